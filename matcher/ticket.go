@@ -1,0 +1,32 @@
+package matcher
+
+import "time"
+
+// Ticket is one player or one party that wants a match.
+type Ticket struct {
+	ID         string
+	Players    []Player
+	Attributes map[string][]string
+	// Avoid lists the ids of players whom this ticket must not meet.
+	Avoid []string
+}
+
+// Player is one member of a ticket.
+type Player struct {
+	ID     string
+	Rating float64
+	Tier   int
+	// Roles are in order of preference. None means any.
+	Roles     []string
+	LatencyMS map[string]float64
+}
+
+// Place is where a ticket stands in line.
+type Place struct {
+	// Joined starts the wait at which curves are read.
+	Joined time.Duration
+	// Order ranks tickets that joined at the same time; lower goes first.
+	Order uint64
+	// Since starts the time that MaxWait limits. It is Joined unless the ticket has returned to the queue.
+	Since time.Duration
+}
