@@ -22,6 +22,10 @@ type Config struct {
 	// EventRetention and EventMaxBytes bound the stream of events.
 	EventRetention time.Duration
 	EventMaxBytes  int64
+
+	// path and sources are what [Load] read, for [Watch] to compare with.
+	path    string
+	sources sources
 }
 
 // Queue is one queue's rules and the timing of what happens around its matches.

@@ -1,0 +1,168 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/muster/muster/matcher"
+	//SCRIPT "github.com/muster/muster/matcher/script"
+)
+
+func defaultConfig() Config {
+	return Config{
+		MaxWaiting:     1_000_000,
+		MaxPending:     16_384,
+		MaxRetained:    1_000_000,
+		EventRetention: 24 * time.Hour,
+		EventMaxBytes:  1 << 30,
+	}
+}
+
+func defaultQueue() Queue {
+	return Queue{
+		Rules:  matcher.Rules{Tick: 100 * time.Millisecond, MaxWait: 180 * time.Second},
+		Retain: time.Hour,
+		State:  Open,
+	}
+}
+
+// parser turns one file into a Config.
+type parser struct {
+	// folder is where relative script paths start.
+	folder  string
+	sources sources
+}
+
+func (p parser) topKeys(c *Config) keys {
+	return keys{
+		"queues":          into(&c.Queues, p.queues),
+		"default_queue":   into(&c.DefaultQueue, text),
+		"max_waiting":     into(&c.MaxWaiting, count),
+		"max_pending":     into(&c.MaxPending, count),
+		"max_retained":    into(&c.MaxRetained, count),
+		"event_retention": into(&c.EventRetention, duration),
+		"event_max_bytes": into(&c.EventMaxBytes, streamSize),
+	}
+}
+
+func queueKeys(q *Queue, scriptPath *string) keys {
+	r := &q.Rules
+	return keys{
+		"teams":         into(&r.Teams, listOf("a list of team sizes, such as [5, 5]", count)),
+		"roles":         into(&r.Roles, listOf("a list of a team's seats, such as [tank, dps, dps]", name)),
+		"role_weights":  into(&r.RoleWeights, weights),
+		"rating_gap":    into(&r.RatingGap, curve),
+		"team_gap":      into(&r.TeamGap, curve),
+		"tier_gap":      into(&r.TierGap, curve),
+		"party_gap":     into(&r.PartyGap, curve),
+		"latency_ms":    into(&r.LatencyMS, curve),
+		"widen_by":      into(&r.WidenBy, oneOf(map[string]matcher.WidenBy{"oldest": matcher.Oldest, "newest": matcher.Newest})),
+		"party_rating":  into(&r.PartyRating, oneOf(map[string]matcher.PartyRating{"mean": matcher.Mean, "max": matcher.Max})),
+		"shared":        into(&r.Shared, listOf("a list of attributes, such as [build, maps]", name)),
+		"load_factor":   into(&r.LoadFactor, number),
+		"tick":          into(&r.Tick, duration),
+		"max_wait":      into(&r.MaxWait, duration),
+		"on_timeout":    into(&r.OnTimeout, oneOf(map[string]matcher.OnTimeout{"cancel": matcher.Cancel, "start": matcher.Start})),
+		"min_players":   into(&r.MinPlayers, count),
+		"script":        into(scriptPath, text),
+		"retain":        into(&q.Retain, duration),
+		"accept_within": into(&q.AcceptWithin, durationOrOff),
+		"ticket_ttl":    into(&q.TicketTTL, durationOrOff),
+		"state":         into(&q.State, oneOf(map[string]State{"open": Open, "paused": Paused, "draining": Draining})),
+	}
+}
+
+func (p parser) parse(yaml []byte) (*Config, error) {
+	top, err := document(yaml)
+	if err != nil {
+		return nil, err
+	}
+	cfg := defaultConfig()
+	given, err := p.topKeys(&cfg).read(top, "queues")
+	if err != nil {
+		return nil, err
+	}
+	if _, known := cfg.Queues[cfg.DefaultQueue]; !known && cfg.DefaultQueue != "" {
+		return nil, given["default_queue"].mustBe("one of " + sortedNames(cfg.Queues))
+	}
+	if len(cfg.Queues) == 1 {
+		for only := range cfg.Queues {
+			cfg.DefaultQueue = only
+		}
+	}
+	return &cfg, nil
+}
+
+var queueName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+func (p parser) queues(v value) (map[string]Queue, error) {
+	entries, err := v.entries("a map from each queue's name to its rules")
+	if err != nil {
+		return nil, err
+	}
+	if len(entries) == 0 {
+		return nil, v.errorf("needs at least one queue")
+	}
+	queues := make(map[string]Queue, len(entries))
+	for _, entry := range entries {
+		if !queueName.MatchString(entry.name) {
+			return nil, entry.errorf("a queue's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -")
+		}
+		if queues[entry.name], err = p.queue(entry); err != nil {
+			return nil, err
+		}
+	}
+	return queues, nil
+}
+
+func (p parser) queue(v value) (Queue, error) {
+	queue, scriptPath := defaultQueue(), ""
+	given, err := queueKeys(&queue, &scriptPath).read(v, "teams", "rating_gap")
+	if err != nil {
+		return Queue{}, err
+	}
+	if err := validate(queue.Rules); err != nil {
+		return Queue{}, locate(err, v, given)
+	}
+	if scriptPath != "" {
+		if queue.Rules.Script, err = p.script(scriptPath, queue.Rules); err != nil {
+			return Queue{}, given["script"].errorf("%v", err)
+		}
+	}
+	return queue, nil
+}
+
+func validate(r matcher.Rules) error {
+	if v, ok := any(r).(interface{ Validate() error }); ok {
+		return v.Validate()
+	}
+	return nil
+}
+
+// locate places the matcher's complaint about a queue's rules on the line of the key that it names.
+func locate(err error, queue value, given map[string]value) error {
+	fault, ok := errors.AsType[*matcher.FieldError](err)
+	if !ok {
+		return queue.errorf("%v", err)
+	}
+	at := queue.missing(fault.Field)
+	key, _, _ := strings.Cut(strings.ReplaceAll(fault.Field, "[", "."), ".")
+	if entry, ok := given[key]; ok {
+		at.line = entry.line
+	}
+	return at.errorf("%s", fault.Cause)
+}
+
+func (p parser) script(path string, rules matcher.Rules) (matcher.Script, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(p.folder, path)
+	}
+	// Noted before it is compiled, so that an edit in between shows as a change.
+	if _, err := p.sources.add(path); err != nil {
+		return nil, err
+	}
+	return nil, errors.New("scripts are not supported by this build")
+}

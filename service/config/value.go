@@ -1,0 +1,221 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// value is a part of the YAML tree, with the key and line that an error about it names.
+type value struct {
+	node *yaml.Node
+	// name is the last part of key.
+	name, key string
+	line      int
+	// merged remembers each map's pairs, so that nested "<<" keys cost no more than their text.
+	merged map[*yaml.Node][]pair
+}
+
+type pair struct{ key, value *yaml.Node }
+
+// document returns the top of a file that holds exactly one YAML document.
+func document(text []byte) (value, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var found *yaml.Node
+	for {
+		var next yaml.Node
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF) && found == nil:
+			return value{}, &Error{Line: 1, Key: "queues", Cause: "is required, but the file is empty"}
+		case errors.Is(err, io.EOF):
+			return value{node: found, line: found.Line, merged: map[*yaml.Node][]pair{}}, nil
+		case err != nil:
+			return value{}, syntaxError(err)
+		case isNull(next.Content[0]):
+		case found != nil:
+			return value{}, &Error{Line: next.Line, Cause: "a second YAML document starts here; put every queue in the first"}
+		default:
+			found = next.Content[0]
+		}
+	}
+}
+
+var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func syntaxError(err error) *Error {
+	fault := &Error{Cause: "not valid YAML: " + yamlErrorPrefix.ReplaceAllString(err.Error(), "")}
+	if prefix := yamlErrorPrefix.FindStringSubmatch(err.Error()); prefix != nil {
+		fault.Line, _ = strconv.Atoi(prefix[1]) // zero when the parser gives no line
+	}
+	return fault
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}
+
+func (v value) errorf(format string, args ...any) error {
+	return &Error{Line: v.line, Key: v.key, Cause: fmt.Sprintf(format, args...)}
+}
+
+// mustBe reports that v is not what its key takes.
+func (v value) mustBe(wanted string) error {
+	switch {
+	case v.node.Kind == yaml.MappingNode:
+		return v.errorf("must be %s, not a map", wanted)
+	case v.node.Kind == yaml.SequenceNode:
+		return v.errorf("must be %s, not a list", wanted)
+	case isNull(v.node):
+		return v.errorf("must be %s, but has no value", wanted)
+	}
+	return v.errorf("must be %s, not %.80q", wanted, v.node.Value)
+}
+
+func (v value) child(p pair) value {
+	name := resolve(p.key).Value
+	key := strings.TrimPrefix(v.key+"."+name, ".")
+	return value{node: resolve(p.value), name: name, key: key, line: p.key.Line, merged: v.merged}
+}
+
+// entries returns a map's values in the file's order.
+func (v value) entries(wanted string) ([]value, error) {
+	if v.node.Kind != yaml.MappingNode {
+		return nil, v.mustBe(wanted)
+	}
+	pairs, err := v.pairs(v.node)
+	entries := make([]value, len(pairs))
+	for i, p := range pairs {
+		entries[i] = v.child(p)
+	}
+	return entries, err
+}
+
+// pairs returns a map's own pairs, then those that "<<" brings in under other keys.
+func (v value) pairs(node *yaml.Node) ([]pair, error) {
+	if pairs, known := v.merged[node]; known {
+		return pairs, nil
+	}
+	v.merged[node] = nil // a map that merges itself gains nothing
+	var pairs, inherited []pair
+	lines := map[string]int{}
+	for both := range slices.Chunk(node.Content, 2) {
+		p := pair{both[0], both[1]}
+		entry := v.child(p)
+		if first, given := lines[entry.name]; given {
+			return nil, entry.errorf("is given twice, first on line %d", first)
+		}
+		lines[entry.name] = entry.line
+		if p.key.ShortTag() != "!!merge" {
+			pairs = append(pairs, p)
+			continue
+		}
+		var err error
+		if inherited, err = entry.inherited(); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range inherited {
+		if name := resolve(p.key).Value; lines[name] == 0 {
+			lines[name] = p.key.Line
+			pairs = append(pairs, p)
+		}
+	}
+	v.merged[node] = pairs
+	return pairs, nil
+}
+
+// inherited returns the pairs of the map, or the list of maps, under a "<<" key.
+func (v value) inherited() ([]pair, error) {
+	bases := []*yaml.Node{v.node}
+	if v.node.Kind == yaml.SequenceNode {
+		bases = v.node.Content
+	}
+	var all []pair
+	for _, base := range bases {
+		if resolve(base).Kind != yaml.MappingNode {
+			return nil, v.mustBe("the alias of a map, such as *ranked")
+		}
+		pairs, err := v.pairs(resolve(base))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, pairs...)
+	}
+	return all, nil
+}
+
+// keys says how to read each key that a map may have.
+type keys map[string]func(value) error
+
+// into makes the entry of [keys] that stores what read returns.
+func into[T any](target *T, read func(value) (T, error)) func(value) error {
+	return func(v value) (err error) {
+		*target, err = read(v)
+		return err
+	}
+}
+
+// read reads a map of known keys, and returns the entries that it had.
+func (k keys) read(v value, required ...string) (map[string]value, error) {
+	entries, err := v.entries("a map with " + strings.Join(required, " and "))
+	if err != nil {
+		return nil, err
+	}
+	given := map[string]value{}
+	for _, entry := range entries {
+		read, known := k[entry.name]
+		if !known {
+			return nil, entry.errorf("unknown key; the keys here are %s", sortedNames(k))
+		}
+		if err := read(entry); err != nil {
+			return nil, err
+		}
+		given[entry.name] = entry
+	}
+	for _, name := range required {
+		if _, ok := given[name]; !ok {
+			return nil, v.missing(name).errorf("is required")
+		}
+	}
+	return given, nil
+}
+
+// missing stands for a key that the map v lacks, on v's own line.
+func (v value) missing(name string) value {
+	return v.child(pair{&yaml.Node{Value: name, Line: v.line}, &yaml.Node{}})
+}
+
+func sortedNames[T any](m map[string]T) string {
+	return strings.Join(slices.Sorted(maps.Keys(m)), ", ")
+}
+
+// listOf reads a list whose items are all read the same way.
+func listOf[T any](wanted string, read func(value) (T, error)) func(value) ([]T, error) {
+	return func(v value) ([]T, error) {
+		if v.node.Kind != yaml.SequenceNode {
+			return nil, v.mustBe(wanted)
+		}
+		var items []T
+		for i, node := range v.node.Content {
+			item, err := read(value{node: resolve(node), key: fmt.Sprintf("%s[%d]", v.key, i), line: node.Line})
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		return items, nil
+	}
+}
