@@ -1,0 +1,265 @@
+package codec_test
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/muster/muster/codec"
+)
+
+const fullJoin = `{"ticket":"t-81f3","players":[{"id":"ana","rating":1512,"tier":3.0,"roles":["mid","top"],
+	"latency_ms":{"eu":24,"us-east":101.5},"data":"passed through"}],
+	"attributes":{"build":"1.5","maps":["dunes","metro"]},"avoid":["bob"],"notify":true}`
+
+var samples = map[codec.Op]string{
+	codec.OpJoin:     fullJoin,
+	codec.OpLeave:    `{"player":"ana"}`,
+	codec.OpStatus:   `{"match":"m-1"}`,
+	codec.OpRemove:   `{"ticket":"t-1"}`,
+	codec.OpETA:      `{"players":[{"rating":0}]}`,
+	codec.OpStats:    `{}`,
+	codec.OpSwap:     `{"match":"m-1","players":["a","b"],"id":"s1"}`,
+	codec.OpAccept:   `{"match":"m-1","player":"a"}`,
+	codec.OpDecline:  `{"ticket":"t-1","player":"a"}`,
+	codec.OpAssign:   `{"match":"m-1","connection":"game.example:7777"}`,
+	codec.OpRequeue:  `{"match":"m-1","without":["a"],"delay_ms":1500.0,"reason":"no server","force":true}`,
+	codec.OpBackfill: `{"game":"g","revision":2,"teams":[{"players":[{"id":"a","rating":-1.5,"role":"top"}]},{"players":[]}]}`,
+	codec.OpBatch:    `{"requests":[{"join":` + fullJoin + `},{"leave":{"ticket":"t"}}]}`,
+	codec.OpInspect:  `{"waiting":10,"matched":20,"held":true}`,
+}
+
+// packed is the same document as another language's MessagePack library would send it.
+func packed(t testing.TB, document string) []byte {
+	t.Helper()
+	var value any
+	if err := json.Unmarshal([]byte(document), &value); err != nil {
+		t.Fatal(err)
+	}
+	return pack(t, value)
+}
+
+func pack(t testing.TB, value any) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if err := msgpack.NewEncoder(&out).SetSortMapKeys(true).Encode(value); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func decode(op codec.Op, data []byte) (codec.Request, *codec.Error) {
+	return codec.DecodeRequest(codec.Route{Queue: "q", Op: op}, data)
+}
+
+func TestBothEncodingsReadEveryOpAlike(t *testing.T) {
+	for _, op := range codec.Ops() {
+		want, refusal := decode(op, []byte(samples[op]))
+		if refusal != nil || want.Body.Op() != op {
+			t.Fatalf("%s: got %+v, %v", op, want, refusal)
+		}
+		bodies := [][]byte{packed(t, samples[op])}
+		for _, format := range []codec.Format{codec.JSON, codec.MessagePack} {
+			data, err := format.Append(nil, want.Body)
+			if err != nil {
+				t.Fatal(err)
+			}
+			bodies = append(bodies, data)
+		}
+		for _, data := range bodies {
+			if got, refusal := decode(op, data); refusal != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s from %q: got %+v, %v", op, data, got.Body, refusal)
+			}
+		}
+	}
+}
+
+func TestJoinKeepsEveryField(t *testing.T) {
+	got, _ := decode(codec.OpJoin, packed(t, fullJoin))
+	want := &codec.Join{
+		Ticket: "t-81f3",
+		Players: []codec.Player{{
+			ID: "ana", Rating: new(1512.0), Tier: new(codec.Whole(3)), Roles: []string{"mid", "top"},
+			LatencyMS: map[string]float64{"eu": 24, "us-east": 101.5}, Data: "passed through",
+		}},
+		Attributes: codec.Attributes{"build": {"1.5"}, "maps": {"dunes", "metro"}},
+		Avoid:      []string{"bob"},
+		Notify:     true,
+	}
+	if !reflect.DeepEqual(got.Body, want) {
+		t.Errorf("got %+v", got.Body)
+	}
+}
+
+func TestBadDocumentsNameTheFieldInBothEncodings(t *testing.T) {
+	for _, c := range []struct {
+		op             codec.Op
+		document, want string
+	}{
+		{"join", `{}`, "players: a ticket needs"},
+		{"join", `{"players":[{"id":"a","ratng":1}]}`, "players[0].ratng: unknown field"},
+		{"join", `{"players":[{"id":"a","rating":"high"}]}`, "players[0].rating: "},
+		{"join", `{"players":[{"id":"a","rating":1e300}]}`, "players[0].rating: must be a finite"},
+		{"join", `{"players":[{"id":"a","tier":1.5}]}`, "players[0].tier: must be a whole number"},
+		{"join", `{"players":{"id":"a"}}`, "players: "},
+		{"join", `{"players":["a"]}`, "players[0]: "},
+		{"join", `{"players":[{"id":"a"},{"id":"a"}]}`, `players: "a" is listed twice`},
+		{"join", `{"players":[{"id":"a"},{"id":""}]}`, "players[1].id: must not be empty"},
+		{"join", `{"players":[{"id":"` + strings.Repeat("x", 129) + `"}]}`, "players[0].id: has 129 bytes"},
+		{"join", `{"players":[{"id":"a.b"}],"notify":true}`, "players[0].id: with notify"},
+		{"join", `{"players":[{"id":"a","latency_ms":{"eu":-1,"us":-1}}]}`, `players[0].latency_ms: "eu"`},
+		{"join", `{"players":[{"id":"a","data":"` + strings.Repeat(`\u0001`, 400) + `"}]}`, "players[0].data: has too many control"},
+		{"join", `{"ticket":"a b","players":[{"id":"a"}]}`, `ticket: "a b" must match`},
+		{"join", `{"players":[{"id":"a"}],"attributes":{"build":15}}`, "attributes.build: "},
+		{"join", `{"bad\r\nkey":1}`, `"bad\r\nkey": unknown field`},
+		{"eta", `{"rating":1,"players":[{"rating":1}]}`, "give rating or players"},
+		{"leave", `{"ticket":"t","player":"p"}`, "give exactly one of ticket and player"},
+		{"leave", `{"match":"m"}`, "match: leave takes"},
+		{"requeue", `{"match":"m","delay_ms":-1}`, "delay_ms: must be from 0"},
+		{"swap", `{"match":"m","players":["a","a"]}`, "players: name two"},
+		{"backfill", `{"game":"g","teams":[{"players":[{"id":"a"}]},{"players":[{"id":"a"}]}]}`, `teams: "a" is listed twice`},
+		{"batch", `{"requests":[{}]}`, "requests[0]: give exactly one"},
+		{"dance", `{}`, `unknown op "dance"`},
+	} {
+		for _, data := range [][]byte{[]byte(c.document), packed(t, c.document)} {
+			if _, err := decode(c.op, data); err == nil || err.Code != codec.Invalid || !strings.HasPrefix(err.Message, c.want) {
+				t.Errorf("%s %.60s as %s: got %v, want %q", c.op, c.document, codec.FormatOf(data), err, c.want)
+			}
+		}
+	}
+}
+
+func TestBrokenBytesAreRefused(t *testing.T) {
+	player := func(field string, value any) []byte {
+		return pack(t, map[string]any{"players": []any{map[string]any{"id": "a", field: value}}})
+	}
+	for _, c := range []struct {
+		data []byte
+		want string
+	}{
+		{[]byte("\x81\xa7players\xdd\xff\xff\xff\xff"), "players: the MessagePack is cut off"},
+		{[]byte("\x81\xa6ticket\xdb\xff\xff\xff\xff"), "ticket: the MessagePack is cut off"},
+		{[]byte("\x81\xa6ticket\xc6\xff\xff\xff\xff"), "ticket: the MessagePack is cut off"},
+		{[]byte("\xdf\xff\xff\xff\xff"), "body: the MessagePack is cut off"},
+		{[]byte("\x81\x01\x01"), "body: has a key that is not text"},
+		{[]byte("\x81\xa5avoid\xd4\x00\x00"), "avoid: has a MessagePack extension"},
+		{append([]byte("\x81\xa1a"), bytes.Repeat([]byte{0x91}, 60000)...), "nested more than 16"},
+		{append(packed(t, fullJoin), 0), "more bytes follow"},
+		{player("rating", math.NaN()), "players[0].rating: must be a finite"},
+		{player("rating", math.Inf(1)), "players[0].rating: must be a finite"},
+		{player("rating", uint64(math.MaxUint64)), "players[0].rating: the number is too large"},
+		{player("data", "\xff"), "players[0].data: is not valid UTF-8"},
+		{[]byte(`{"players":[{"id":"a","rating":NaN}]}`), "players[0].rating: bad JSON"},
+		{[]byte(`{"players":[{"id":"a","rating":1e999}]}`), "players[0].rating: the number is too large"},
+		{[]byte(`{"players":[{"id":"a"`), "cut off"},
+		{[]byte(`{"ticket":"a","ticket":"b"}`), "duplicate"},
+		{[]byte(strings.Repeat("[", 60000)), "body: must be an object"},
+		{[]byte(fullJoin + "x"), "bad JSON"},
+	} {
+		if _, err := decode(codec.OpJoin, c.data); err == nil || err.Code != codec.Invalid || !strings.Contains(err.Message, c.want) {
+			t.Errorf("%.40q: got %v, want %q", c.data, err, c.want)
+		}
+	}
+	if _, err := decode(codec.OpJoin, make([]byte, codec.MaxBodyBytes+1)); !errors.Is(err, codec.TooLarge) {
+		t.Errorf("a body past the limit: got %v", err)
+	}
+}
+
+func TestAPlayersSubjectConfinesTheRequest(t *testing.T) {
+	for _, c := range []struct {
+		op, body string
+		allowed  bool
+	}{
+		{"join", `{"players":[{"id":"ana"}]}`, true},
+		{"join", `{"players":[{"id":"bob"}]}`, false},
+		{"join", `{"players":[{"id":"ana"},{"id":"bob"}]}`, false},
+		{"leave", ``, true},
+		{"leave", `{"player":"bob"}`, false},
+		{"accept", `{"match":"m"}`, true},
+		{"decline", `{"match":"m","player":"bob"}`, false},
+		{"assign", samples[codec.OpAssign], false},
+		{"inspect", `{}`, false},
+		{"batch", samples[codec.OpBatch], false},
+	} {
+		route := codec.DefaultPrefix.Route(codec.DefaultPrefix.PlayerRequest("q", codec.Op(c.op), "ana"))
+		if _, err := codec.DecodeRequest(route, []byte(c.body)); (err == nil) != c.allowed {
+			t.Errorf("%s %s: got %v", c.op, c.body, err)
+		}
+	}
+}
+
+func TestTraceLinesRoundTrip(t *testing.T) {
+	for _, op := range codec.Ops() {
+		want, _ := decode(op, []byte(samples[op]))
+		text, err := codec.AppendTraceLine(nil, 1500, want)
+		if err != nil {
+			t.Fatal(err)
+		}
+		line, err := codec.ParseTraceLine(text)
+		if err != nil || line.AtMS != 1500 {
+			t.Fatalf("%s: got %+v, %v", text, line, err)
+		}
+		if got, refusal := codec.DecodeRequest(line.Route, line.Body); refusal != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %+v, %v", text, got.Body, refusal)
+		}
+	}
+}
+
+// checkDecoding holds for any bytes: a refusal can be sent, and an accepted body survives a round trip.
+func checkDecoding(t *testing.T, op codec.Op, data []byte) {
+	t.Helper()
+	request, refusal := decode(op, data)
+	if batch, ok := request.Body.(*codec.Batch); ok {
+		for i := 0; refusal == nil && i < len(batch.Requests); i++ {
+			refusal = batch.Requests[i].Body().Validate()
+		}
+	}
+	for _, format := range []codec.Format{codec.JSON, codec.MessagePack} {
+		if refusal != nil {
+			if _, err := format.Append(nil, &codec.Refusal{Error: refusal}); err != nil || strings.ContainsAny(refusal.Message, "\r\n") {
+				t.Fatalf("%s %q: the refusal %q cannot be sent: %v", op, data, refusal, err)
+			}
+			continue
+		}
+		again, err := format.Append(nil, request.Body)
+		if err != nil {
+			t.Fatalf("%s %q: accepted but not encodable: %v", op, data, err)
+		}
+		if _, refusal := decode(op, again); refusal != nil && refusal.Code != codec.TooLarge {
+			t.Fatalf("%s %q: accepted, then refused as %q: %v", op, data, again, refusal)
+		}
+	}
+}
+
+func TestMutatedBodies(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, op := range codec.Ops() {
+		for _, sound := range [][]byte{[]byte(samples[op]), packed(t, samples[op])} {
+			for cut := range sound {
+				checkDecoding(t, op, sound[:cut])
+			}
+			for range 1000 {
+				data := bytes.Clone(sound)
+				for range 1 + random.IntN(3) {
+					data[random.IntN(len(data))] = byte(random.Uint32())
+				}
+				checkDecoding(t, op, data)
+			}
+		}
+	}
+}
+
+func FuzzDecodeRequest(f *testing.F) {
+	for _, op := range codec.Ops() {
+		f.Add(string(op), []byte(samples[op]))
+		f.Add(string(op), packed(f, samples[op]))
+	}
+	f.Fuzz(func(t *testing.T, op string, data []byte) { checkDecoding(t, codec.Op(op), data) })
+}

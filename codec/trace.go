@@ -1,0 +1,49 @@
+package codec
+
+import (
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// TraceLine is one line of a trace: a request's JSON body plus when and where it was sent.
+type TraceLine struct {
+	AtMS  int64
+	Route Route
+	// Body is for [DecodeRequest].
+	Body []byte
+}
+
+type traceJSON struct {
+	AtMS     *Whole         `json:"at_ms"`
+	Queue    string         `json:"queue"`
+	Op       Op             `json:"op"`
+	AsPlayer string         `json:"as_player,omitzero"`
+	Body     jsontext.Value `json:",embed"`
+}
+
+// ParseTraceLine splits a line into its time, route and body. It does not check the body.
+func ParseTraceLine(line []byte) (TraceLine, error) {
+	var read traceJSON
+	if err := explainJSON(json.Unmarshal(line, &read)); err != nil {
+		return TraceLine{}, errors.New(err.Message)
+	}
+	if read.AtMS == nil || read.Op == "" || read.Queue == "" {
+		return TraceLine{}, errors.New("a line needs at_ms, queue and op")
+	}
+	if err := first(checkRange("at_ms", *read.AtMS, 0, maxTraceMS), checkName("queue", read.Queue)); err != nil {
+		return TraceLine{}, errors.New(err.Message)
+	}
+	return TraceLine{int64(*read.AtMS), Route{read.Queue, read.Op, read.AsPlayer}, read.Body}, nil
+}
+
+// AppendTraceLine encodes a request as one line of a trace, with its line end.
+func AppendTraceLine(dst []byte, atMS int64, request Request) ([]byte, error) {
+	body, err := JSON.Append(nil, request.Body)
+	if err != nil {
+		return dst, err
+	}
+	dst, err = JSON.Append(dst, traceJSON{new(Whole(atMS)), request.Queue, request.Body.Op(), request.Player, body})
+	return append(dst, '\n'), err
+}
