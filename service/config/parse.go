@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/matcher"
-	//SCRIPT "github.com/muster/muster/matcher/script"
+	"github.com/muster/muster/matcher/script"
 )
 
 func defaultConfig() Config {
@@ -164,5 +164,5 @@ func (p parser) script(path string, rules matcher.Rules) (matcher.Script, error)
 	if _, err := p.sources.add(path); err != nil {
 		return nil, err
 	}
-	return nil, errors.New("scripts are not supported by this build")
+	return script.Load(path, rules)
 }
