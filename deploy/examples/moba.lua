@@ -32,8 +32,8 @@ end
 
 -- May these two teams meet? A team's rating is what score returned for it.
 local function may_meet(a, b)
-  local wait = math.max(a.wait, b.wait)
-  return math.abs(a.rating - b.rating) <= SCORE_GAP + SCORE_GAP_PER_SECOND * wait
+  local gap = math.abs(a.rating - b.rating)
+  return gap <= SCORE_GAP or gap <= SCORE_GAP + SCORE_GAP_PER_SECOND * math.max(a.wait, b.wait)
 end
 
 function match(a, b, relation)

@@ -68,7 +68,7 @@ func (b *budget) open() {
 func (b *budget) settle(succeeded bool) {
 	b.reserve = min(fullReserve, b.reserve+refillPerCall)
 	switch {
-	case b.spent() && b.reserve >= b.granted && b.granted == callSteps:
+	case b.spent() && b.reserve >= callSteps && b.granted == callSteps:
 		b.reserve -= callSteps
 	case succeeded && !b.spent():
 		b.longestGood = max(b.longestGood, b.granted-b.left)

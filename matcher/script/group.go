@@ -93,8 +93,8 @@ func (v *groupView) listPlayers(state *lua.LState) *lua.LTable {
 		player.Value, player.Metatable = playerView{v, len(v.playerValues)}, v.playerFields
 		v.playerValues = append(v.playerValues, player)
 	}
-	for i := v.players.Len(); i > size; i-- {
-		v.players.RawSetInt(i, lua.LNil)
+	for v.players.Len() > size {
+		v.players.Remove(-1) // setting nil would leave a slot that table.sort compares
 	}
 	for i, player := range v.playerValues[:size] {
 		v.players.RawSetInt(i+1, player)

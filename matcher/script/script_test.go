@@ -1,0 +1,255 @@
+package script
+
+import (
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/matcher"
+)
+
+var testRules = matcher.Rules{
+	Teams:       []int{4, 4},
+	Roles:       []string{"tank", "dps", "dps", "healer"},
+	RoleWeights: map[string]float64{"tank": 3, "dps": 1, "healer": 2},
+}
+
+func member(id string, rating float64, tier int, seat string, roles ...string) matcher.Member {
+	return matcher.Member{Player: matcher.Player{ID: id, Rating: rating, Tier: tier, Roles: roles}, Role: seat, Ticket: "t-" + id}
+}
+
+func duo() *matcher.Group {
+	return &matcher.Group{
+		Members:    []matcher.Member{member("ana", 100, -1, "tank", "tank", "dps"), member("bob", 200, 4, "healer", "healer")},
+		Capacity:   4,
+		Rating:     150,
+		Attributes: map[string][]string{"maps": {"dunes", "metro"}, "build": {"1.5"}},
+		Wait:       1500 * time.Millisecond,
+	}
+}
+
+func solo(id string) *matcher.Group {
+	return &matcher.Group{Members: []matcher.Member{member(id, 50, 0, "")}, Capacity: 4, Rating: 50}
+}
+
+func write(tb testing.TB, source string) string {
+	tb.Helper()
+	path := filepath.Join(tb.TempDir(), "rules.lua")
+	if err := os.WriteFile(path, []byte(source), 0o600); err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+func load(tb testing.TB, source string, rules matcher.Rules) *Script {
+	tb.Helper()
+	s, err := Load(write(tb, source), rules)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got error %v, want one line with %q", err, want)
+	}
+}
+
+func TestLoadErrorsGiveFileAndLine(t *testing.T) {
+	for source, want := range map[string]string{
+		"\nfunction match(a b) end":                 `rules.lua:2: syntax error near "b"`,
+		"function match()\r\n  return true\r\n\r\n": "rules.lua:2: syntax error at the end of the file",
+		"\n\nbreak":             "rules.lua:3: no loop to break",
+		"\nlocal x = nil + 1":   "rules.lua:2: cannot perform add",
+		"\n\nwhile true do end": "rules.lua:3: ran out of steps",
+		"return pcall(function() repeat until false end)": "rules.lua: defines none",
+		`require "os"`:               `rules.lua:1: module "os" is not available`,
+		"score = 3":                  "rules.lua: score is a number, and must be a function",
+		"local function match() end": "rules.lua: defines none",
+		"":                           "rules.lua: defines none",
+	} {
+		_, err := Load(write(t, source), testRules)
+		wantError(t, err, want)
+	}
+	if _, err := Load(filepath.Join(t.TempDir(), "absent.lua"), testRules); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a missing file gave %v", err)
+	}
+}
+
+func TestFileAsWindowsSavesIt(t *testing.T) {
+	s := load(t, "\ufeff-- rules\r\n\r\nfunction score(team)\r\n  return 7\r\nend\r\n", testRules)
+	if got, err := s.Score(duo()); got != 7 || err != nil {
+		t.Errorf("score = %v, %v", got, err)
+	}
+	if want := (matcher.Hooks{Score: true}); s.Defines() != want {
+		t.Errorf("Defines() = %+v", s.Defines())
+	}
+}
+
+func TestWhatAScriptSees(t *testing.T) {
+	for _, claim := range []string{
+		`relation == "opponents" and a.wait == 1.5 and a.rating == 150 and b.rating == 50`,
+		`#a.players == 2 and #b.players == 1 and a.players[2].id == "bob" and a.players[2].ticket == "t-bob"`,
+		`a.players[1].rating == 100 and a.players[1].tier == -1 and a.players[1].roles[2] == "dps"`,
+		`a.players[2].seat == "healer" and b.players[1].seat == nil and #b.players[1].roles == 0`,
+		`a.attributes.maps[2] == "metro" and next(a.attributes) == "build" and next(b.attributes) == nil`,
+		`m.size(a) == 2 and m.capacity(a) == 4 and m.min_tier(a) == -1 and m.max_tier(a) == 4`,
+		`m.role_bitmap(a) == 7 and m.role_bitmap(a, 1) == 5 and m.role_bitmap(b, 1) == 7`,
+		`m.weighted_score(a) == 140 and m.weighted_score(a, {tank = 1, healer = 3}) == 175 and m.weighted_score(b) == 50`,
+		`m.band(12, 10) == 8 and m.bor(1, 2, 8) == 11 and m.bxor(12, 10) == 6 and m.bnot(0) == 2^32 - 1`,
+		`m.lshift(1, 31) == 2^31 and m.lshift(1, 32) == 0 and m.rshift(12, 2) == 3 and m.popcount(-1) == 32`,
+		`("a" .. 1 .. "b"):upper():rep(2) == "A1BA1B" and ("eu-west"):match("(.-)%-(.*)") == "eu"`,
+		`table.concat({1, 2}, ",") == "1,2" and math.huge == 1/0 and ({[60000000] = true})[60000000]`,
+		`tostring({}) == "table" and tostring(a) == "userdata" and tostring(1) == "1" and print("x") == nil`,
+		`not (io or os or debug or package or coroutine or dofile or loadfile or load or loadstring or getfenv or string.dump)`,
+	} {
+		s := load(t, `local m = require "muster" function match(a, b, relation) return `+claim+` end`, testRules)
+		if holds, err := s.Allows(duo(), solo("cy"), matcher.Opponents); !holds {
+			t.Errorf("%s: false, error %v", claim, err)
+		}
+	}
+}
+
+func TestSortingThePlayersDoesNotReachTheNextCall(t *testing.T) {
+	s := load(t, `function score(team)
+		local first = team.players[1].rating
+		table.sort(team.players, function(x, y) return x.rating > y.rating end)
+		return 1000 * #team.players + first + team.players[1].rating
+	end`, testRules)
+	for i, group := range []*matcher.Group{duo(), duo(), solo("cy"), duo()} {
+		if got, err := s.Score(group); got != []float64{2300, 2300, 1100, 2300}[i] {
+			t.Errorf("call %d: %v, %v", i, got, err)
+		}
+	}
+}
+
+func TestAMistakeRefusesOnlyItsCandidate(t *testing.T) {
+	const loop = "ran out of steps"
+	for mistake, want := range map[string]string{
+		`error("no")`:                          "rules.lua:3: no",
+		`error({})`:                            "rules.lua: raised a table",
+		`return 1`:                             "rules.lua:1: match returned 1, and must return true or false",
+		`return`:                               "match returned nil",
+		`return a.tier`:                        `rules.lua:3: a group has no field "tier"`,
+		`return a.players[1].elo`:              `a player has no field "elo"`,
+		`a.rating = 1`:                         "read-only",
+		`return require("muster").size(b)`:     "expected a group of this call, got nil",
+		`return require("muster").bor(1, 0.5)`: "whole number",
+		`return math.random() < 2`:             "math.random is not available",
+		`local function f() return 1 + f() end f()`:                                         "stack overflow",
+		`local function f() return f() end f()`:                                             loop,
+		`while true do end`:                                                                 "rules.lua:3: " + loop,
+		`while true do pcall(function() while true do end end) end`:                         loop,
+		`return pcall(function() while true do end end)`:                                    loop,
+		`return xpcall(function() while true do end end, function() while true do end end)`: loop,
+		`local s = "x" while true do s = s .. s end`:                                        loop,
+		`local s = "xx" while true do s = s:gsub(".", s) end`:                               loop,
+		`local s = "xx" while true do s = string.format("%s%s", s, s) end`:                  loop,
+		`local s = "xx" while true do s = table.concat({s, s}) end`:                         loop,
+		`local t = {} while true do table.insert(t, 1, 0) end`:                              loop,
+		`return ("x"):rep(1e12)`:                                                            loop,
+		`return ("x"):rep(200):find(".-.-.-.-.-.-y")`:                                       loop,
+		`return unpack({}, 1, 1e9)`:                                                         "overflow",
+	} {
+		t.Run(mistake, func(t *testing.T) {
+			s := load(t, "function match(a, b)\nif a.players[1].id == 'bad' then\n"+mistake+"\nend return true end", testRules)
+			for range 2 {
+				allowed, err := s.Allows(solo("bad"), nil, matcher.AsTeam)
+				wantError(t, err, want)
+				if good, err := s.Allows(duo(), nil, matcher.AsTeam); allowed || !good {
+					t.Errorf("bad allowed: %v; good allowed: %v, %v", allowed, good, err)
+				}
+			}
+			count, first := s.Failures()
+			if wantError(t, first, want); count != 2 {
+				t.Errorf("%d failures, want 2", count)
+			}
+		})
+	}
+}
+
+func TestNumbersOutOfRangeAreRefused(t *testing.T) {
+	for _, result := range []string{"0/0", "1/0", "-math.huge", "'0.5'", "nil", "true"} {
+		s := load(t, "function score() return "+result+" end elo = score", testRules)
+		_, err := s.Score(duo())
+		wantError(t, err, "must return a finite number")
+		_, err = s.WinChance(duo(), duo())
+		wantError(t, err, "must return a number from 0 to 1")
+	}
+	s := load(t, "function elo(a, b) return a.rating / b.rating end", testRules)
+	if chance, err := s.WinChance(solo("cy"), duo()); math.Abs(chance-1.0/3) > 1e-9 {
+		t.Errorf("chance = %v, %v", chance, err)
+	}
+	_, err := s.WinChance(duo(), solo("cy"))
+	wantError(t, err, "elo returned 3")
+}
+
+func TestAScriptThatKeepsLoopingGetsFewSteps(t *testing.T) {
+	s := load(t, `turns = 0
+		function match() while true do turns = turns + 1 end end
+		function score() for i = 1, 300 do end return turns end`, testRules)
+	if _, err := s.Score(duo()); err != nil {
+		t.Fatal(err)
+	}
+	const calls = 5000
+	for range calls {
+		if allowed, err := s.Allows(duo(), nil, matcher.AsTeam); allowed || err == nil {
+			t.Fatal("an endless loop was allowed")
+		}
+	}
+	if turns, err := s.Score(duo()); err != nil || turns/calls > 300 {
+		t.Errorf("%v turns a call, error %v", turns/calls, err)
+	}
+}
+
+func TestPairsRepeatsItsOrder(t *testing.T) {
+	const source = `function match()
+		local names = ""
+		for _, t in ipairs{_G, math, string, table, require "muster"} do
+			for name in pairs(t) do names = names .. name end
+		end
+		error(names, 0)
+	end`
+	names := func() string {
+		_, err := load(t, source, testRules).Allows(duo(), nil, matcher.AsTeam)
+		_, after, _ := strings.Cut(err.Error(), "rules.lua")
+		return after
+	}
+	if first, second := names(), names(); first != second || !strings.Contains(first, "popcount") {
+		t.Errorf("%s\n%s", first, second)
+	}
+}
+
+func BenchmarkCall(b *testing.B) {
+	shipped, err := Load("../../deploy/examples/moba.lua", testRules)
+	if err != nil {
+		b.Fatal(err)
+	}
+	looping, team := load(b, "function match() while true do end end", testRules), duo()
+	team.Members[0].Tier = 3
+	for _, call := range []struct {
+		name     string
+		script   *Script
+		relation matcher.Relation
+	}{
+		{"teammates", shipped, matcher.Teammates}, {"team", shipped, matcher.AsTeam},
+		{"opponents", shipped, matcher.Opponents}, {"endless", looping, matcher.AsTeam},
+	} {
+		b.Run(call.name, func(b *testing.B) {
+			for b.Loop() {
+				_, _ = call.script.Allows(team, team, call.relation)
+			}
+		})
+	}
+	b.Run("score", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = shipped.Score(team)
+		}
+	})
+}
