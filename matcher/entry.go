@@ -1,0 +1,87 @@
+package matcher
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// entry is a waiting ticket. It is small because a million may wait.
+type entry struct {
+	id string
+	// player is the id of the first player.
+	player string
+	rating float64
+	place  Place
+	// party is nil for a solo player of whom there is nothing more to know.
+	party *party
+	// slots holds the entry's index in each timetable, plus one; 0 means absent.
+	slots [timetables]int32
+	// turn numbers the tick in which the ticket last looked for a match.
+	turn uint32
+	// candidate is the entry's index in the last search that it was part of.
+	candidate int16
+	// pressing tickets get their next turn whatever the budget: their first and their last.
+	pressing bool
+	gone     bool
+	eta      etaNote
+}
+
+// party is the rest of a ticket, and what the rules make of it.
+type party struct {
+	players    []Player
+	attributes map[string][]string
+	avoid      []string
+}
+
+// fill sets what the entry holds of the ticket.
+func (m *Matcher) fill(e *entry, t *Ticket) {
+	first := &t.Players[0]
+	e.id, e.player, e.rating, e.party = t.ID, first.ID, m.rules.partyRating(t.Players), nil
+	bare := len(t.Players) == 1 && first.Tier == 0 && len(first.Roles)+len(first.LatencyMS)+len(t.Attributes)+len(t.Avoid) == 0
+	if bare && m.rules.byRatingAlone {
+		return
+	}
+	e.party = &party{players: slices.Clone(t.Players), attributes: t.Attributes, avoid: t.Avoid}
+}
+
+// ticket is the inverse of fill.
+func (e *entry) ticket() Ticket {
+	if e.party == nil {
+		return Ticket{ID: e.id, Players: []Player{{ID: e.player, Rating: e.rating}}}
+	}
+	return Ticket{ID: e.id, Players: e.party.players, Attributes: e.party.attributes, Avoid: e.party.avoid}
+}
+
+// size counts the ticket's players.
+func (e *entry) size() int {
+	if e.party == nil {
+		return 1
+	}
+	return len(e.party.players)
+}
+
+func (e *entry) playerID(i int) string {
+	if i == 0 {
+		return e.player
+	}
+	return e.party.players[i].ID
+}
+
+// easy reports whether the ticket is a solo player who avoids nobody.
+func (e *entry) easy() bool {
+	return e.party == nil || len(e.party.players) == 1 && len(e.party.avoid) == 0
+}
+
+func (e *entry) wait(now time.Duration) time.Duration { return max(0, now-e.place.Joined) }
+
+// byAge orders tickets as they stand in line.
+func byAge(a, b *entry) int {
+	if a.place.Joined != b.place.Joined {
+		return cmp.Compare(a.place.Joined, b.place.Joined)
+	}
+	if a.place.Order != b.place.Order {
+		return cmp.Compare(a.place.Order, b.place.Order)
+	}
+	return cmp.Compare(a.id, b.id)
+}

@@ -1,0 +1,171 @@
+package matcher
+
+import (
+	"iter"
+	"math"
+	"slices"
+	"sort"
+)
+
+// blockSize trades the cost of shifting rungs in a block against that of shifting blocks.
+const blockSize = 128
+
+// ladder holds tickets in rating order, earlier first among equals.
+type ladder struct {
+	// No block is empty.
+	blocks [][]rung
+	// tops holds each block's highest rating.
+	tops    []float64
+	players int
+	// recent is where the last removal was. A match's tickets tend to be neighbours.
+	recent position
+}
+
+type rung struct {
+	rating float64
+	entry  *entry
+}
+
+// position is a rung's place, or one past either end of the ladder.
+type position struct{ block, index int }
+
+func (l *ladder) holds(p position) bool { return uint(p.block) < uint(len(l.blocks)) }
+
+func (l *ladder) at(p position) rung { return l.blocks[p.block][p.index] }
+
+func (l *ladder) above(p position) position {
+	if p.index+1 < len(l.blocks[p.block]) {
+		return position{p.block, p.index + 1}
+	}
+	return position{p.block + 1, 0}
+}
+
+func (l *ladder) below(p position) position {
+	switch {
+	case p.index > 0:
+		return position{p.block, p.index - 1}
+	case p.block > 0:
+		return position{p.block - 1, len(l.blocks[p.block-1]) - 1}
+	}
+	return position{-1, 0}
+}
+
+// seek returns the position of the first rung at or above a rating.
+func (l *ladder) seek(rating float64) position {
+	b := sort.Search(len(l.tops), func(i int) bool { return l.tops[i] >= rating })
+	if b == len(l.blocks) {
+		return position{b, 0}
+	}
+	block := l.blocks[b]
+	return position{b, sort.Search(len(block), func(i int) bool { return block[i].rating >= rating })}
+}
+
+// find returns the position that e has, or would have.
+func (l *ladder) find(e *entry) position {
+	reached := func(r rung) bool {
+		return r.rating > e.rating || r.rating == e.rating && (r.entry == e || byAge(r.entry, e) > 0)
+	}
+	b := sort.Search(len(l.tops), func(i int) bool {
+		return l.tops[i] > e.rating || l.tops[i] == e.rating && reached(l.blocks[i][len(l.blocks[i])-1])
+	})
+	if b == len(l.blocks) {
+		return position{b, 0}
+	}
+	block := l.blocks[b]
+	return position{b, sort.Search(len(block), func(i int) bool { return reached(block[i]) })}
+}
+
+// insert adds a ticket. Knowing that it is the latest of all saves comparing ages.
+func (l *ladder) insert(e *entry, latest bool) {
+	l.players += e.size()
+	if len(l.blocks) == 0 {
+		l.blocks, l.tops = append(l.blocks, []rung{{e.rating, e}}), append(l.tops, e.rating)
+		return
+	}
+	var p position
+	if latest {
+		p = l.seek(math.Nextafter(e.rating, math.Inf(1)))
+	} else {
+		p = l.find(e)
+	}
+	if !l.holds(p) {
+		p = position{p.block - 1, len(l.blocks[p.block-1])}
+		l.tops[p.block] = e.rating
+	}
+	block := append(l.blocks[p.block], rung{})
+	copy(block[p.index+1:], block[p.index:])
+	block[p.index] = rung{e.rating, e}
+	l.blocks[p.block] = block
+	if len(block) == blockSize {
+		l.split(p.block)
+	}
+}
+
+func (l *ladder) split(b int) {
+	const half = blockSize / 2
+	block := l.blocks[b]
+	upper := append(make([]rung, 0, blockSize), block[half:]...)
+	clear(block[half:])
+	l.blocks[b] = block[:half]
+	l.blocks = slices.Insert(l.blocks, b+1, upper)
+	l.tops = slices.Insert(l.tops, b, block[half-1].rating)
+}
+
+func (l *ladder) remove(e *entry) {
+	l.players -= e.size()
+	p := l.recent
+	if !l.holds(p) || p.index >= len(l.blocks[p.block]) || l.at(p).entry != e {
+		p = l.find(e)
+	}
+	l.recent = p
+	b := p.block
+	block := slices.Delete(l.blocks[b], p.index, p.index+1)
+	l.blocks[b] = block
+	switch {
+	case len(block) == 0:
+		l.dropBlock(b)
+	case b > 0 && len(l.blocks[b-1])+len(block) <= blockSize/4:
+		// Nearly empty blocks would hold on to memory.
+		l.blocks[b-1], l.tops[b-1] = append(l.blocks[b-1], block...), block[len(block)-1].rating
+		l.dropBlock(b)
+	case p.index == len(block):
+		l.tops[b], l.recent = block[len(block)-1].rating, position{b + 1, 0}
+	}
+}
+
+func (l *ladder) dropBlock(b int) {
+	l.blocks, l.tops = slices.Delete(l.blocks, b, b+1), slices.Delete(l.tops, b, b+1)
+}
+
+// up yields the rungs from p upwards. The ladder must not change meanwhile.
+func (l *ladder) up(p position) iter.Seq[rung] {
+	return func(yield func(rung) bool) {
+		for ; l.holds(p) && yield(l.at(p)); p = l.above(p) { //nolint:revive // the loop's condition is its work
+		}
+	}
+}
+
+// down yields the rungs under p, highest first.
+func (l *ladder) down(p position) iter.Seq[rung] {
+	return func(yield func(rung) bool) {
+		for p = l.below(p); l.holds(p) && yield(l.at(p)); p = l.below(p) { //nolint:revive // the loop's condition is its work
+		}
+	}
+}
+
+// outward yields the rungs on both sides of p, nearest to a rating first.
+func (l *ladder) outward(p position, rating float64) iter.Seq[rung] {
+	return func(yield func(rung) bool) {
+		for low, high := l.below(p), p; l.holds(low) || l.holds(high); {
+			var next rung
+			if !l.holds(high) || l.holds(low) && rating-l.at(low).rating <= l.at(high).rating-rating {
+				next, low = l.at(low), l.below(low)
+			} else {
+				next, high = l.at(high), l.above(high)
+			}
+			if !yield(next) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package matcher
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Matcher is one queue's waiting tickets. It is not safe for concurrent use,
+// and the times given to it must not run backwards.
+type Matcher struct {
+	rules   *ruleset
+	tickets map[string]*entry
+	players map[string]*entry
+	// everyone holds all the waiting tickets.
+	everyone ladder
+	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
+	newcomers        []*entry
+	turns, deadlines timetable
+	// back is the latest place given out.
+	back Place
+
+	pass pass
+	eta  estimator
+}
+
+// New returns an empty queue. It keeps the slices and maps in rules, which must not change afterwards.
+func New(rules Rules) (*Matcher, error) {
+	compiled, err := compile(rules)
+	if err != nil {
+		return nil, err
+	}
+	m := &Matcher{rules: compiled, back: Place{Joined: -never}}
+	m.empty()
+	return m, nil
+}
+
+func (m *Matcher) empty() {
+	m.tickets, m.players = map[string]*entry{}, map[string]*entry{}
+	m.everyone, m.newcomers = ladder{}, nil
+	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
+}
+
+// waiting returns the ticket with an id, or nil.
+func (m *Matcher) waiting(ticket string) *entry { return m.tickets[ticket] }
+
+// Len counts the waiting tickets.
+func (m *Matcher) Len() int { return len(m.tickets) }
+
+// Join puts a ticket at the back of the line and returns its expected wait.
+// It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
+// that already waits and a player who already waits.
+//
+// It copies t.Players, but keeps the slices and maps inside the players and the
+// ticket, which must not change afterwards.
+func (m *Matcher) Join(t Ticket, now time.Duration) (eta time.Duration, err error) {
+	return m.JoinAt(t, Place{Joined: now, Order: m.back.Order + 1, Since: now}, now)
+}
+
+// JoinAt is [Matcher.Join] with a given place, for a ticket that returns or is recovered.
+func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duration, err error) {
+	if err := m.rules.check(&t); err != nil {
+		return 0, err
+	}
+	if m.tickets[t.ID] != nil {
+		return 0, fieldError("ticket", "%q already waits", t.ID)
+	}
+	for i := range t.Players {
+		if other := m.players[t.Players[i].ID]; other != nil {
+			return 0, fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", t.Players[i].ID, other.id)
+		}
+	}
+	e := &entry{place: p}
+	m.fill(e, &t)
+	m.add(e)
+	return m.etaJoined(e, now), nil
+}
+
+func (m *Matcher) add(e *entry) {
+	latest := e.place.Joined >= m.back.Joined && e.place.Order > m.back.Order
+	m.back.Joined, m.back.Order = max(m.back.Joined, e.place.Joined), max(m.back.Order, e.place.Order)
+	m.tickets[e.id] = e
+	for i := range e.size() {
+		m.players[e.playerID(i)] = e
+	}
+	m.everyone.insert(e, latest)
+	e.pressing = true
+	if len(m.newcomers) > 2*m.Len() {
+		// Joins and leaves without a tick must not pile up.
+		m.newcomers = slices.DeleteFunc(m.newcomers, func(e *entry) bool { return e.gone })
+	}
+	m.newcomers = append(m.newcomers, e)
+}
+
+// Leave takes a ticket out and reports whether it was waiting.
+func (m *Matcher) Leave(ticket string) bool {
+	e := m.tickets[ticket]
+	if e == nil {
+		return false
+	}
+	m.remove(e)
+	m.etaLeft(e)
+	return true
+}
+
+func (m *Matcher) remove(e *entry) {
+	e.gone = true
+	delete(m.tickets, e.id)
+	for i := range e.size() {
+		delete(m.players, e.playerID(i))
+	}
+	m.everyone.remove(e)
+	m.turns.remove(e)
+	m.deadlines.remove(e)
+}
+
+// SetRules changes the rules. Tickets keep their places, except those that the
+// new rules could never seat, whose ids it returns. After an error nothing has changed.
+func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, err error) {
+	compiled, err := compile(rules)
+	if err != nil {
+		return nil, err
+	}
+	waiting := make([]*entry, 0, m.Len())
+	for r := range m.everyone.up(position{}) {
+		waiting = append(waiting, r.entry)
+	}
+	slices.SortFunc(waiting, byAge)
+	m.rules = compiled
+	m.empty()
+	for _, e := range waiting {
+		t := e.ticket()
+		if compiled.check(&t) != nil {
+			dropped = append(dropped, e.id)
+			continue
+		}
+		e.slots = [timetables]int32{}
+		m.fill(e, &t)
+		m.add(e)
+	}
+	m.bookNewcomers()
+	m.etaRulesChanged(now)
+	return dropped, nil
+}

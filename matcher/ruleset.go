@@ -1,0 +1,100 @@
+package matcher
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+)
+
+// ruleset is validated Rules with what follows from them.
+type ruleset struct {
+	Rules
+	seats       int
+	largestTeam int
+	// crowd is how many players in range LoadFactor asks for.
+	crowd int
+	hooks Hooks
+
+	// roles holds each role's name once. roleSeats and roleWeights follow its order.
+	roles       []string
+	roleSeats   []int
+	roleWeights []float64
+
+	// byRatingAlone says that any solo players who are close enough in rating make a match.
+	byRatingAlone bool
+	// facets counts the things that a match must agree on: each shared attribute, then the region.
+	facets int
+}
+
+func compile(rules Rules) (*ruleset, error) {
+	if err := rules.Validate(); err != nil {
+		return nil, err
+	}
+	r := &ruleset{
+		Rules:       rules,
+		seats:       rules.seats(),
+		largestTeam: slices.Max(rules.Teams),
+		roles:       distinct(rules.Roles),
+		facets:      len(rules.Shared),
+	}
+	r.crowd = int(min(math.Ceil(rules.LoadFactor*float64(r.seats)/float64(len(rules.Teams))), math.MaxInt32))
+	if rules.Script != nil {
+		r.hooks = rules.Script.Defines()
+	}
+	r.roleSeats = make([]int, len(r.roles))
+	for _, role := range rules.Roles {
+		r.roleSeats[slices.Index(r.roles, role)]++
+	}
+	if len(rules.RoleWeights) > 0 {
+		for _, role := range r.roles {
+			r.roleWeights = append(r.roleWeights, rules.RoleWeights[role])
+		}
+	}
+	if len(rules.LatencyMS) > 0 {
+		r.facets++
+	}
+	r.byRatingAlone = len(r.roles) == 0 && len(rules.TeamGap) == 0 && len(rules.TierGap) == 0 && r.hooks == Hooks{}
+	return r, nil
+}
+
+// partyRating is the one rating that stands for a ticket's players.
+func (r *ruleset) partyRating(players []Player) float64 {
+	sum, highest := 0.0, math.Inf(-1)
+	for i := range players {
+		sum += players[i].Rating
+		highest = max(highest, players[i].Rating)
+	}
+	if r.PartyRating == Max {
+		return highest
+	}
+	return sum / float64(len(players))
+}
+
+// region is a place where a party could play.
+type region struct {
+	name string
+	// ms is the latency of the party's worst-placed player.
+	ms float64
+	// opens is the wait from which the limit admits ms.
+	opens time.Duration
+}
+
+// regions returns those that the limit ever admits for all the players, best first.
+func (r *ruleset) regions(players []Player) []region {
+	var regions []region
+	for name, worst := range players[0].LatencyMS {
+		for i := range players[1:] {
+			ms, ok := players[i+1].LatencyMS[name]
+			if !ok {
+				ms = math.Inf(1)
+			}
+			worst = max(worst, ms)
+		}
+		if opens := r.LatencyMS.reaches(worst); opens != never && !math.IsInf(worst, 1) {
+			regions = append(regions, region{name, worst, opens})
+		}
+	}
+	slices.SortFunc(regions, func(a, b region) int { return cmp.Or(cmp.Compare(a.ms, b.ms), cmp.Compare(a.name, b.name)) })
+	return regions
+}

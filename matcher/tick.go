@@ -1,0 +1,214 @@
+package matcher
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+const (
+	// outageGrace is how far past its deadline a ticket may still be matched.
+	// Beyond it the player has surely given up.
+	outageGrace = 30 * time.Second
+	// tickBudget is how many steps a tick may spend on turns that find no match.
+	// A step takes some tens of nanoseconds.
+	tickBudget = 200_000
+	// roundSize is how many booked turns are put in order of age at a time.
+	roundSize = 1024
+)
+
+// pass is the state of one tick. Its slices are reused by the next.
+type pass struct {
+	now    time.Duration
+	number uint32
+	budget int
+
+	round    []booking
+	timedOut []*entry
+	elders   []*entry
+	window   window
+
+	outcome Outcome
+	teams   []Team
+	seats   []Seat
+}
+
+// Tick fills running games, forms matches, and ends the tickets whose time is up.
+// The outcome's slices are valid until the next Tick or Expire.
+func (m *Matcher) Tick(now time.Duration) Outcome {
+	p := m.begin(now)
+	if m.Len() > 0 {
+		m.findTimedOut()
+		m.takeTurns()
+		m.endTimedOut()
+	}
+	m.etaTicked(now)
+	return p.outcome
+}
+
+// Expire is the tick of a paused queue: it forms no match, and returns the
+// tickets whose time is up. The slice is valid until the next Tick or Expire.
+func (m *Matcher) Expire(now time.Duration) []string {
+	p := m.begin(now)
+	m.bookNewcomers()
+	for due, ok := m.deadlines.pop(now); ok; due, ok = m.deadlines.pop(now) {
+		m.expire(due.entry)
+	}
+	m.etaTicked(now)
+	return p.outcome.Expired
+}
+
+func (m *Matcher) begin(now time.Duration) *pass {
+	p := &m.pass
+	p.now, p.budget = now, tickBudget
+	p.number++
+	p.outcome = Outcome{Matches: emptied(p.outcome.Matches), Expired: emptied(p.outcome.Expired)}
+	p.teams, p.seats = emptied(p.teams), emptied(p.seats)
+	return p
+}
+
+// emptied readies a slice for reuse without keeping alive what it pointed to.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
+func (m *Matcher) deadline(e *entry) time.Duration { return e.place.Since + m.rules.MaxWait }
+
+// bookNewcomers makes the newcomers' first turns due, oldest first, but subject to the budget.
+func (m *Matcher) bookNewcomers() {
+	for _, e := range m.newcomers {
+		if !e.gone {
+			e.pressing = false
+			m.book(e, e.place.Joined)
+		}
+	}
+	m.newcomers = emptied(m.newcomers)
+}
+
+func (m *Matcher) book(e *entry, turn time.Duration) {
+	m.turns.set(e, turn)
+	if e.slots[deadlineTable] == 0 {
+		m.deadlines.set(e, m.deadline(e))
+	}
+}
+
+// findTimedOut lists the tickets for which this tick is the last.
+func (m *Matcher) findTimedOut() {
+	p := &m.pass
+	for due, ok := m.deadlines.pop(p.now); ok; due, ok = m.deadlines.pop(p.now) {
+		p.timedOut = append(p.timedOut, due.entry)
+	}
+	for _, e := range m.newcomers {
+		if !e.gone && m.deadline(e) <= p.now {
+			p.timedOut = append(p.timedOut, e)
+		}
+	}
+	slices.SortFunc(p.timedOut, byAge)
+	for _, e := range p.timedOut {
+		if p.now-m.deadline(e) > outageGrace {
+			m.expire(e)
+		}
+	}
+}
+
+// takeTurns lets tickets look for a match, oldest first. Pressing tickets always
+// do. Booked ones do while the budget lasts, and the rest keep their bookings,
+// which puts them first in the next tick.
+func (m *Matcher) takeTurns() {
+	p := &m.pass
+	for _, pressing := range [...][]*entry{p.timedOut, m.newcomers} {
+		for _, e := range pressing {
+			e.pressing = true
+			p.round = append(p.round, booking{p.now, e})
+		}
+	}
+	m.newcomers = emptied(m.newcomers)
+	for m.drawRound() {
+		for _, b := range p.round {
+			switch e := b.entry; {
+			case e.gone || e.turn == p.number:
+			case e.pressing:
+				m.wakeElders(e)
+				m.takeTurn(e)
+			case p.budget > 0:
+				m.takeTurn(e)
+			default:
+				m.book(e, b.at)
+			}
+		}
+		p.round = emptied(p.round)
+	}
+}
+
+// drawRound adds due turns to the round, puts it in order of age, and reports whether there is one.
+func (m *Matcher) drawRound() bool {
+	p := &m.pass
+	for drawn := 0; drawn < roundSize && p.budget > 0; drawn++ {
+		due, ok := m.turns.pop(p.now)
+		if !ok {
+			break
+		}
+		p.round = append(p.round, due)
+	}
+	slices.SortFunc(p.round, func(a, b booking) int { return byAge(a.entry, b.entry) })
+	return len(p.round) > 0
+}
+
+// wakeElders gives a turn to the older tickets near e, for whom e may be the missing player.
+func (m *Matcher) wakeElders(e *entry) {
+	p := &m.pass
+	if len(m.turns.bookings) == 0 {
+		return
+	}
+	for _, r := range m.neighbours(e) {
+		elder := r.entry
+		if elder.turn != p.number && byAge(elder, e) < 0 && math.Abs(r.rating-e.rating) <= m.rules.RatingGap.At(elder.wait(p.now)) {
+			p.elders = append(p.elders, elder)
+		}
+	}
+	slices.SortFunc(p.elders, byAge)
+	for _, elder := range p.elders {
+		if p.budget > 0 {
+			m.takeTurn(elder)
+		} else if !elder.gone {
+			m.book(elder, p.now)
+		}
+	}
+	p.elders = emptied(p.elders)
+}
+
+// takeTurn forms the best match around e that is ready, or books e's next turn.
+func (m *Matcher) takeTurn(e *entry) {
+	p := &m.pass
+	e.turn, e.pressing = p.number, false
+	// A match may give e's seat to an earlier ticket, and e then looks again.
+	for !e.gone {
+		if retry, found := m.matchWindow(e); !found {
+			p.budget -= m.rules.seats
+			m.book(e, max(retry, p.now+1))
+			return
+		}
+	}
+}
+
+func (m *Matcher) endTimedOut() {
+	p := &m.pass
+	for _, e := range p.timedOut {
+		if !e.gone && m.rules.OnTimeout == Start {
+			m.force(e)
+		}
+	}
+	for _, e := range p.timedOut {
+		if !e.gone {
+			m.expire(e)
+		}
+	}
+	p.timedOut = emptied(p.timedOut)
+}
+
+func (m *Matcher) expire(e *entry) {
+	m.pass.outcome.Expired = append(m.pass.outcome.Expired, e.id)
+	m.remove(e)
+	m.etaExpired(e, m.pass.now)
+}
