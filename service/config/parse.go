@@ -124,7 +124,7 @@ func (p parser) queue(v value) (Queue, error) {
 	if err != nil {
 		return Queue{}, err
 	}
-	if err := validate(queue.Rules); err != nil {
+	if err := queue.Rules.Validate(); err != nil {
 		return Queue{}, locate(err, v, given)
 	}
 	if scriptPath != "" {
@@ -133,13 +133,6 @@ func (p parser) queue(v value) (Queue, error) {
 		}
 	}
 	return queue, nil
-}
-
-func validate(r matcher.Rules) error {
-	if v, ok := any(r).(interface{ Validate() error }); ok {
-		return v.Validate()
-	}
-	return nil
 }
 
 // locate places the matcher's complaint about a queue's rules on the line of the key that it names.
