@@ -1,0 +1,138 @@
+package client
+
+import (
+	"errors"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/codec"
+)
+
+const (
+	// laneWidth is how many messages a lane has in flight before calls gather for a batch.
+	// With two, the service commits one while the other's callers are woken.
+	laneWidth = 2
+	// framingBytes bounds what a batch adds around each item, and around them all.
+	framingBytes = 32
+)
+
+var errNoResult = errors.New("it lacks a result")
+
+// lane gathers one queue's joins and leaves while earlier ones are in flight.
+// It needs no timer, so a lone caller is never held up.
+type lane struct {
+	queue   string
+	flying  int
+	waiting []*call
+	bytes   int
+}
+
+func (c *courier) enqueue(one *call) {
+	l := c.lanes[one.queue]
+	if l == nil {
+		l = &lane{queue: one.queue}
+		c.lanes[one.queue] = l
+	}
+	size := len(one.data) + framingBytes
+	if len(l.waiting) == codec.MaxBatch || l.bytes+size+framingBytes > codec.MaxBodyBytes {
+		c.flush(l) // a full batch gains nothing by waiting
+	}
+	one.waiting = true
+	l.waiting, l.bytes = append(l.waiting, one), l.bytes+size
+	c.advance(l)
+}
+
+// release gives up a flight's place in its lane.
+func (c *courier) release(f *flight) {
+	if l := f.lane; l != nil {
+		f.lane = nil
+		l.flying--
+		c.advance(l)
+	}
+}
+
+func (c *courier) advance(l *lane) {
+	if l.flying < laneWidth {
+		c.flush(l)
+	}
+	if l.flying == 0 {
+		delete(c.lanes, l.queue)
+	}
+}
+
+func (c *courier) flush(l *lane) {
+	wanted := l.waiting[:0]
+	for _, one := range l.waiting {
+		if one.waiting = false; !one.finished {
+			wanted = append(wanted, one)
+		}
+	}
+	l.waiting, l.bytes = nil, 0
+	if len(wanted) > 0 {
+		c.launch(wanted, l)
+	}
+}
+
+// encoded is a body that its caller has already encoded, and so measured.
+type encoded []byte
+
+func (e encoded) MarshalJSON() ([]byte, error)    { return e, nil }
+func (e encoded) MarshalMsgpack() ([]byte, error) { return e, nil }
+
+// encodedBatch is a [codec.Batch] of such bodies.
+type encodedBatch struct {
+	Requests []encodedItem `json:"requests" msgpack:"requests"`
+}
+
+type encodedItem struct {
+	Join  *encoded `json:"join,omitzero" msgpack:"join,omitempty"`
+	Leave *encoded `json:"leave,omitzero" msgpack:"leave,omitempty"`
+}
+
+func batchOf(calls []*call) *encodedBatch {
+	items := make([]encodedItem, len(calls))
+	for i, one := range calls {
+		if one.op == codec.OpJoin {
+			items[i].Join = (*encoded)(&one.data)
+		} else {
+			items[i].Leave = (*encoded)(&one.data)
+		}
+	}
+	return &encodedBatch{items}
+}
+
+func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
+	if err := refusalIn(msg); errors.Is(err, codec.Busy) {
+		// A leave is served even in an overload, so it must not share the joins' fate.
+		c.split(f, err)
+		return
+	} else if err != nil {
+		c.split(f, errResend)
+		return
+	}
+	reply := codec.BatchReply{Replies: make([]codec.BatchResult, 0, len(f.calls))}
+	if err := codec.Unmarshal(msg.Data, &reply); err != nil {
+		f.fail(unreadable(err))
+		return
+	}
+	for i, one := range f.calls {
+		switch {
+		case i >= len(reply.Replies) || reply.Replies[i] == codec.BatchResult{}:
+			one.deliver(outcome{err: unreadable(errNoResult)})
+		case reply.Replies[i].Error != nil:
+			one.deliver(outcome{err: reply.Replies[i].Error})
+		default:
+			one.deliver(outcome{state: reply.Replies[i].Result})
+		}
+	}
+}
+
+// split has the calls of a refused batch go alone, except for joins that met a busy service.
+func (c *courier) split(f *flight, err error) {
+	c.mu.Lock()
+	for _, one := range f.calls {
+		one.batchable = one.op == codec.OpJoin && errors.Is(err, codec.Busy)
+	}
+	c.mu.Unlock()
+	f.fail(err)
+}

@@ -1,0 +1,145 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/codec"
+)
+
+const (
+	// A silent request is sent again early, since a dead leader is replaced within a second.
+	// A late reply to an earlier copy still counts, so a slow service or network only costs copies.
+	firstResend = 150 * time.Millisecond
+	lastResend  = 500 * time.Millisecond
+
+	// After a refusal the pause is a share of the time spent so far: a handover is
+	// noticed at once, and a long outage or an overload is not hammered.
+	shortestPause = 5 * time.Millisecond
+	longestPause  = 250 * time.Millisecond
+	outageShare   = 16
+	busyShare     = 2
+)
+
+// errResend asks for another copy of a call whose batch was refused as a whole.
+var errResend = errors.New("send again")
+
+// persist sends a call until it has a final outcome.
+func (c *Client) persist(ctx context.Context, call *call) outcome {
+	if ctx.Err() != nil {
+		return outcome{err: ctx.Err()}
+	}
+	defer c.courier.finish(call)
+	tries := attempts{started: time.Now(), resend: firstResend}
+	timer := time.NewTimer(firstResend)
+	defer timer.Stop()
+	c.courier.send(call)
+	for {
+		select {
+		case <-ctx.Done():
+			return outcome{err: ctx.Err()}
+		case result := <-call.outcomes:
+			if !worthRetrying(result.err) {
+				return result
+			}
+			timer.Reset(tries.refused(result.err))
+		case <-timer.C:
+			if err := c.giveUp(call, &tries); err != nil {
+				return outcome{err: err}
+			}
+			c.courier.send(call)
+			timer.Reset(tries.resent())
+		}
+	}
+}
+
+func worthRetrying(err error) bool {
+	if err == nil {
+		return false
+	}
+	for _, passing := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, errResend} {
+		if errors.Is(err, passing) {
+			return true
+		}
+	}
+	return false
+}
+
+// attempts is what a call has met so far.
+type attempts struct {
+	started time.Time
+	resend  time.Duration
+	// refusal is what the latest copy got, or nil while it is unanswered.
+	refusal error
+	// busySince is zero unless every refusal since then was busy.
+	busySince time.Time
+}
+
+// refused notes a refusal and returns the pause before the next copy.
+func (a *attempts) refused(err error) time.Duration {
+	a.refusal = err
+	pause := time.Since(a.started) / outageShare
+	if errors.Is(err, codec.Busy) {
+		if a.busySince.IsZero() {
+			a.busySince = time.Now()
+		}
+		pause = time.Since(a.busySince) / busyShare
+	} else {
+		a.busySince = time.Time{}
+	}
+	return jittered(min(max(pause, shortestPause), longestPause))
+}
+
+// resent notes another copy and returns how long to wait for a reply.
+func (a *attempts) resent() time.Duration {
+	if a.refusal == nil {
+		a.resend = min(2*a.resend, lastResend)
+	}
+	a.refusal = nil
+	return a.resend
+}
+
+// jittered shortens a pause by up to a quarter, so that callers do not return in step.
+func jittered(pause time.Duration) time.Duration { return pause - rand.N(pause/4+1) }
+
+// giveUp returns the error that ends a call, or nil if another copy is worth sending.
+func (c *Client) giveUp(call *call, tries *attempts) error {
+	waited := time.Since(tries.started)
+	expired := waited >= c.options.Patience
+	switch {
+	case errors.Is(tries.refusal, codec.Busy):
+		if expired || time.Since(tries.busySince) >= c.options.ShortPatience {
+			return tries.refusal
+		}
+	case errors.Is(tries.refusal, nats.ErrNoResponders):
+		if expired || waited >= c.options.ShortPatience && !c.courier.hasHeardFrom(call.queue) {
+			return fmt.Errorf("%w %q under the prefix %q", ErrNotServed, call.queue, c.options.Prefix)
+		}
+	case tries.refusal == nil && c.forbidden(call):
+		return c.nc.LastError()
+	case expired:
+		return fmt.Errorf("%w to %s in the queue %q within %v (NATS connection: %v)",
+			ErrNoReply, call.op, call.queue, c.options.Patience, c.nc.Status())
+	}
+	return nil
+}
+
+// forbidden reports whether NATS permissions explain a call's silence.
+func (c *Client) forbidden(call *call) bool {
+	err := c.nc.LastError()
+	if !errors.Is(err, nats.ErrPermissionViolation) {
+		return false
+	}
+	names := func(subject string) bool { return strings.Contains(err.Error(), strconv.Quote(subject)) }
+	if names(c.courier.subject(call.queue, codec.OpBatch)) {
+		c.courier.stopBatching()
+	}
+	return names(c.courier.subject(call.queue, call.op)) || names(c.courier.replies.Subject)
+}
