@@ -33,6 +33,7 @@ const (
 // Why a ticket left or expired, or a match was dissolved.
 const (
 	ReasonRequested     = "requested"      // a leave
+	ReasonLeft          = "left"           // one of its tickets ended during the ready check
 	ReasonRemoved       = "removed"        // a remove
 	ReasonReplaced      = "replaced"       // a join that named it in replaces
 	ReasonDeclined      = "declined"       // one of its players declined the ready check
@@ -120,6 +121,8 @@ type Seat struct {
 	Role     string   `json:"role,omitzero" msgpack:"role,omitempty"`
 	WaitedMS int64    `json:"waited_ms" msgpack:"waited_ms"`
 	Data     string   `json:"data,omitzero" msgpack:"data,omitempty"`
+	// Released is set, in a [Listing] only, for a player who has been removed or has queued again.
+	Released bool `json:"released,omitzero" msgpack:"released,omitempty"`
 }
 
 // Removal counts the players whom a remove took out or released.

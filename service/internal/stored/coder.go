@@ -1,0 +1,166 @@
+// Package stored owns the byte layout of what the journal keeps.
+//
+// One function describes a value for both writing and reading, so the two cannot drift apart.
+// A change to any such function needs a new [Version] and a way to read the old one.
+package stored
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Version is the newest layout that this build writes and reads.
+const Version = 1
+
+var errCutOff = errors.New("stored value is cut off")
+
+// Coder writes values to bytes or, if made by [Reader], fills them from bytes.
+type Coder struct {
+	// Data is what has been written, or what is left to read.
+	Data    []byte
+	reading bool
+	err     error
+}
+
+// Reader returns a Coder that reads data.
+func Reader(data []byte) Coder { return Coder{Data: data, reading: true} }
+
+// Reading reports whether the Coder fills values.
+func (c *Coder) Reading() bool { return c.reading }
+
+// Err returns the first failure. Values read after it are zero.
+func (c *Coder) Err() error { return c.err }
+
+// Fail stops the reading.
+func (c *Coder) Fail(err error) {
+	if c.err == nil {
+		c.err, c.Data = err, nil
+	}
+}
+
+// Number codes an integer.
+func Number[N ~int | ~int64 | ~uint64 | ~uint8](c *Coder, n *N) {
+	if !c.reading {
+		c.Data = binary.AppendVarint(c.Data, int64(*n))
+		return
+	}
+	value, size := binary.Varint(c.Data)
+	if size <= 0 {
+		c.Fail(errCutOff)
+		return
+	}
+	*n, c.Data = N(value), c.Data[size:]
+}
+
+// count codes the length of something whose every part takes at least a byte.
+func (c *Coder) count(n int) int {
+	Number(c, &n)
+	if c.reading && (c.err != nil || n < 0 || n > len(c.Data)) {
+		c.Fail(errCutOff)
+		return 0
+	}
+	return n
+}
+
+// Bool codes a flag.
+func Bool(c *Coder, flag *bool) {
+	var n uint8
+	if *flag {
+		n = 1
+	}
+	if Number(c, &n); c.reading {
+		*flag = n == 1
+	}
+}
+
+// Choice codes one of a fixed list of values, by its index.
+func Choice[T comparable](c *Coder, value *T, choices []T) {
+	i := slices.Index(choices, *value)
+	switch Number(c, &i); {
+	case i < 0 || i >= len(choices):
+		c.Fail(errors.New("stored value is not one of its choices"))
+	case c.reading:
+		*value = choices[i]
+	}
+}
+
+// Float codes a number exactly.
+func Float(c *Coder, f *float64) {
+	switch {
+	case !c.reading:
+		c.Data = binary.LittleEndian.AppendUint64(c.Data, math.Float64bits(*f))
+	case len(c.Data) < 8:
+		c.Fail(errCutOff)
+	default:
+		*f, c.Data = math.Float64frombits(binary.LittleEndian.Uint64(c.Data)), c.Data[8:]
+	}
+}
+
+// Bytes codes a byte string. What it reads is a part of the Coder's data, not a copy.
+func Bytes(c *Coder, b *[]byte) {
+	if n := c.count(len(*b)); c.reading {
+		*b, c.Data = c.Data[:n:n], c.Data[n:]
+	} else {
+		c.Data = append(c.Data, *b...)
+	}
+}
+
+// Text codes a string.
+func Text[S ~string](c *Coder, s *S) {
+	if n := c.count(len(*s)); c.reading {
+		*s, c.Data = S(c.Data[:n]), c.Data[n:]
+	} else {
+		c.Data = append(c.Data, *s...)
+	}
+}
+
+// Texts codes a list of strings.
+func Texts[L ~[]string](c *Coder, list *L) { List(c, list, Text[string]) }
+
+// List codes a list. An empty one reads as nil.
+func List[L ~[]T, T any](c *Coder, list *L, item func(*Coder, *T)) {
+	if n := c.count(len(*list)); c.reading && n > 0 {
+		*list = make(L, n)
+	}
+	for i := range *list {
+		item(c, &(*list)[i])
+	}
+}
+
+// Optional codes a value that may be missing.
+func Optional[T any](c *Coder, pointer **T, value func(*Coder, *T)) {
+	present := *pointer != nil
+	if Bool(c, &present); !present {
+		return
+	}
+	if c.reading {
+		*pointer = new(T)
+	}
+	value(c, *pointer)
+}
+
+// Map codes a map in key order. An empty one reads as nil.
+func Map[M ~map[string]V, V any](c *Coder, entries *M, value func(*Coder, *V)) {
+	n := c.count(len(*entries))
+	if n == 0 {
+		return
+	}
+	if !c.reading {
+		for _, key := range slices.Sorted(maps.Keys(*entries)) {
+			Text(c, &key)
+			value(c, new((*entries)[key]))
+		}
+		return
+	}
+	*entries = make(M, n)
+	for range n {
+		var key string
+		var read V
+		Text(c, &key)
+		value(c, &read)
+		(*entries)[key] = read
+	}
+}

@@ -1,0 +1,94 @@
+package state
+
+import (
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/stored"
+)
+
+// game is a backfill request, and the record that sets it. It never changes: a new one takes its place.
+// A closed game is retained, so that a late roster cannot open it or forget its reserved seats.
+type game struct {
+	id    string
+	queue *queue
+	place uint64
+	state codec.GameState
+	// deadline is when an open request expires, or when a closed one was last set.
+	deadline int64
+
+	revision   int64
+	teams      []codec.RosterTeam
+	region     string
+	attributes codec.Attributes
+	avoid      []string
+	connection string
+	reserveMS  int64
+	reserved   []reservation
+}
+
+// reservation keeps a seat for a newcomer until a roster shows them.
+type reservation struct {
+	fill   string
+	team   int
+	player codec.RosterPlayer
+	// wishes are the fill's common attributes and the newcomer's avoid list, which bind later newcomers.
+	wishes wishes
+	// since is when the fill formed. The seat cannot time out before that.
+	since int64
+}
+
+func (*game) kind() kind { return kindGame }
+
+func (g *game) code(c *stored.Coder, s *Shard) {
+	stored.Text(c, &g.id)
+	s.codeQueue(c, &g.queue)
+	stored.Number(c, &g.place)
+	stored.Text(c, &g.state)
+	stored.Number(c, &g.deadline)
+	stored.Number(c, &g.revision)
+	stored.List(c, &g.teams, func(c *stored.Coder, team *codec.RosterTeam) {
+		stored.List(c, &team.Players, codeRosterPlayer)
+	})
+	stored.Text(c, &g.region)
+	codeAttributes(c, &g.attributes)
+	stored.Texts(c, &g.avoid)
+	stored.Text(c, &g.connection)
+	stored.Number(c, &g.reserveMS)
+	stored.List(c, &g.reserved, func(c *stored.Coder, r *reservation) {
+		stored.Text(c, &r.fill)
+		stored.Number(c, &r.team)
+		codeRosterPlayer(c, &r.player)
+		codeWishes(c, &r.wishes)
+		stored.Number(c, &r.since)
+	})
+}
+
+func codeRosterPlayer(c *stored.Coder, p *codec.RosterPlayer) {
+	stored.Text(c, &p.ID)
+	stored.Optional(c, &p.Rating, stored.Float)
+	stored.Optional(c, &p.Tier, stored.Number[codec.Whole])
+	stored.Text(c, &p.Role)
+	stored.Text(c, &p.Ticket)
+}
+
+func (g *game) apply(s *Shard) {
+	if older := g.queue.games[g.id]; older != nil {
+		s.tallyGame(older, -1)
+	}
+	g.queue.games[g.id] = g
+	s.lastPlace = max(s.lastPlace, g.place)
+	s.tallyGame(g, +1)
+	if !g.open() {
+		g.queue.retain(g, g.deadline)
+	}
+}
+
+func (g *game) open() bool { return g.state == codec.GameOpen }
+
+func (s *Shard) tallyGame(g *game, sign int) {
+	if g.open() {
+		s.openGames += sign
+		g.queue.gauges.openGames += sign
+	} else {
+		s.retained += sign
+	}
+}

@@ -1,0 +1,144 @@
+package state
+
+import (
+	"github.com/muster/muster/codec"
+)
+
+// Handle carries out a request from [codec.DecodeRequest], whose body it may keep. A refusal changes nothing.
+func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
+	l.advance(now)
+	q := l.shard.queues[request.Queue]
+	if q == nil {
+		return nil, l.unknownQueue(request.Queue)
+	}
+	actor := request.Player
+	switch body := request.Body.(type) {
+	case *codec.Join:
+		return reply(l.join(q, body, actor))
+	case *codec.Leave:
+		return reply(l.leave(q, codec.Target(*body), actor))
+	case *codec.Status:
+		return l.status(codec.Target(*body), actor)
+	case *codec.Remove:
+		return &codec.Removal{Removed: l.remove(codec.Target(*body), actor)}, nil
+	case *codec.ETA:
+		return reply(l.estimate(q, body, actor))
+	case *codec.Stats:
+		return new(q.counts()), nil
+	case *codec.Accept:
+		return reply(l.answer(codec.Target(*body), true, actor))
+	case *codec.Decline:
+		return reply(l.answer(codec.Target(*body), false, actor))
+	case *codec.Swap:
+		return reply(l.swap(body))
+	case *codec.Assign:
+		return reply(l.assign(body))
+	case *codec.Requeue:
+		return reply(l.requeue(body))
+	case *codec.Backfill:
+		return reply(l.backfill(q, body))
+	case *codec.Inspect:
+		return l.inspect(q, body), nil
+	case *codec.Batch:
+		return l.batch(request.Queue, body), nil
+	}
+	return nil, codec.Errorf(codec.Invalid, "unknown op %s", request.Body.Op())
+}
+
+// reply keeps a nil pointer out of the interface.
+func reply[R codec.Reply](result R, err *codec.Error) (codec.Reply, *codec.Error) {
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (l *Leader) unknownQueue(name string) *codec.Error {
+	var served []string
+	for _, q := range l.ordered {
+		if q.duty != nil {
+			served = append(served, q.name)
+		}
+	}
+	const maxNamed = 20
+	return codec.Errorf(codec.NotFound, "there is no queue %.64q; this shard has %v", name, served[:min(len(served), maxNamed)])
+}
+
+func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
+	results := make([]codec.BatchResult, len(batch.Requests))
+	for i, item := range batch.Requests {
+		result := &results[i]
+		if result.Error = item.Body().Validate(); result.Error == nil {
+			var answer codec.Reply
+			answer, result.Error = l.Handle(codec.Request{Queue: queue, Body: item.Body()}, l.now)
+			result.Result, _ = answer.(*codec.TicketState)
+		}
+	}
+	return &codec.BatchReply{Replies: results}
+}
+
+// Post carries out a request that has no reply subject. Its outcome is one ticket.* event.
+func (l *Leader) Post(request codec.Request, now int64) {
+	switch body := request.Body.(type) {
+	case *codec.Inspect:
+		l.Reject(request, codec.Errorf(codec.Invalid, "inspect needs a reply subject"), now)
+	case *codec.Batch:
+		for _, item := range body.Requests {
+			request.Body = item.Body()
+			if err := request.Body.Validate(); err != nil {
+				l.Reject(request, err, now)
+			} else {
+				l.Post(request, now)
+			}
+		}
+	default:
+		written := len(l.records.Data)
+		answer, err := l.Handle(request, now)
+		if err != nil {
+			l.Reject(request, err, now)
+		} else if body.Op() != codec.OpLeave || len(l.records.Data) == written { // a leave that took effect has its ticket.left
+			l.out.Event(l.outcome(request, answer))
+		}
+	}
+}
+
+// Reject announces the refusal of a request that has no reply subject.
+func (l *Leader) Reject(request codec.Request, err *codec.Error, now int64) {
+	l.advance(now)
+	l.out.Event(Rejection(request, err, l.now))
+}
+
+// Rejection is the event that tells of a refusal. The request's body may be nil or not valid.
+func Rejection(request codec.Request, err *codec.Error, now int64) *codec.TicketEvent {
+	event := &codec.TicketEvent{Event: codec.TicketRejected, AtMS: now, Queue: request.Queue, Ticket: request.TicketID(), Error: err}
+	if request.Body != nil {
+		event.Op = request.Body.Op()
+	}
+	return event
+}
+
+func (l *Leader) outcome(request codec.Request, answer codec.Reply) *codec.TicketEvent {
+	event := &codec.TicketEvent{
+		Event: codec.TicketAnswered, AtMS: l.now, Queue: request.Queue, Ticket: request.TicketID(), Op: request.Body.Op(),
+	}
+	switch answer := answer.(type) {
+	case *codec.TicketState:
+		event.Ticket, event.Players = answer.Ticket, l.shard.tickets[answer.Ticket].playerIDs()
+		if event.Op == codec.OpJoin && answer.State == codec.Queued {
+			event.Event, event.Op, event.ETAMS = codec.TicketQueued, "", answer.ETAMS
+		} else {
+			event.Status = answer
+		}
+	case *codec.Match:
+		event.Match = answer
+	case *codec.Removal:
+		event.Removed = &answer.Removed
+	case *codec.Estimate:
+		event.ETAMS = &answer.ETAMS
+	case *codec.Counts:
+		event.Stats = answer
+	case *codec.Game:
+		event.Game = answer
+	}
+	return event
+}

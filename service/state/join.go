@@ -1,0 +1,163 @@
+package state
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/config"
+)
+
+func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
+	if known := l.shard.tickets[body.Ticket]; known != nil {
+		return l.retryJoin(known, body, actor)
+	}
+	replaced := l.visibleTicket(body.Replaces, actor)
+	if replaced != nil && !replaced.live() {
+		replaced = nil
+	}
+	if err := l.admit(q, body, replaced); err != nil {
+		return nil, err
+	}
+
+	t := l.newTicket(q, body)
+	if replaced != nil {
+		if err := q.duty.matcher.Check(l.forMatcher(t)); err != nil {
+			return nil, invalid(err)
+		}
+		l.withdraw(replaced, codec.Left, codec.ReasonReplaced)
+		if replaced.queue == q {
+			t.place, t.joinedAt, t.since = replaced.place, replaced.joinedAt, min(replaced.since, l.now)
+		}
+	}
+	eta, err := l.offer(t)
+	if err != nil {
+		return nil, invalid(err)
+	}
+	t.promisedMS = l.now - t.joinedAt + eta.Milliseconds()
+	l.commit((*joined)(t))
+	l.keepAlive(t)
+	l.notify(t)
+	return l.queuedView(t, eta), nil
+}
+
+func invalid(err error) *codec.Error { return codec.Errorf(codec.Invalid, "%s", err) }
+
+func (l *Leader) retryJoin(known *ticket, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
+	same := len(known.players) == len(body.Players) &&
+		!slices.ContainsFunc(body.Players, func(p codec.Player) bool { return !known.has(p.ID) })
+	if barred := len(known.players) == 0; !same && !barred {
+		return nil, known.blame(codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.id))
+	}
+	l.keepAlive(known)
+	return l.ticketView(known, actor), nil
+}
+
+// admit checks all that could refuse a new ticket, apart from the matcher's own rules.
+func (l *Leader) admit(q *queue, body *codec.Join, replaced *ticket) *codec.Error {
+	switch {
+	case q.duty == nil:
+		return l.unknownQueue(q.name)
+	case q.duty.State == config.Draining:
+		return codec.Errorf(codec.Closed, "queue %s is draining and takes no new tickets", q.name)
+	}
+	if err := q.duty.needs.check(body.Players); err != nil {
+		return err
+	}
+	for i := range body.Players {
+		player := body.Players[i].ID
+		switch held := l.shard.heldBy(player); {
+		case held == nil || held == replaced:
+		case held.live():
+			return held.blame(codec.Errorf(codec.AlreadyQueued,
+				"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, held.queue.name, held.id))
+		case held.state == codec.Matched && !body.Again:
+			return held.blame(codec.Errorf(codec.AlreadyMatched,
+				"player %q is in match %s; to play again, join with again: true or send remove first", player, held.match.id))
+		}
+	}
+	if replaced == nil {
+		return l.checkRoom()
+	}
+	return nil
+}
+
+// RefuseNew gives new tickets and backfills a busy with this cause, until it is called with none.
+func (l *Leader) RefuseNew(cause error) { l.refusing = cause }
+
+func (l *Leader) checkRoom() *codec.Error {
+	if l.refusing != nil {
+		return codec.Errorf(codec.Busy, "%v", l.refusing)
+	}
+	if l.shard.live+l.shard.openGames >= l.config.MaxWaiting {
+		return codec.Errorf(codec.Busy, "the shard is at its limit of %d waiting (max_waiting); try again later", l.config.MaxWaiting)
+	}
+	return nil
+}
+
+// blame names the ticket as what stood in a request's way.
+func (t *ticket) blame(err *codec.Error) *codec.Error {
+	err.Ticket, err.Queue = t.id, t.queue.name
+	if t.match != nil {
+		err.Match = t.match.id
+	}
+	return err
+}
+
+func (l *Leader) newTicket(q *queue, body *codec.Join) *ticket {
+	t := &ticket{id: body.Ticket, queue: q, players: body.Players, place: l.shard.lastPlace + 1, joinedAt: l.now, since: l.now}
+	if t.id == "" {
+		t.id = l.newTicketID()
+	}
+	if len(body.Attributes) > 0 || len(body.Avoid) > 0 || body.Notify {
+		t.wishes = &wishes{body.Attributes, body.Avoid, body.Notify}
+	}
+	return t
+}
+
+func (l *Leader) newTicketID() string {
+	for {
+		if id := l.newID("t"); l.shard.tickets[id] == nil {
+			return id
+		}
+	}
+}
+
+// forMatcher's result is valid until its next call.
+func (l *Leader) forMatcher(t *ticket) matcher.Ticket {
+	l.players = l.players[:0]
+	for i := range t.players {
+		l.players = append(l.players, matcherPlayer(&t.players[i]))
+	}
+	w := valueOf(t.wishes)
+	return matcher.Ticket{ID: t.id, Players: l.players, Attributes: w.attributes, Avoid: w.avoid}
+}
+
+func matcherPlayer(p *codec.Player) matcher.Player {
+	return matcher.Player{ID: p.ID, Rating: valueOf(p.Rating), Tier: int(valueOf(p.Tier)), Roles: p.Roles, LatencyMS: p.LatencyMS}
+}
+
+func (l *Leader) offer(t *ticket) (eta time.Duration, err error) {
+	place := matcher.Place{Joined: duration(t.joinedAt), Order: t.place, Since: duration(t.since)}
+	return t.queue.duty.matcher.JoinAt(l.forMatcher(t), place, l.clock())
+}
+
+// enter hands a ticket that was queued earlier to the matcher, once any delay is over.
+func (l *Leader) enter(t *ticket) {
+	d := t.queue.duty
+	if since := t.since; d != nil && since > l.now {
+		l.at(since, func() {
+			if t.state == codec.Queued && t.since == since {
+				l.enter(t)
+			}
+		})
+		return
+	}
+	if d != nil && d.needs.check(t.players) == nil {
+		if _, err := l.offer(t); err == nil {
+			return
+		}
+	}
+	l.end(t, codec.Expired, codec.ReasonConfigChanged)
+}

@@ -1,0 +1,38 @@
+package state
+
+import "github.com/muster/muster/codec"
+
+// maxNotifyRound bounds the tickets of a queue whose ETA is looked at each second.
+const maxNotifyRound = 5000
+
+// notify tells each player of a ticket with notify how it stands.
+func (l *Leader) notify(t *ticket) {
+	if !t.notifies() {
+		return
+	}
+	delete(l.told, t)
+	if t.state == codec.Queued {
+		l.told[t] = l.etaSeconds(t)
+	}
+	for i := range t.players {
+		// A player who has moved on would take this for news of their newer ticket.
+		if t.hold(i) != holdSuperseded {
+			l.out.Notify(t.players[i].ID, l.ticketView(t, t.players[i].ID))
+		}
+	}
+}
+
+func (l *Leader) etaSeconds(t *ticket) int64 { return int64(l.eta(t).Seconds() + 0.5) }
+
+// notifyETAs tells the players whose ETA, in whole seconds, has changed.
+func (l *Leader) notifyETAs(q *queue) {
+	if q.gauges.notifying == 0 {
+		return
+	}
+	for range min(len(q.live), maxNotifyRound) {
+		q.duty.notifyCursor = (q.duty.notifyCursor + 1) % len(q.live)
+		if t := q.live[q.duty.notifyCursor]; t.notifies() && t.state == codec.Queued && l.told[t] != l.etaSeconds(t) {
+			l.notify(t)
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package state
+
+import (
+	"fmt"
+
+	"github.com/muster/muster/service/internal/stored"
+)
+
+// record is one change to a shard. It holds an outcome, never an input, so applying it cannot fail.
+type record interface {
+	kind() kind
+	// code writes or reads the record. Reading looks up the tickets and matches that it names.
+	code(*stored.Coder, *Shard)
+	apply(*Shard)
+}
+
+// kind is stored: add new ones at the end.
+type kind uint8
+
+const (
+	kindJoined kind = iota + 1
+	kindEnded
+	kindBarred
+	kindReturned
+	kindReleased
+	kindProposed
+	kindFormed
+	kindRevised
+	kindDissolved
+	kindGame
+	kindForgotten
+	kindSavedQueue
+	kindSavedTicket
+	kindSavedMatch
+	kindSavedDissolved
+)
+
+func (k kind) newRecord() record {
+	switch k {
+	case kindJoined:
+		return new(joined)
+	case kindEnded:
+		return new(ended)
+	case kindBarred:
+		return new(barred)
+	case kindReturned:
+		return new(returned)
+	case kindReleased:
+		return new(released)
+	case kindProposed:
+		return new(proposed)
+	case kindFormed:
+		return new(formed)
+	case kindRevised:
+		return new(revised)
+	case kindDissolved:
+		return new(dissolved)
+	case kindGame:
+		return new(game)
+	case kindForgotten:
+		return new(forgotten)
+	case kindSavedQueue:
+		return new(savedQueue)
+	case kindSavedTicket:
+		return new(savedTicket)
+	case kindSavedMatch:
+		return new(savedMatch)
+	case kindSavedDissolved:
+		return new(dissolvedMatch)
+	}
+	return nil
+}
+
+func (s *Shard) write(c *stored.Coder, r record) {
+	k := r.kind()
+	stored.Number(c, &k)
+	r.code(c, s)
+}
+
+func (s *Shard) codeQueue(c *stored.Coder, q **queue) {
+	if !c.Reading() {
+		stored.Text(c, &(*q).name)
+		return
+	}
+	var name []byte
+	stored.Bytes(c, &name)
+	if *q = s.queues[string(name)]; *q == nil {
+		*q = s.queue(string(name))
+	}
+}
+
+func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
+	if c.Reading() {
+		*t = lookUp(c, s.tickets)
+	} else {
+		stored.Text(c, &(*t).id)
+	}
+}
+
+func (s *Shard) codeMatch(c *stored.Coder, m **match) {
+	if c.Reading() {
+		*m = lookUp(c, s.matches)
+	} else {
+		stored.Text(c, &(*m).id)
+	}
+}
+
+func lookUp[T any](c *stored.Coder, index map[string]*T) *T {
+	var id []byte
+	stored.Bytes(c, &id)
+	found := index[string(id)]
+	if found == nil {
+		c.Fail(fmt.Errorf("it names %q, which no earlier record made", id))
+	}
+	return found
+}

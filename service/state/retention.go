@@ -1,0 +1,161 @@
+package state
+
+import (
+	"time"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/stored"
+)
+
+// retainable is something that has ended and still answers status and absorbs retries.
+type retainable interface {
+	// weight is its share of max_retained: zero once a later record has taken its place.
+	weight() int
+	forget(*Shard)
+}
+
+type retention struct {
+	item retainable
+	at   int64
+}
+
+func (q *queue) retain(item retainable, at int64) {
+	q.retained = append(q.retained, retention{item, at})
+}
+
+func (*ticket) weight() int { return 1 }
+
+func (t *ticket) forget(s *Shard) {
+	s.tally(t, -1)
+	delete(s.tickets, t.id)
+	for i := range t.players {
+		if t.hold(i) != holdSuperseded {
+			delete(s.players, t.players[i].ID)
+		}
+	}
+}
+
+func (m *match) weight() (tickets int) {
+	for range m.tickets() {
+		tickets++
+	}
+	return tickets
+}
+
+func (m *match) forget(s *Shard) {
+	delete(s.matches, m.id)
+	for t := range m.tickets() {
+		t.forget(s)
+	}
+}
+
+func (*dissolvedMatch) weight() int { return 1 }
+
+func (d *dissolvedMatch) forget(s *Shard) {
+	delete(s.dissolved, d.id)
+	s.retained--
+}
+
+func (g *game) weight() int {
+	if g.queue.games[g.id] != g {
+		return 0
+	}
+	return 1
+}
+
+func (g *game) forget(s *Shard) {
+	delete(g.queue.games, g.id)
+	s.tallyGame(g, -1)
+}
+
+// forgotten drops a queue's oldest retained things. Those without weight go too but
+// are not counted, since a shard built from a snapshot does not have them.
+type forgotten struct {
+	queue *queue
+	count int
+}
+
+func (*forgotten) kind() kind { return kindForgotten }
+
+func (r *forgotten) code(c *stored.Coder, s *Shard) {
+	s.codeQueue(c, &r.queue)
+	stored.Number(c, &r.count)
+}
+
+func (r *forgotten) apply(s *Shard) {
+	q := r.queue
+	for left := r.count; len(q.retained) > 0; {
+		if item := q.retained[0].item; item.weight() > 0 {
+			if left == 0 {
+				return
+			}
+			item.forget(s)
+			left--
+		}
+		q.retained[0] = retention{}
+		q.retained = q.retained[1:]
+	}
+	q.retained = nil
+}
+
+const (
+	// orphanRetain serves a queue that the config no longer has.
+	orphanRetain = time.Hour
+	// maxForgetting keeps a tick short when much falls due at once, as after an outage.
+	maxForgetting = 20_000
+	// forgettingStep is how many things go from one queue before the oldest queue is looked for again.
+	forgettingStep = 64
+)
+
+// forgetOld drops what has been retained for long enough.
+func (l *Leader) forgetOld() {
+	budget := maxForgetting
+	for _, q := range l.ordered {
+		retain := orphanRetain
+		if q.duty != nil {
+			retain = q.duty.Retain
+		}
+		budget -= l.forget(q, func(r retention, weight int) bool {
+			return weight < budget && r.at+retain.Milliseconds() <= l.now
+		})
+	}
+}
+
+// forgetExcess drops the shard's oldest retained things until max_retained holds.
+func (l *Leader) forgetExcess() {
+	for l.shard.retained > l.config.MaxRetained {
+		var oldest *queue
+		for _, q := range l.ordered {
+			if len(q.retained) > 0 && (oldest == nil || q.retained[0].at < oldest.retained[0].at) {
+				oldest = q
+			}
+		}
+		excess := min(l.shard.retained-l.config.MaxRetained, forgettingStep)
+		l.forget(oldest, func(_ retention, weight int) bool { return weight < excess })
+	}
+}
+
+// forget drops from the front of a queue while due, given the weight dropped so far, which it returns.
+func (l *Leader) forget(q *queue, due func(retention, int) bool) (weight int) {
+	count, looked := 0, false
+	for _, r := range q.retained {
+		if !due(r, weight) {
+			break
+		}
+		w := r.item.weight()
+		count, weight, looked = count+min(w, 1), weight+w, true
+	}
+	if looked {
+		l.commit(&forgotten{q, count})
+	}
+	return weight
+}
+
+// heldBy returns a player's latest ticket, unless a remove has released them from it.
+func (s *Shard) heldBy(player string) *ticket {
+	t := s.players[player]
+	if t != nil && t.state == codec.Matched && t.hold(t.indexOf(player)) == holdReleased {
+		return nil
+	}
+	return t
+}

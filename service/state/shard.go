@@ -1,0 +1,116 @@
+// Package state owns what a shard knows: its tickets, matches, proposals and backfills.
+// It has no I/O and no clock; time is an argument, in milliseconds.
+//
+// A [Shard] changes only by applying a record. A [Leader] decides, applies each decision
+// as a record, and hands the records to its caller, who must store them before passing on
+// any reply or event. A standby or a restart applies the same records and so needs no
+// config and no script.
+//
+// Each of ticket.go, match.go, game.go and retention.go holds one kind of state and its
+// records. The leader's side of them starts in handle.go and tick.go.
+package state
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/muster/muster/service/internal/stored"
+)
+
+// Shard is a set of queues in which each player holds at most one live ticket.
+type Shard struct {
+	queues  map[string]*queue
+	tickets map[string]*ticket
+	// players holds each player's latest ticket, live or not.
+	players   map[string]*ticket
+	matches   map[string]*match
+	dissolved map[string]*dissolvedMatch
+
+	// lastPlace numbers tickets and games in order of arrival.
+	lastPlace uint64
+	// live and retained count tickets; openGames counts backfill requests.
+	live, retained, openGames int
+
+	snapshot *Snapshot
+	// epoch counts snapshots. A ticket or match that carries it needs no saving before it changes.
+	epoch uint32
+}
+
+// New returns an empty shard.
+func New() *Shard {
+	return &Shard{
+		queues:    map[string]*queue{},
+		tickets:   map[string]*ticket{},
+		players:   map[string]*ticket{},
+		matches:   map[string]*match{},
+		dissolved: map[string]*dissolvedMatch{},
+	}
+}
+
+// Size counts the things that a snapshot would hold.
+func (s *Shard) Size() int { return s.live + s.retained + s.openGames }
+
+// Apply applies records from [Leader.TakeRecords] or [Snapshot.Next]. After an error the shard is of no use.
+func (s *Shard) Apply(records []byte) error {
+	c := stored.Reader(records)
+	for len(c.Data) > 0 {
+		var k kind
+		stored.Number(&c, &k)
+		r := k.newRecord()
+		if r == nil {
+			return errors.Join(c.Err(), fmt.Errorf("unknown kind of record %d", k))
+		}
+		if r.code(&c, s); c.Err() != nil {
+			return fmt.Errorf("record of kind %d: %w", k, c.Err())
+		}
+		r.apply(s)
+	}
+	return nil
+}
+
+// queue is one queue's part of the shard.
+type queue struct {
+	name string
+	// live holds the queued and proposed tickets, in no order.
+	live      []*ticket
+	proposals map[string]*match
+	games     map[string]*game
+	// retained holds what has ended, oldest first.
+	retained []retention
+
+	totals totals
+	gauges gauges
+	// duty is set while a leader has rules for the queue. It is not part of the state.
+	duty *duty
+}
+
+// totals only grow.
+type totals struct {
+	joined, requeued, matched, left, expired, matches int64
+	waitedMS, deviation, teamGap                      float64
+}
+
+// gauges follow from the tickets and games, so they are not stored.
+type gauges struct {
+	waiting, proposed, livePlayers, heldPlayers, heldMatches, notifying, openGames int
+}
+
+func (s *Shard) queue(name string) *queue {
+	q := s.queues[name]
+	if q == nil {
+		q = &queue{name: name, proposals: map[string]*match{}, games: map[string]*game{}}
+		s.queues[name] = q
+	}
+	return q
+}
+
+// byKey lists a map's values in an order that is the same on every run.
+func byKey[V any](entries map[string]V) []V {
+	values := make([]V, 0, len(entries))
+	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		values = append(values, entries[key])
+	}
+	return values
+}

@@ -1,0 +1,74 @@
+package state
+
+import "github.com/muster/muster/codec"
+
+// Replayable restates a request that is about to be handled so that it means the same in a replay,
+// where made-up ids differ: a match is named by its tickets, and a join is given its id now.
+func (l *Leader) Replayable(request codec.Request) []codec.Request {
+	var restated []codec.Request
+	add := func(body codec.Body) {
+		restated = append(restated, codec.Request{Queue: request.Queue, Player: request.Player, Body: body})
+	}
+	switch body := request.Body.(type) {
+	case *codec.Inspect, *codec.Stats, *codec.ETA: // they change nothing
+	case *codec.Batch:
+		for _, item := range body.Requests {
+			if item.Body().Validate() == nil {
+				restated = append(restated, l.Replayable(codec.Request{Queue: request.Queue, Body: item.Body()})...)
+			}
+		}
+	case *codec.Join:
+		if body.Ticket == "" {
+			body.Ticket = l.newTicketID()
+		}
+		add(body)
+	case *codec.Remove:
+		m := l.shard.matches[body.Match]
+		if m == nil {
+			add(body)
+			break
+		}
+		for t := range m.tickets() {
+			add(&codec.Remove{Ticket: t.id})
+		}
+	default:
+		add(l.namedByTicket(body))
+	}
+	return restated
+}
+
+func (l *Leader) namedByTicket(body codec.Body) codec.Body {
+	rename := func(match, ticket *string, player string) {
+		if m := l.shard.matches[*match]; m != nil {
+			for t := range m.tickets() {
+				if player == "" || t.has(player) {
+					*match, *ticket = "", t.id
+					return
+				}
+			}
+		}
+	}
+	switch original := body.(type) {
+	case *codec.Accept:
+		b := *original
+		rename(&b.Match, &b.Ticket, b.Player)
+		return &b
+	case *codec.Decline:
+		b := *original
+		rename(&b.Match, &b.Ticket, b.Player)
+		return &b
+	case *codec.Swap:
+		b := *original
+		rename(&b.Match, &b.Ticket, "")
+		return &b
+	case *codec.Assign:
+		b := *original
+		rename(&b.Match, &b.Ticket, "")
+		return &b
+	case *codec.Requeue:
+		b := *original
+		rename(&b.Match, &b.Ticket, "")
+		return &b
+	}
+	return body
+}
