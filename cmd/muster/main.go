@@ -18,7 +18,10 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Check checkCmd `cmd:"" group:"Configs" help:"Validate a config and its scripts."`
+	Check    checkCmd    `cmd:"" group:"Configs" help:"Validate a config and its scripts."`
+	Replay   replayCmd   `cmd:"" group:"Configs" help:"Play a trace on a virtual clock and print its events."`
+	Simulate simulateCmd `cmd:"" group:"Configs" help:"Try a config on generated or recorded traffic."`
+	Tune     tuneCmd     `cmd:"" group:"Configs" help:"Find the rating_gap that gives a wanted wait with the closest matches."`
 }
 
 func main() {

@@ -1,0 +1,54 @@
+package simulate
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/state"
+)
+
+// Replay plays a trace from time 0 until no ticket waits, and writes each event as a line of JSON.
+// A request that the service would refuse gives a ticket.rejected event. A line that is no
+// request at all ends the run with an error that gives name and the line.
+func Replay(ctx context.Context, cfg *config.Config, name string, trace io.Reader, events io.Writer) error {
+	printer := &eventPrinter{out: bufio.NewWriterSize(events, 64<<10)}
+	shard := newVirtualShard(cfg, printer)
+	err := scanTrace(name, trace, func(request timedRequest, refusal *codec.Error) error {
+		if err := shard.advance(ctx, request.atMS); err != nil {
+			return err
+		}
+		if refusal != nil {
+			shard.Reject(request.Request, refusal, request.atMS)
+		} else {
+			shard.Post(request.Request, request.atMS)
+		}
+		return printer.err
+	})
+	if err == nil {
+		err = shard.drain(ctx)
+	}
+	return cmp.Or(err, printer.err, printer.out.Flush())
+}
+
+// eventPrinter is a [state.Output] that stops at its first error.
+type eventPrinter struct {
+	out *bufio.Writer
+	err error
+}
+
+func (p *eventPrinter) Event(event codec.Event) {
+	if p.err != nil {
+		return
+	}
+	var line []byte
+	if line, p.err = codec.JSON.Append(p.out.AvailableBuffer(), event); p.err == nil {
+		_, p.err = p.out.Write(append(line, '\n'))
+	}
+}
+
+func (*eventPrinter) Notify(string, *codec.TicketState) {}
+func (*eventPrinter) Matched(state.Quality)             {}

@@ -1,0 +1,265 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/config"
+)
+
+const (
+	// A shape's search stops within aimedMiss of the wanted wait; a curve counts within allowedMiss.
+	aimedMiss, allowedMiss = 0.015, 0.05
+	maxTrialsPerShape      = 10
+	// expiryMargin keeps a curve from winning by letting the players who are hard to match expire.
+	expiryMargin = 0.001
+)
+
+// tradeOffWidths scale the chosen curve, to show what a longer or shorter wait would buy.
+var tradeOffWidths = []float64{16, 4, 2, 1.0 / 2, 1.0 / 4}
+
+// Goal is a wanted wait.
+type Goal struct {
+	Wait time.Duration
+	// P95 applies Wait to the 95th percentile instead of the mean.
+	P95 bool
+}
+
+func (g Goal) measure() measure {
+	if g.P95 {
+		return p95WaitMeasure
+	}
+	return meanWaitMeasure
+}
+
+func (g Goal) String() string {
+	if g.P95 {
+		return "a p95 wait of " + formatDuration(g.Wait)
+	}
+	return "a mean wait of " + formatDuration(g.Wait)
+}
+
+// Search says what to tune.
+type Search struct {
+	// Load is called for each trial. Trials run side by side, and cannot share a script.
+	Load   func() (*config.Config, error)
+	Queue  string
+	Source Source
+	Goal   Goal
+	// Progress, if set, is told now and then about what share of the search is done.
+	Progress func(done float64)
+}
+
+// Trial is a rating_gap and what it gave.
+type Trial struct {
+	RatingGap matcher.Curve
+	Figures
+}
+
+// Tuning is the result of a search.
+type Tuning struct {
+	Goal Goal
+	// RatingGap is the curve that meets the goal with the closest matches.
+	RatingGap matcher.Curve
+	// Current is the config as it stands; Tuned is the same with RatingGap.
+	Current, Tuned *Report
+	// TradeOff holds RatingGap and some wider and narrower curves of its shape, shortest wait first.
+	TradeOff []Trial
+}
+
+// Tune searches for the queue's rating_gap, and keeps its other rules.
+// It fails if no curve comes within 5% of the wanted wait.
+func Tune(ctx context.Context, search Search) (*Tuning, error) {
+	t := &tuner{Search: search}
+	if err := t.survey(ctx); err != nil {
+		return nil, err
+	}
+	shapes := shapesFor(t.Goal, t.current.rules)
+	const usualTrialsPerShape = 4
+	t.expectedTrials = len(shapes)*usualTrialsPerShape + len(tradeOffWidths)
+	fits, err := inParallel(ctx, shapes, t.fit)
+	if err != nil {
+		return nil, err
+	}
+	best, err := t.choose(fits)
+	if err != nil {
+		return nil, err
+	}
+	tradeOff, err := inParallel(ctx, tradeOffWidths, func(ctx context.Context, factor float64) (Trial, error) {
+		tried, err := t.try(ctx, best.shape, best.width*factor)
+		if err != nil {
+			return Trial{}, err
+		}
+		return tried.trial(), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	tradeOff = slices.DeleteFunc(append(tradeOff, best.trial()), func(trial Trial) bool { return trial.Matched == 0 })
+	wait := t.Goal.measure().value
+	slices.SortStableFunc(tradeOff, func(a, b Trial) int { return cmp.Compare(wait(a.Figures), wait(b.Figures)) })
+	t.current.Name, best.report.Name = "current", "tuned"
+	return &Tuning{t.Goal, best.report.rules.RatingGap, t.current, best.report, tradeOff}, nil
+}
+
+type tuner struct {
+	Search
+	current *Report
+	// span is the traffic's highest rating minus its lowest.
+	span float64
+
+	progress               sync.Mutex
+	trials, expectedTrials int
+}
+
+// candidate is a shape at one width, tried.
+type candidate struct {
+	shape  shape
+	width  float64
+	report *Report
+	// ratio is the wait that it gave over the wanted one.
+	ratio float64
+}
+
+func (c candidate) miss() float64 { return math.Abs(c.ratio - 1) }
+func (c candidate) trial() Trial  { return Trial{c.report.rules.RatingGap, c.report.Overall} }
+
+// survey runs the config as it stands, and checks that there is something to tune.
+func (t *tuner) survey(ctx context.Context) error {
+	cfg, err := t.Load()
+	if err != nil {
+		return err
+	}
+	if queue, ok := cfg.Queues[t.Queue]; ok && (t.Goal.Wait <= 0 || t.Goal.Wait >= queue.Rules.MaxWait) {
+		return fmt.Errorf("the wanted wait must be above 0 and below the queue's max_wait of %s", formatDuration(queue.Rules.MaxWait))
+	}
+	if t.current, err = Run(ctx, Experiment{Config: cfg, Queue: t.Queue, Source: t.Source}); err != nil {
+		return err
+	}
+	if refused := t.current.RefusedJoins; t.current.Overall.Refused == 1 {
+		return fmt.Errorf("the queue refuses every join: %s", plain(refused.First))
+	}
+	lowest, highest := math.Inf(1), math.Inf(-1)
+	for _, v := range t.current.visits {
+		lowest, highest = min(lowest, v.rating), max(highest, v.rating)
+	}
+	if t.span = highest - lowest; !(t.span > 0) {
+		return errors.New("the traffic has no two ratings that differ, so rating_gap has no effect on it")
+	}
+	return nil
+}
+
+// fit finds the width at which a shape gives the wanted wait, or comes nearest. The wait falls about
+// as a power of the width, so it follows secants between logarithms, and halves the bracket where one leads outside.
+func (t *tuner) fit(ctx context.Context, s shape) (nearest candidate, err error) {
+	const (
+		narrowest, widest = 1e-6, 100 // spans
+		flattest          = -0.05
+		deviationsInGap   = 4
+	)
+	low, high := math.Log(t.span*narrowest), math.Log(t.span*widest)
+	guess := deviationsInGap * t.current.Overall.Deviation * t.ratio(t.current)
+	at, slope := max(low+1, min(high-1, math.Log(guess))), -1.0
+	var lastAt, lastExcess float64
+	for i := range maxTrialsPerShape {
+		tried, err := t.try(ctx, s, math.Exp(at))
+		if err != nil {
+			return candidate{}, err
+		}
+		if i == 0 || tried.miss() < nearest.miss() {
+			nearest = tried
+		}
+		if tried.miss() <= aimedMiss {
+			break
+		}
+		excess := math.Log(tried.ratio)
+		if excess > 0 {
+			low = at
+		} else {
+			high = at
+		}
+		if i > 0 {
+			slope = min(flattest, (excess-lastExcess)/(at-lastAt))
+		}
+		lastAt, lastExcess = at, excess
+		if at -= excess / slope; !(at > low && at < high) {
+			at = (low + high) / 2
+		}
+	}
+	return nearest, nil
+}
+
+func (t *tuner) try(ctx context.Context, s shape, width float64) (candidate, error) {
+	loaded, err := t.Load()
+	if err != nil {
+		return candidate{}, err
+	}
+	queue, cfg := loaded.Queues[t.Queue], *loaded
+	queue.Rules.RatingGap = s.curve(width)
+	cfg.Queues = map[string]config.Queue{t.Queue: queue}
+	report, err := Run(ctx, Experiment{Config: &cfg, Queue: t.Queue, Source: t.Source})
+	if err != nil {
+		return candidate{}, err
+	}
+	if t.Progress != nil {
+		t.progress.Lock()
+		defer t.progress.Unlock()
+		t.trials++
+		t.Progress(float64(t.trials) / float64(max(t.expectedTrials, t.trials+len(tradeOffWidths))))
+	}
+	return candidate{s, width, report, t.ratio(report)}, nil
+}
+
+func (t *tuner) ratio(r *Report) float64 {
+	if r.Overall.Matched == 0 {
+		return r.rules.MaxWait.Seconds() / t.Goal.Wait.Seconds()
+	}
+	return t.Goal.measure().value(r.Overall) / t.Goal.Wait.Seconds()
+}
+
+// choose takes the closest matches among the candidates that meet the goal and lose no more players than they must.
+func (t *tuner) choose(fits []candidate) (candidate, error) {
+	if fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Matched == 0 }); len(fits) == 0 {
+		return candidate{}, errors.New("no rating_gap matches anybody: the traffic is too thin, or the queue's other rules forbid it")
+	}
+	nearest := slices.MinFunc(fits, func(a, b candidate) int { return cmp.Compare(a.miss(), b.miss()) })
+	if fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.miss() > allowedMiss }); len(fits) == 0 {
+		cause := "players arrive too slowly for a shorter one, or the queue's other rules hold them"
+		if nearest.ratio < 1 {
+			cause = "the closest matches form sooner than that"
+		}
+		return candidate{}, fmt.Errorf("no rating_gap gives %s: the nearest gives %s, as %s", t.Goal, t.Goal.measure().show(nearest.report.Overall), cause)
+	}
+	fewestExpired := 1.0
+	for _, c := range fits {
+		fewestExpired = min(fewestExpired, c.report.Overall.Expired)
+	}
+	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Expired > fewestExpired+expiryMargin })
+	// Wait times deviation is nearly constant, which lets candidates that miss by a little be compared.
+	return slices.MinFunc(fits, func(a, b candidate) int {
+		return cmp.Compare(a.report.Overall.Deviation*a.ratio, b.report.Overall.Deviation*b.ratio)
+	}), nil
+}
+
+func inParallel[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	outputs := make([]Out, len(inputs))
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			outputs[i], err = work(ctx, input)
+			return err
+		})
+	}
+	return outputs, group.Wait()
+}
