@@ -19,12 +19,13 @@ type entry struct {
 	slots [timetables]int32
 	// turn numbers the tick in which the ticket last looked for a match.
 	turn uint32
-	// candidate is the entry's index in the last search that it was part of.
-	candidate int16
 	// pressing tickets get their next turn whatever the budget: their first and their last.
 	pressing bool
-	gone     bool
-	eta      etaNote
+	// spent says that the last turn proved the ticket to be in no ready match.
+	spent   bool
+	shelved bool
+	gone    bool
+	eta     etaNote
 }
 
 // party is the rest of a ticket, and what the rules make of it.
@@ -32,6 +33,25 @@ type party struct {
 	players    []Player
 	attributes map[string][]string
 	avoid      []string
+
+	sum               float64
+	lowTier, highTier float64
+	// wishes follows players, and roles has a bit for each role in any of them.
+	wishes []wish
+	roles  uint64
+	// lanes goes facet by facet, regions best first.
+	lanes []membership
+	// nextOpening is when, as of its last turn, the ticket gains a region.
+	nextOpening time.Duration
+}
+
+func (p *party) sumUp() {
+	var tiers spread
+	for i := range p.players {
+		p.sum += p.players[i].Rating
+		tiers.add(float64(p.players[i].Tier))
+	}
+	p.lowTier, p.highTier = tiers.low, tiers.high
 }
 
 // fill sets what the entry holds of the ticket.
@@ -42,7 +62,16 @@ func (m *Matcher) fill(e *entry, t *Ticket) {
 	if bare && m.rules.byRatingAlone {
 		return
 	}
-	e.party = &party{players: slices.Clone(t.Players), attributes: t.Attributes, avoid: t.Avoid}
+	e.party = &party{players: slices.Clone(t.Players), attributes: t.Attributes, avoid: t.Avoid, nextOpening: never}
+	e.party.sumUp()
+	if len(m.rules.roles) > 0 {
+		e.party.wishes = m.rules.wishes(t.Players)
+	}
+	for _, w := range e.party.wishes {
+		for _, role := range w.roles {
+			e.party.roles |= 1 << role
+		}
+	}
 }
 
 // ticket is the inverse of fill.
@@ -67,6 +96,25 @@ func (e *entry) playerID(i int) string {
 	}
 	return e.party.players[i].ID
 }
+
+// has reports whether a player is on the ticket.
+func (e *entry) has(player string) bool {
+	for i := range e.size() {
+		if e.playerID(i) == player {
+			return true
+		}
+	}
+	return false
+}
+
+func (e *entry) avoids() []string {
+	if e.party == nil {
+		return nil
+	}
+	return e.party.avoid
+}
+
+func (e *entry) avoidedBy(other *entry) bool { return slices.ContainsFunc(other.avoids(), e.has) }
 
 // easy reports whether the ticket is a solo player who avoids nobody.
 func (e *entry) easy() bool {

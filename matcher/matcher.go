@@ -14,14 +14,23 @@ type Matcher struct {
 	players map[string]*entry
 	// everyone holds all the waiting tickets.
 	everyone ladder
+	lanes    map[laneKey]*lane
+	shelves  shelves
+	// awkward counts the tickets that are not easy.
+	awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
 	newcomers        []*entry
 	turns, deadlines timetable
 	// back is the latest place given out.
 	back Place
 
-	pass pass
-	eta  estimator
+	// arrivals counts every ticket ever added.
+	arrivals uint64
+	games    games
+
+	pass   pass
+	search search
+	eta    estimator
 }
 
 // New returns an empty queue. It keeps the slices and maps in rules, which must not change afterwards.
@@ -30,19 +39,23 @@ func New(rules Rules) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Matcher{rules: compiled, back: Place{Joined: -never}}
+	m := &Matcher{rules: compiled, back: Place{Joined: -never}, games: games{byID: map[string]*game{}}}
 	m.empty()
 	return m, nil
 }
 
 func (m *Matcher) empty() {
 	m.tickets, m.players = map[string]*entry{}, map[string]*entry{}
-	m.everyone, m.newcomers = ladder{}, nil
+	m.everyone, m.lanes, m.newcomers, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0
+	m.shelves = shelves{make([]ladder, len(m.rules.roles)), make([]ladder, m.rules.largestTeam)}
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
 }
 
 // waiting returns the ticket with an id, or nil.
 func (m *Matcher) waiting(ticket string) *entry { return m.tickets[ticket] }
+
+// ticketOf returns the ticket on which a player waits, or nil.
+func (m *Matcher) ticketOf(player string) *entry { return m.players[player] }
 
 // Len counts the waiting tickets.
 func (m *Matcher) Len() int { return len(m.tickets) }
@@ -84,6 +97,13 @@ func (m *Matcher) add(e *entry) {
 		m.players[e.playerID(i)] = e
 	}
 	m.everyone.insert(e, latest)
+	if m.rules.facets > 0 {
+		m.joinLanes(e, latest)
+	}
+	if !e.easy() {
+		m.awkward++
+	}
+	m.arrivals++
 	e.pressing = true
 	if len(m.newcomers) > 2*m.Len() {
 		// Joins and leaves without a tick must not pile up.
@@ -110,6 +130,13 @@ func (m *Matcher) remove(e *entry) {
 		delete(m.players, e.playerID(i))
 	}
 	m.everyone.remove(e)
+	m.leaveLanes(e)
+	if e.shelved {
+		m.shelves.each(e, func(l *ladder) { l.remove(e) })
+	}
+	if !e.easy() {
+		m.awkward--
+	}
 	m.turns.remove(e)
 	m.deadlines.remove(e)
 }
@@ -134,11 +161,12 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 			dropped = append(dropped, e.id)
 			continue
 		}
-		e.slots = [timetables]int32{}
+		e.slots, e.shelved = [timetables]int32{}, false
 		m.fill(e, &t)
 		m.add(e)
 	}
 	m.bookNewcomers()
+	m.resurveyGames()
 	m.etaRulesChanged(now)
 	return dropped, nil
 }

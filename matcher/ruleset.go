@@ -20,6 +20,11 @@ type ruleset struct {
 	roles       []string
 	roleSeats   []int
 	roleWeights []float64
+	anyRole     []uint8
+	// layout is the empty teams.
+	layout layout
+	// ratedByMean says that a team's rating does not depend on its roles or the script.
+	ratedByMean bool
 
 	// byRatingAlone says that any solo players who are close enough in rating make a match.
 	byRatingAlone bool
@@ -51,6 +56,14 @@ func compile(rules Rules) (*ruleset, error) {
 			r.roleWeights = append(r.roleWeights, rules.RoleWeights[role])
 		}
 	}
+	for role := range r.roles {
+		r.anyRole = append(r.anyRole, uint8(role))
+	}
+	r.layout.tally = nobody
+	for _, size := range rules.Teams {
+		r.layout.sides, r.layout.slots = append(r.layout.sides, side{size: size, free: size}), append(r.layout.slots, r.roleSeats...)
+	}
+	r.ratedByMean = len(r.roleWeights) == 0 && !r.hooks.Score
 	if len(rules.LatencyMS) > 0 {
 		r.facets++
 	}

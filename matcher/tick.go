@@ -13,6 +13,8 @@ const (
 	// tickBudget is how many steps a tick may spend on turns that find no match.
 	// A step takes some tens of nanoseconds.
 	tickBudget = 200_000
+	// turnSteps is the cost of a turn that sees nobody.
+	turnSteps = 10
 	// roundSize is how many booked turns are put in order of age at a time.
 	roundSize = 1024
 )
@@ -22,11 +24,13 @@ type pass struct {
 	now    time.Duration
 	number uint32
 	budget int
+	// effort is how long each turn may improve on the first match that it finds.
+	effort   int
+	underway bool
 
 	round    []booking
 	timedOut []*entry
 	elders   []*entry
-	window   window
 
 	outcome Outcome
 	teams   []Team
@@ -38,9 +42,12 @@ type pass struct {
 func (m *Matcher) Tick(now time.Duration) Outcome {
 	p := m.begin(now)
 	if m.Len() > 0 {
+		p.underway = true
 		m.findTimedOut()
+		m.fillGames()
 		m.takeTurns()
 		m.endTimedOut()
+		p.underway = false
 	}
 	m.etaTicked(now)
 	return p.outcome
@@ -128,10 +135,10 @@ func (m *Matcher) takeTurns() {
 		for _, b := range p.round {
 			switch e := b.entry; {
 			case e.gone || e.turn == p.number:
-			case e.pressing:
-				m.wakeElders(e)
+			case e.pressing || e.hasNewRegion(p.now) && m.hasBudget():
+				m.wakeNeighbours(e)
 				m.takeTurn(e)
-			case p.budget > 0:
+			case m.hasBudget():
 				m.takeTurn(e)
 			default:
 				m.book(e, b.at)
@@ -144,7 +151,7 @@ func (m *Matcher) takeTurns() {
 // drawRound adds due turns to the round, puts it in order of age, and reports whether there is one.
 func (m *Matcher) drawRound() bool {
 	p := &m.pass
-	for drawn := 0; drawn < roundSize && p.budget > 0; drawn++ {
+	for drawn := 0; drawn < roundSize && m.hasBudget(); drawn++ {
 		due, ok := m.turns.pop(p.now)
 		if !ok {
 			break
@@ -152,27 +159,48 @@ func (m *Matcher) drawRound() bool {
 		p.round = append(p.round, due)
 	}
 	slices.SortFunc(p.round, func(a, b booking) int { return byAge(a.entry, b.entry) })
-	return len(p.round) > 0
+	if len(p.round) == 0 {
+		return false
+	}
+	p.effort = shareOfEffort(len(p.round))
+	return true
 }
 
-// wakeElders gives a turn to the older tickets near e, for whom e may be the missing player.
-func (m *Matcher) wakeElders(e *entry) {
+// hasBudget reports whether the tick may take more booked turns. A small queue is always searched in full.
+func (m *Matcher) hasBudget() bool { return m.pass.budget > 0 || m.Len() <= smallPool }
+
+func (m *Matcher) affordsThorough() bool { return m.pass.underway && m.hasBudget() }
+
+// wakeNeighbours tells the sleeping tickets near e, for whom e may be the missing
+// player. Those that are older and have e in range take their turns before it.
+func (m *Matcher) wakeNeighbours(e *entry) {
 	p := &m.pass
 	if len(m.turns.bookings) == 0 {
 		return
 	}
-	for _, r := range m.neighbours(e) {
-		elder := r.entry
-		if elder.turn != p.number && byAge(elder, e) < 0 && math.Abs(r.rating-e.rating) <= m.rules.RatingGap.At(elder.wait(p.now)) {
-			p.elders = append(p.elders, elder)
-		}
+	s := m.around(e, p.now, mostEffort)
+	near := reach{distance: m.rules.RatingGap.At(never), players: m.rules.seats - 1}
+	near.distance += s.slack(near.distance)
+	if !m.rules.byRatingAlone || m.awkward > 0 || m.rules.WidenBy == Newest {
+		near.tickets = smallPool - 1
 	}
+	s.eachVenue(e.lanes(), s.wait, s.least, func() {
+		s.walk(s.ladder, near, s.admits)
+		for _, r := range s.near {
+			other, distance := r.entry, math.Abs(r.rating-e.rating)
+			if other == e || other.turn == p.number || other.slots[turnTable] == 0 {
+				continue
+			}
+			inRange := max(p.now, other.place.Joined+m.rules.RatingGap.reaches(distance-s.slack(distance)))
+			if m.turns.advance(other, inRange); inRange == p.now && byAge(other, e) < 0 {
+				p.elders = append(p.elders, other)
+			}
+		}
+	})
 	slices.SortFunc(p.elders, byAge)
 	for _, elder := range p.elders {
-		if p.budget > 0 {
+		if elder.turn != p.number && !elder.pressing && !elder.hasNewRegion(p.now) && m.hasBudget() {
 			m.takeTurn(elder)
-		} else if !elder.gone {
-			m.book(elder, p.now)
 		}
 	}
 	p.elders = emptied(p.elders)
@@ -181,21 +209,42 @@ func (m *Matcher) wakeElders(e *entry) {
 // takeTurn forms the best match around e that is ready, or books e's next turn.
 func (m *Matcher) takeTurn(e *entry) {
 	p := &m.pass
-	e.turn, e.pressing = p.number, false
+	e.turn, e.pressing, e.spent = p.number, false, false
+	opening := e.nextOpening(p.now)
+	if e.party != nil {
+		e.party.nextOpening = opening
+	}
 	// A match may give e's seat to an earlier ticket, and e then looks again.
 	for !e.gone {
-		if retry, found := m.matchWindow(e); !found {
-			p.budget -= m.rules.seats
-			m.book(e, max(retry, p.now+1))
+		s := m.around(e, p.now, p.effort)
+		if s.findMatch() {
+			m.form(s)
+			continue
+		}
+		p.budget -= turnSteps + s.steps
+		e.spent = !s.partial
+		m.book(e, max(min(s.retry, opening), p.now+1))
+		m.shelve(e)
+		return
+	}
+}
+
+// force forms a match of the tickets nearest to e, if there are enough.
+func (m *Matcher) force(e *entry) {
+	for !e.gone {
+		s := m.around(e, m.pass.now, shareOfEffort(len(m.pass.timedOut)))
+		s.forced, s.holds, s.least = true, false, m.rules.MinPlayers
+		if !s.findMatch() {
 			return
 		}
+		m.form(s)
 	}
 }
 
 func (m *Matcher) endTimedOut() {
 	p := &m.pass
 	for _, e := range p.timedOut {
-		if !e.gone && m.rules.OnTimeout == Start {
+		if m.rules.OnTimeout == Start {
 			m.force(e)
 		}
 	}

@@ -30,6 +30,13 @@ func (t *timetable) set(e *entry, at time.Duration) {
 	t.settle(i, booking{at, e})
 }
 
+// advance brings a ticket's booking forward, unless it is earlier already.
+func (t *timetable) advance(e *entry, at time.Duration) {
+	if at < t.bookings[e.slots[t.kind]-1].at {
+		t.set(e, at)
+	}
+}
+
 func (t *timetable) remove(e *entry) {
 	i, last := int(e.slots[t.kind])-1, len(t.bookings)-1
 	if i < 0 {

@@ -178,10 +178,8 @@ func (r *ruleset) check(t *Ticket) error {
 			return fieldError("avoid", "%q is on this ticket", p.ID)
 		}
 	}
-	for _, name := range r.Shared {
-		if len(t.Attributes[name]) == 0 {
-			return fieldError("attributes."+name, "this queue needs at least one value")
-		}
+	if err := r.checkShared(t.Attributes); err != nil {
+		return err
 	}
 	if len(r.LatencyMS) > 0 && len(r.regions(t.Players)) == 0 {
 		return fieldError("players", "no region in latency_ms is within this queue's limit of %v ms for every player", r.LatencyMS.At(never))
@@ -190,6 +188,19 @@ func (r *ruleset) check(t *Ticket) error {
 		return fieldError("players", "the party's roles cannot all be met in one team of %s", strings.Join(r.Roles, ", "))
 	}
 	return nil
+}
+
+func (r *ruleset) checkShared(attributes map[string][]string) error {
+	for _, name := range r.Shared {
+		if len(attributes[name]) == 0 {
+			return fieldError("attributes."+name, "this queue needs at least one value")
+		}
+	}
+	return nil
+}
+
+func (r *ruleset) unknownRole(role string) string {
+	return fmt.Sprintf("%q is not one of %s", role, strings.Join(r.roles, ", "))
 }
 
 // playerFault names the field of a player that cannot be used, and why.
@@ -203,7 +214,7 @@ func (r *ruleset) playerFault(p *Player) (field, cause string) {
 	if len(r.roles) > 0 {
 		for _, role := range p.Roles {
 			if !slices.Contains(r.roles, role) {
-				return "roles", fmt.Sprintf("%q is not one of %s", role, strings.Join(r.roles, ", "))
+				return "roles", r.unknownRole(role)
 			}
 		}
 	}

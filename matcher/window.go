@@ -1,165 +1,117 @@
 package matcher
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"time"
 )
 
-// window is the scratch space for matching solo players by rating alone.
-type window struct {
-	near  []rung
-	picks []*entry
+// windows is the scratch space for matching solo players by rating alone.
+// Their best match is a window: a run of neighbours on the ladder.
+type windows struct {
+	// anchor is the anchor's index in search.near.
+	anchor int
+	// sums[i] covers the tickets from near[i] up to the anchor. Summing outwards keeps
+	// a distant rating from swamping the digits of the near ones.
+	sums []sums
+	// deviations holds, for the window that starts at each index, its deviation if it is ready.
+	deviations []float64
+	tickets    []*entry
 }
 
-// neighbours returns e and the tickets that could share a window with it, in rating order.
-func (m *Matcher) neighbours(e *entry) []rung {
-	near, at := m.pass.window.near[:0], m.everyone.find(e)
-	for r := range m.everyone.down(at) {
-		if len(near) == m.rules.seats-1 {
-			break
-		}
-		near = append(near, r)
+type sums struct{ offsets, squares, waits float64 }
+
+// searchWindows finds the ready window around the anchor that deviates least.
+func (s *search) searchWindows() {
+	w, size := &s.windows, s.most
+	count := len(s.near) - size + 1
+	narrowest := math.Inf(1)
+	for i := range count {
+		narrowest = lesser(narrowest, s.near[i+size-1].rating-s.near[i].rating)
 	}
-	slices.Reverse(near)
-	end := len(near) + m.rules.seats
-	for r := range m.everyone.up(at) {
-		if len(near) == end {
-			break
-		}
-		near = append(near, r)
+	if count < 1 {
+		return
 	}
-	m.pass.window.near = near
-	return near
+	s.retry = min(s.retry, s.anchor.place.Joined+s.rules.RatingGap.reaches(narrowest-s.slack(narrowest)))
+	if s.retry > s.now {
+		return
+	}
+	s.rateWindows(count)
+	for {
+		best := 0
+		for i, d := range w.deviations {
+			if d < w.deviations[best] {
+				best = i
+			}
+		}
+		if math.IsInf(w.deviations[best], 1) || !s.beats(rank{}, w.deviations[best]) {
+			return
+		}
+		if s.arrange(s.earliest(s.near[best : best+size])) {
+			s.isWindow = true
+			return
+		}
+		w.deviations[best] = math.Inf(1)
+	}
 }
 
-func (m *Matcher) matchWindow(e *entry) (retry time.Duration, found bool) {
-	r, now := m.rules, m.pass.now
-	near := m.neighbours(e)
-	limit := r.RatingGap.At(e.wait(now))
-	if r.crowd > 0 && now-e.place.Since < r.MaxWait/2 {
-		players := 0
-		for n := range m.everyone.outward(m.everyone.find(e), e.rating) {
-			if players >= r.crowd || math.Abs(n.rating-e.rating) > limit {
+func (s *search) rateWindows(count int) {
+	w, size := &s.windows, s.most
+	lastChance := s.sumOutwards()
+	bar := s.barFor(s.wait, 0, lastChance)
+	holds := !math.IsInf(bar.ripe, 1)
+	w.deviations = w.deviations[:0]
+	for i := range count {
+		low, high := w.sums[i], w.sums[i+size-1]
+		m := merit{
+			gaps:      gaps{rating: s.near[i+size-1].rating - s.near[i].rating},
+			deviation: deviation(low.offsets+high.offsets, low.squares+high.squares, size, size),
+		}
+		if holds && m.rating > bar.overdue.rating {
+			bar.ripe = s.ripeCost(time.Duration((low.waits + high.waits + float64(s.wait)) / float64(size)))
+		}
+		if !bar.clearedBy(&m) {
+			m.deviation = math.Inf(1)
+		}
+		w.deviations = append(w.deviations, m.deviation)
+	}
+	s.steps += len(s.near)
+}
+
+// sumOutwards fills in the sums, and reports whether any of the tickets is about to expire.
+func (s *search) sumOutwards() (lastChance bool) {
+	w := &s.windows
+	w.sums = zeroed(w.sums, len(s.near))
+	since := s.anchor.place.Since
+	for _, step := range [...]int{-1, 1} {
+		var total sums
+		for i := w.anchor + step; i >= 0 && i < len(s.near); i += step {
+			e, offset := s.near[i].entry, s.near[i].rating-s.centre
+			total = sums{total.offsets + offset, total.squares + offset*offset, total.waits + float64(e.wait(s.now))}
+			w.sums[i], since = total, min(since, e.place.Since)
+		}
+	}
+	return since+s.rules.MaxWait <= s.now
+}
+
+// earliest returns a window's tickets. The window may start among equal ratings,
+// of which it holds the latest: it gets the earliest instead.
+func (s *search) earliest(window []rung) []*entry {
+	tickets, low := s.windows.tickets[:0], window[0].rating
+	ties := 1
+	for ties < len(window) && window[ties].rating == low {
+		ties++
+	}
+	for r := range s.ladder.up(s.ladder.seek(low)) {
+		s.steps++
+		if r.entry.easy() && (r.entry == s.anchor || s.admits(r.entry)) {
+			if tickets = append(tickets, r.entry); len(tickets) == ties {
 				break
 			}
-			players++
-		}
-		if players < r.crowd {
-			return now, false
 		}
 	}
-	var best []rung
-	least, narrowest := math.Inf(1), math.Inf(1)
-	for i := 0; i+r.seats <= len(near); i++ {
-		w := near[i : i+r.seats]
-		gap := w[len(w)-1].rating - w[0].rating
-		narrowest = min(narrowest, gap)
-		if gap > limit {
-			continue
-		}
-		var sum, squares, waits float64
-		wait, last, easy := e.wait(now), false, true
-		for _, n := range w {
-			d := n.rating - e.rating
-			sum, squares, waits = sum+d, squares+d*d, waits+float64(n.entry.wait(now))
-			last, easy = last || m.deadline(n.entry) <= now, easy && n.entry.easy()
-			if r.WidenBy == Newest {
-				wait = min(wait, n.entry.wait(now))
-			}
-		}
-		n := float64(len(w))
-		deviation := math.Sqrt(max(0, squares/n-sum*sum/n/n))
-		ready := last || gap <= r.RatingGap.At(wait/2) || 3.3*deviation <= r.RatingGap.At(time.Duration(2*waits/n))
-		if easy && ready && gap <= r.RatingGap.At(wait) && deviation < least {
-			best, least = w, deviation
-		}
+	for _, r := range window[ties:] {
+		tickets = append(tickets, r.entry)
 	}
-	if best == nil {
-		return e.place.Joined + r.RatingGap.reaches(narrowest), false
-	}
-	picks, first := m.pass.window.picks[:0], m.everyone.seek(best[0].rating)
-	for _, n := range best {
-		if n.rating == best[0].rating && m.everyone.at(first).entry.easy() {
-			n, first = m.everyone.at(first), m.everyone.above(first)
-		}
-		picks = append(picks, n.entry)
-	}
-	m.pass.window.picks = picks
-	m.formSolos(picks, false)
-	return 0, true
+	s.windows.tickets = tickets
+	return tickets
 }
-
-func (m *Matcher) force(e *entry) {
-	var picks []*entry
-	for n := range m.everyone.outward(m.everyone.find(e), e.rating) {
-		if len(picks) < m.rules.seats && n.entry.easy() {
-			picks = append(picks, n.entry)
-		}
-	}
-	if len(picks) >= m.rules.MinPlayers {
-		slices.SortFunc(picks, func(a, b *entry) int { return cmp.Compare(a.rating, b.rating) })
-		m.formSolos(picks, true)
-	}
-}
-
-func (m *Matcher) formSolos(picks []*entry, forced bool) {
-	teams := make([]Team, len(m.rules.Teams))
-	for _, e := range slices.Backward(picks) {
-		to := -1
-		for i, t := range teams {
-			if len(t.Seats) < m.rules.Teams[i] && (to < 0 || cmp.Or(cmp.Compare(len(t.Seats), len(teams[to].Seats)), cmp.Compare(t.Rating, teams[to].Rating)) < 0) {
-				to = i
-			}
-		}
-		teams[to].Seats = append(teams[to].Seats, Seat{Ticket: e.id})
-		teams[to].Rating += e.rating
-	}
-	for i := range teams {
-		teams[i].Rating /= float64(max(1, len(teams[i].Seats)))
-	}
-	setElo(teams)
-	for _, e := range picks {
-		m.remove(e)
-	}
-	m.etaMatched(picks, forced, m.pass.now)
-	m.pass.outcome.Matches = append(m.pass.outcome.Matches, Match{Teams: teams, Forced: forced})
-}
-
-func setElo(teams []Team) {
-	if len(teams) == 2 {
-		teams[0].WinChance = 1 / (1 + math.Pow(10, (teams[1].Rating-teams[0].Rating)/400))
-		teams[1].WinChance = 1 - teams[0].WinChance
-	}
-}
-
-func (r *ruleset) canSeat([]Player) bool { return true }
-
-// Rate returns each team's Rating and WinChance.
-func (m *Matcher) Rate(members [][]Member) ([]Team, error) {
-	teams := make([]Team, len(members))
-	for i, team := range members {
-		for _, member := range team {
-			teams[i].Rating += member.Rating / float64(len(team))
-		}
-	}
-	setElo(teams)
-	return teams, nil
-}
-
-// Obstacle is why a ticket is not matched yet.
-type Obstacle struct{ Code, Message string }
-
-// WaitingOn says why a ticket is not matched yet.
-func (m *Matcher) WaitingOn(ticket string, _ time.Duration) (Obstacle, bool) {
-	return Obstacle{"players", "too few players in range"}, m.tickets[ticket] != nil
-}
-
-// SetGame opens or replaces a running game.
-func (m *Matcher) SetGame(Game, time.Duration) (openSeats int, err error) {
-	return 0, fieldError("game", "backfill is not available")
-}
-
-// CloseGame stops filling a game.
-func (m *Matcher) CloseGame(string) {}

@@ -1,0 +1,120 @@
+package matcher
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// form turns the search's best lineup into a match, and takes its tickets out of the queue.
+func (m *Matcher) form(s *search) {
+	p, b := &m.pass, &s.best
+	if !s.isWindow {
+		s.promoteElders()
+	}
+	match := Match{Forced: s.forced}
+	firstTeam, tickets, roles := len(p.teams), b.tickets, b.roles
+	for _, team := range b.teams {
+		firstSeat := len(p.seats)
+		for _, e := range tickets[:team.tickets] {
+			for i := range e.size() {
+				seat := Seat{Ticket: e.id, Player: i}
+				if len(roles) > 0 {
+					seat.Role, roles = m.rules.roles[roles[0]], roles[1:]
+				}
+				p.seats = append(p.seats, seat)
+			}
+		}
+		tickets = tickets[team.tickets:]
+		p.teams = append(p.teams, Team{Rating: team.rating, WinChance: team.winChance, Seats: slices.Clip(p.seats[firstSeat:])})
+	}
+	match.Teams, match.Attributes = slices.Clip(p.teams[firstTeam:]), s.sharedValues()
+	if s.game != nil {
+		match.Game, match.Region = s.game.ID, s.game.Region
+	} else if len(m.rules.LatencyMS) > 0 {
+		match.Region = s.bestRegion(b.tickets)
+	}
+	p.outcome.Matches = append(p.outcome.Matches, match)
+	for _, e := range b.tickets {
+		m.remove(e)
+	}
+	m.etaMatched(b.tickets, s.forced, p.now)
+}
+
+func (s *search) sharedValues() map[string][]string {
+	if len(s.rules.Shared) == 0 {
+		return nil
+	}
+	offered := s.best.tickets[0].party.attributes
+	if s.game != nil {
+		offered = s.game.Attributes
+	}
+	common := make(map[string][]string, len(s.rules.Shared))
+	for _, name := range s.rules.Shared {
+		common[name] = commonValues(name, offered[name], s.best.tickets)
+	}
+	return common
+}
+
+// promoteElders keeps the promise that earlier goes first: a waiting ticket takes
+// the seat of a later one that is alike, if it has that one's rating or lies
+// strictly inside the match's range. It does so unless a limit or the script forbids it.
+func (s *search) promoteElders() {
+	s.holds, s.ladder = false, s.best.ladder
+	for _, elder := range s.passedOver() {
+		trial := append(s.windows.tickets[:0], s.best.tickets...)
+		s.windows.tickets = trial
+		ratings, later := s.ratingRange(), -1
+		for i, e := range trial {
+			inside := elder.rating == e.rating || ratings.low < elder.rating && elder.rating < ratings.high
+			if inside && byAge(elder, e) < 0 && elder.alike(e) && (later < 0 || byAge(e, trial[later]) > 0) {
+				later = i
+			}
+		}
+		if later < 0 || s.game != nil && !s.suitsGame(elder) || slices.ContainsFunc(trial, elder.avoidedBy) {
+			continue
+		}
+		trial[later], s.found, s.steps = elder, false, 0
+		s.arrange(trial)
+		s.found = true
+	}
+}
+
+func (s *search) ratingRange() (ratings spread) {
+	for _, e := range s.best.tickets {
+		ratings.add(e.rating)
+	}
+	return ratings
+}
+
+// passedOver lists, oldest first, the tickets in the best lineup's range that came before one of its own.
+func (s *search) passedOver() []*entry {
+	l, ratings, latest := s.ladder, s.ratingRange(), slices.MaxFunc(s.best.tickets, byAge)
+	elders := s.passed[:0]
+	p := l.seek(ratings.low)
+	for scanned := 0; scanned < scanLimit+scanFactor*s.most && l.holds(p) && l.at(p).rating <= ratings.high; scanned++ {
+		r := l.at(p)
+		p = l.above(p)
+		if byAge(r.entry, latest) < 0 {
+			if !slices.Contains(s.best.tickets, r.entry) {
+				elders = append(elders, r.entry)
+			}
+		} else if l.holds(p) && l.at(p).rating == r.rating {
+			p = l.seek(math.Nextafter(r.rating, math.Inf(1)))
+		}
+	}
+	slices.SortFunc(elders, byAge)
+	s.passed = elders
+	return elders
+}
+
+// alike reports whether two tickets differ only in their ids, ratings and places.
+func (e *entry) alike(other *entry) bool {
+	if e.size() != other.size() {
+		return false
+	}
+	a, b := e.ticket(), other.ticket()
+	return slices.EqualFunc(a.Players, b.Players, func(p, q Player) bool {
+		return p.Tier == q.Tier && slices.Equal(p.Roles, q.Roles) && maps.Equal(p.LatencyMS, q.LatencyMS)
+	}) && slices.Equal(a.Avoid, b.Avoid) && maps.EqualFunc(a.Attributes, b.Attributes, slices.Equal)
+}

@@ -1,0 +1,180 @@
+package matcher
+
+import (
+	"math"
+	"time"
+)
+
+// This file is the policy: what makes a match legal, good, and worth forming
+// now. The search only looks for the lineups that it describes.
+
+// What counts against a match, beside the deviation of its ratings.
+var (
+	// teamGapWeight is how much deviation one point of team gap is worth.
+	teamGapWeight = 0.6
+	// lopsidedWeight raises the cost by this share for each squared step of party gap.
+	lopsidedWeight = 0.08
+	// missWeight raises the cost by this share if nobody gets their first role.
+	missWeight = 0.8
+	// A match is ripe once ripeFactor times its cost fits the rating curve at
+	// ripeWaits times its players' mean wait.
+	ripeFactor = 3.3
+	ripeWaits  = 2.0
+	teamRipe   = 2.5
+)
+
+const (
+	// leastSpread lets parties and roles count among players of one rating.
+	leastSpread = 1e-9
+	// laterChoice is what each further step down a player's roles adds to a miss.
+	laterChoice = 0.1
+	// roundingSlack keeps limits inclusive for ratings such as 0.9 and 1.1.
+	roundingSlack = 1e-12
+)
+
+// gaps holds the four measures that curves limit, or the limits themselves.
+type gaps struct{ rating, team, tier, party float64 }
+
+var unlimited = gaps{math.Inf(1), math.Inf(1), math.Inf(1), math.Inf(1)}
+
+func (g *gaps) within(limit *gaps) bool {
+	return g.rating <= limit.rating && g.team <= limit.team && g.tier <= limit.tier && g.party <= limit.party
+}
+
+// merit is how good a lineup is. For a lineup in the making it is the best that it could become.
+type merit struct {
+	gaps
+	deviation float64
+	// misses is the share of players who are not in their first role.
+	misses float64
+}
+
+// cost is in rating points; lower is better. Parties and roles count as a share
+// of the rest, so that the weights suit any rating scale.
+func (m *merit) cost() float64 {
+	spread := m.deviation + teamGapWeight*m.team + leastSpread
+	return spread * (1 + lopsidedWeight*m.party*m.party + missWeight*m.misses)
+}
+
+// miss is what it costs to give a player the role at this rank among their wishes.
+func (w *wish) miss(rank int) float64 {
+	if rank == 0 || w.indifferent {
+		return 0
+	}
+	return 1 + laterChoice*float64(rank-1)
+}
+
+// bar is what a lineup must clear to be formed now. A legal lineup is held, in
+// the hope of a closer one, until it is ripe or overdue.
+type bar struct {
+	legal, overdue gaps
+	ripe           float64
+}
+
+func (b *bar) clearedBy(m *merit) bool {
+	return m.within(&b.legal) && (m.within(&b.overdue) || m.cost() <= b.ripe)
+}
+
+// barFor returns the bar of lineups whose curves are read at wait.
+// With lastChance, a ticket of theirs is about to expire.
+func (s *search) barFor(wait, meanWait time.Duration, lastChance bool) bar {
+	b := bar{legal: s.limits(wait), ripe: math.Inf(1)}
+	b.overdue = b.legal
+	if s.holds && !lastChance {
+		// What would fall overdue before the next turn is overdue now.
+		b.overdue, b.ripe = s.limits((wait+s.nap)/2), s.ripeCost(meanWait)
+	}
+	return b
+}
+
+func (s *search) ripeCost(meanWait time.Duration) float64 {
+	f := ripeFactor
+	if s.nap > 0 {
+		f = teamRipe
+	}
+	return s.rules.RatingGap.At(time.Duration(ripeWaits*float64(meanWait))) / f
+}
+
+// limits reads the four curves. A forced match has no limits, and a running
+// game may stay as uneven as it already is.
+func (s *search) limits(wait time.Duration) gaps {
+	if s.forced {
+		return unlimited
+	}
+	r := s.rules
+	g := gaps{r.RatingGap.At(wait), r.TeamGap.At(wait), r.TierGap.At(wait), r.PartyGap.At(wait)}
+	if s.game != nil {
+		has := &s.game.gaps
+		g = gaps{max(g.rating, has.rating), max(g.team, has.team), max(g.tier, has.tier), max(g.party, has.party)}
+	}
+	g.rating += s.slack(g.rating)
+	g.team += s.slack(g.team)
+	return g
+}
+
+func (s *search) slack(gap float64) float64 { return roundingSlack * (gap + math.Abs(s.centre)) }
+
+// tally sums up the tickets of a lineup, whatever their teams.
+type tally struct {
+	players int
+	// sum and squares are of ticket ratings, once for each player, measured from the search's centre.
+	sum, squares      float64
+	low, high         float64
+	lowTier, highTier float64
+	tierGap           float64
+	// waits is in nanoseconds, once for each player.
+	waits          float64
+	oldest, newest time.Duration
+	lastChance     bool
+}
+
+var nobody = tally{low: math.Inf(1), high: math.Inf(-1), lowTier: math.Inf(1), highTier: math.Inf(-1), newest: never}
+
+func (t *tally) add(c *candidate) {
+	n := float64(c.size)
+	t.players += c.size
+	t.sum, t.squares, t.waits = t.sum+n*c.offset, t.squares+n*c.offset*c.offset, t.waits+n*float64(c.wait)
+	t.low, t.high = lesser(t.low, c.offset), greater(t.high, c.offset)
+	// Tiers may differ within a ticket by any amount.
+	t.tierGap = greater(t.tierGap, greater(c.highTier-t.lowTier, t.highTier-c.lowTier))
+	t.lowTier, t.highTier = lesser(t.lowTier, c.lowTier), greater(t.highTier, c.highTier)
+	t.oldest, t.newest = max(t.oldest, c.wait), min(t.newest, c.wait)
+	t.lastChance = t.lastChance || c.lastChance
+}
+
+// merit is the best that the tickets could have as part of a match of this many players.
+func (t *tally) merit(players int) merit {
+	return merit{
+		gaps:      gaps{rating: t.high - t.low, tier: t.tierGap},
+		deviation: deviation(t.sum, t.squares, t.players, players),
+	}
+}
+
+// deviation is the least standard deviation of a number of players, given the sums for some of them.
+func deviation(sum, squares float64, some, players int) float64 {
+	return math.Sqrt(greater(0, squares-sum*sum/float64(some)) / float64(players))
+}
+
+// barOf returns the bar of a complete set of tickets.
+func (s *search) barOf(t *tally) bar {
+	wait := t.oldest
+	if s.rules.WidenBy == Newest {
+		wait = t.newest
+	}
+	return s.barFor(wait, time.Duration(t.waits/float64(t.players)), t.lastChance)
+}
+
+// lesser and greater are faster than min and max, which must mind NaN.
+func lesser(a, b float64) float64 {
+	if a < b {
+		return a
+	}
+	return b
+}
+
+func greater(a, b float64) float64 {
+	if a > b {
+		return a
+	}
+	return b
+}
