@@ -1,75 +1,129 @@
 package matcher
 
-import "time"
+import (
+	"math"
+	"time"
 
-// Band is the expected wait of a range of ratings.
-type Band struct {
-	From, To float64
-	ETA      time.Duration
-	// Waiting counts tickets.
-	Waiting int
-}
+	"github.com/muster/muster/matcher/internal/eta"
+)
+
+// A wait is forecast in two steps. An outlook (eta_outlook.go) reckons it roughly
+// from the rules, the traffic and who waits nearby. What the queue has learned
+// from its earlier forecasts (eta_learn.go) then corrects that.
+
+// studiesPerTick is how many joins between two ticks get a forecast of their own.
+// The rest get their band's latest, at the cost of a look-up.
+const studiesPerTick = 64
 
 // estimator is what the queue remembers in order to predict waits. Its zero value is ready.
 type estimator struct {
-	recent time.Duration
-	known  bool
+	traffic eta.Traffic
+	scale   eta.Scale
+	// bands follows scale.
+	bands []band
+	model eta.Model
+	sizes [8]eta.Bias
+
+	// open holds the forecasts that await their verdict. None is due before nextDue.
+	open    []forecast
+	nextDue time.Duration
+
+	lastTick time.Duration
+	paused   bool
+	// studies counts the joins since the last tick that got a forecast of their own.
+	studies int
+
+	survey survey
 }
 
 // etaNote is the estimator's part of each waiting ticket.
-type etaNote struct{}
-
-// etaJoined is told of a ticket that now waits, and returns its remaining wait.
-// It is an arrival only if it joined at now.
-func (m *Matcher) etaJoined(e *entry, now time.Duration) time.Duration { return m.remaining(e, now) }
-
-// etaLeft is told of a ticket that was taken out.
-func (m *Matcher) etaLeft(*entry) {}
-
-// etaExpired is told of a ticket whose time ran out.
-func (m *Matcher) etaExpired(*entry, time.Duration) {}
-
-// etaMatched is told of the tickets of one match or fill, which no longer wait.
-func (m *Matcher) etaMatched(tickets []*entry, _ bool, now time.Duration) {
-	const memory = 16
-	for _, e := range tickets {
-		m.eta.recent += (e.wait(now) - m.eta.recent) / memory
-	}
-	m.eta.known = true
+type etaNote struct {
+	// open is the index of the ticket's open forecast, plus one; 0 means none.
+	open uint16
 }
 
-// etaTicked ends every Tick and Expire.
-func (m *Matcher) etaTicked(time.Duration) {}
-
-// etaRulesChanged ends SetRules, which may have dropped tickets and changed parties' ratings.
-func (m *Matcher) etaRulesChanged(time.Duration) {}
-
-func (m *Matcher) remaining(e *entry, now time.Duration) time.Duration {
-	return max(0, min(m.Estimate(Ticket{}, now), m.deadline(e)-now))
-}
-
-// ETA returns a waiting ticket's expected remaining wait.
+// ETA returns a waiting ticket's expected remaining wait: a median, and never past its deadline.
 func (m *Matcher) ETA(ticket string, now time.Duration) (time.Duration, bool) {
 	e := m.waiting(ticket)
 	if e == nil {
 		return 0, false
 	}
-	return m.remaining(e, now), true
+	f := m.forecast(e, now)
+	return m.remaining(e, f.wait, now), true
 }
 
 // Estimate returns the wait that a ticket could expect if it joined now.
-func (m *Matcher) Estimate(Ticket, time.Duration) time.Duration {
-	if !m.eta.known {
+// The ticket may hold nothing but one player's rating.
+func (m *Matcher) Estimate(t Ticket, now time.Duration) time.Duration {
+	if len(t.Players) == 0 {
 		return m.rules.MaxWait
 	}
-	return m.eta.recent
+	e := &entry{place: Place{Joined: now, Since: now}}
+	m.fill(e, &t)
+	f := m.forecast(e, now)
+	return m.remaining(e, f.wait, now)
 }
 
-// Bands returns the expected wait by rating.
-func (m *Matcher) Bands(now time.Duration) []Band {
-	l := &m.everyone
-	if len(l.blocks) == 0 {
-		return nil
+// etaJoined is told of a ticket that now waits, and returns its remaining wait.
+// It is an arrival only if it joined at now.
+func (m *Matcher) etaJoined(e *entry, now time.Duration) time.Duration {
+	s := &m.eta
+	if e.place.Joined == now {
+		s.traffic.Add(e.rating, e.size(), now)
 	}
-	return []Band{{From: l.at(position{}).rating, To: l.tops[len(l.tops)-1], ETA: m.Estimate(Ticket{}, now), Waiting: m.Len()}}
+	if s.studies >= studiesPerTick {
+		if len(s.bands) == 0 {
+			return max(0, m.deadline(e)-now)
+		}
+		if b := &s.bands[s.scale.Index(e.rating)]; now < b.latestUntil {
+			return max(0, min(b.latest, m.deadline(e)-now))
+		}
+	}
+	s.studies++
+	m.refit(now)
+	f := m.forecast(e, now)
+	wait := m.remaining(e, f.wait, now)
+	m.track(&f, now+wait)
+	if len(s.bands) > 0 {
+		b := &s.bands[s.scale.Index(e.rating)]
+		b.latest, b.latestUntil = m.plausible(f.wait), now+time.Second
+	}
+	return wait
 }
+
+// etaTicked ends every Tick and Expire.
+func (m *Matcher) etaTicked(now time.Duration, paused bool) {
+	s := &m.eta
+	s.lastTick, s.paused, s.studies = now, paused, 0
+	m.refit(now)
+	if paused {
+		m.abandonForecasts()
+	} else if len(s.open) > 0 && now >= s.nextDue {
+		m.settleOutlived(now)
+	}
+}
+
+// remaining turns a forecast in seconds into the time until the nearest tick, or else e's deadline.
+func (m *Matcher) remaining(e *entry, seconds float64, now time.Duration) time.Duration {
+	tick, left := m.tick(), max(0, m.deadline(e)-now)
+	if seconds >= left.Seconds() {
+		return left
+	}
+	next := tick - (now-m.eta.lastTick+tick-1)%tick - 1
+	if now == m.eta.lastTick {
+		next = tick
+	}
+	further := max(0, math.Round((seconds-next.Seconds())/tick.Seconds()))
+	return min(left, max(time.Millisecond, next+time.Duration(further)*tick))
+}
+
+// plausible puts a forecast in seconds between a tick and MaxWait.
+func (m *Matcher) plausible(seconds float64) time.Duration {
+	if seconds >= m.rules.MaxWait.Seconds() {
+		return m.rules.MaxWait
+	}
+	return min(max(fromSeconds(seconds), m.tick()), m.rules.MaxWait)
+}
+
+// tick is the time between ticks, also where the rules do not say.
+func (m *Matcher) tick() time.Duration { return max(m.rules.Tick, time.Millisecond) }

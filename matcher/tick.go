@@ -49,7 +49,7 @@ func (m *Matcher) Tick(now time.Duration) Outcome {
 		m.endTimedOut()
 		p.underway = false
 	}
-	m.etaTicked(now)
+	m.etaTicked(now, false)
 	return p.outcome
 }
 
@@ -61,7 +61,7 @@ func (m *Matcher) Expire(now time.Duration) []string {
 	for due, ok := m.deadlines.pop(now); ok; due, ok = m.deadlines.pop(now) {
 		m.expire(due.entry)
 	}
-	m.etaTicked(now)
+	m.etaTicked(now, true)
 	return p.outcome.Expired
 }
 
