@@ -61,7 +61,8 @@ func (t *Traffic) Silence(now time.Duration) time.Duration {
 // contradicts a shorter one. Then the traffic has changed, and that one is used.
 func (t *Traffic) Rate(now, shortest time.Duration) float64 {
 	// With this offset, the root of a Poisson count has a standard deviation of 1/2 at any rate.
-	const offset, threeDeviations = 3.0 / 8, 1.5
+	// Chance seldom takes it further than leeway.
+	const offset, leeway = 3.0 / 8, 1.75
 	// A bound is the tightest limit so far on the root of the rate, and the rate of the stretch that set it.
 	type bound struct{ root, rate float64 }
 	low, high, rate := bound{}, bound{root: math.Inf(1)}, 0.0
@@ -69,7 +70,7 @@ func (t *Traffic) Rate(now, shortest time.Duration) float64 {
 		first := t.latest(n)
 		seconds, tickets := max(now-first.at, shortest).Seconds(), float64(n-1)+offset
 		rate = tickets / seconds * float64(t.players-first.before) / float64(n)
-		root, margin := math.Sqrt(tickets/seconds), threeDeviations/math.Sqrt(seconds)
+		root, margin := math.Sqrt(tickets/seconds), leeway/math.Sqrt(seconds)
 		switch {
 		case root-margin > high.root:
 			return high.rate
@@ -81,7 +82,7 @@ func (t *Traffic) Rate(now, shortest time.Duration) float64 {
 		if root-margin > low.root {
 			low = bound{root - margin, rate}
 		}
-		if root+margin < high.root {
+		if root+margin < high.root && now-first.at >= shortest {
 			high = bound{root + margin, rate}
 		}
 	}
