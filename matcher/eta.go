@@ -11,9 +11,14 @@ import (
 // from the rules, the traffic and who waits nearby. What the queue has learned
 // from its earlier forecasts (eta_learn.go) then corrects that.
 
-// studiesPerTick is how many joins between two ticks get a forecast of their own.
-// The rest get their band's latest, at the cost of a look-up.
-const studiesPerTick = 64
+// A forecast costs more than the rest of a join, so in a flood most joins take their band's instead.
+const (
+	// manyStudies is how many joins between two ticks get their own, and
+	// fewStudies how many do where waits are too short for it to matter.
+	manyStudies, fewStudies = 256, 16
+	// studyEvery keeps the bands current through the rest of the flood.
+	studyEvery = 512
+)
 
 // estimator is what the queue remembers in order to predict waits. Its zero value is ready.
 type estimator struct {
@@ -30,8 +35,8 @@ type estimator struct {
 
 	lastTick time.Duration
 	paused   bool
-	// studies counts the joins since the last tick that got a forecast of their own.
-	studies int
+	// joins counts those since the last tick.
+	joins int
 
 	survey survey
 }
@@ -71,30 +76,36 @@ func (m *Matcher) etaJoined(e *entry, now time.Duration) time.Duration {
 	if e.place.Joined == now {
 		s.traffic.Add(e.rating, e.size(), now)
 	}
-	if s.studies >= studiesPerTick {
-		if len(s.bands) == 0 {
-			return max(0, m.deadline(e)-now)
-		}
-		if b := &s.bands[s.scale.Index(e.rating)]; now < b.latestUntil {
-			return max(0, min(b.latest, m.deadline(e)-now))
+	s.joins++
+	if s.joins > fewStudies && s.joins%studyEvery != 0 {
+		if wait, ok := m.bandWait(e, now); ok {
+			return max(0, min(wait, m.deadline(e)-now))
 		}
 	}
-	s.studies++
 	m.refit(now)
 	f := m.forecast(e, now)
 	wait := m.remaining(e, f.wait, now)
 	m.track(&f, now+wait)
 	if len(s.bands) > 0 {
-		b := &s.bands[s.scale.Index(e.rating)]
-		b.latest, b.latestUntil = m.plausible(f.wait), now+time.Second
+		m.noteInBand(&f, now)
 	}
 	return wait
+}
+
+// bandWait returns the usual wait in e's band, if that will do in place of a forecast.
+func (m *Matcher) bandWait(e *entry, now time.Duration) (wait time.Duration, ok bool) {
+	s := &m.eta
+	if len(s.bands) == 0 {
+		return m.rules.MaxWait, true
+	}
+	b := &s.bands[s.scale.Index(e.rating)]
+	return b.wait, now < b.waitUntil && (b.wait <= 2*m.tick() || s.joins > manyStudies)
 }
 
 // etaTicked ends every Tick and Expire.
 func (m *Matcher) etaTicked(now time.Duration, paused bool) {
 	s := &m.eta
-	s.lastTick, s.paused, s.studies = now, paused, 0
+	s.lastTick, s.paused, s.joins = now, paused, 0
 	m.refit(now)
 	if paused {
 		m.abandonForecasts()

@@ -18,8 +18,35 @@ type Band struct {
 // band is what the estimator keeps for a range of ratings.
 type band struct {
 	bias eta.Bias
-	// latest is the last forecast at a join, and may be reused before latestUntil.
-	latest, latestUntil time.Duration
+	// usual is the mean logarithm of recent joins' forecasts, each as a part of
+	// its wait alone. As a part, it stays true when the traffic changes.
+	usual float64
+	joins int
+	// wait is the usual wait at the last join that got a forecast. It may be reused before waitUntil.
+	wait, waitUntil time.Duration
+}
+
+func (m *Matcher) noteInBand(f *forecast, now time.Duration) {
+	const memory = 32
+	b := &m.eta.bands[m.eta.scale.Index(f.entry.rating)]
+	b.wait, b.waitUntil = m.plausible(f.wait), now+time.Second
+	if f.instructive {
+		b.joins = min(b.joins+1, memory)
+		b.usual += (math.Log(m.plausible(f.wait).Seconds()/f.alone) - b.usual) / float64(b.joins)
+		b.wait = m.plausible(f.alone * math.Exp(b.usual))
+	}
+}
+
+// bandForecast is half the forecast for a probe in the band, which sees who waits
+// now, and half what is usual there, which keeps it from swinging with each match.
+func (m *Matcher) bandForecast(probe *entry, now time.Duration) time.Duration {
+	f := m.forecast(probe, now)
+	if f.instructive {
+		if b := &m.eta.bands[m.eta.scale.Index(probe.rating)]; b.joins > 0 {
+			return m.plausible(max(f.least, math.Sqrt(m.plausible(f.wait).Seconds()*f.alone*math.Exp(b.usual))))
+		}
+	}
+	return m.plausible(f.wait)
 }
 
 // refit keeps the bands in step with the ratings that arrive. New bands inherit from the old.
@@ -56,7 +83,7 @@ func (m *Matcher) Bands(now time.Duration) []Band {
 	probe := &entry{place: Place{Joined: now, Since: now}}
 	for i := range bands {
 		probe.rating = scale.Middle(i)
-		logs[i] = math.Log(m.plausible(m.forecast(probe, now).wait).Seconds())
+		logs[i] = math.Log(m.bandForecast(probe, now).Seconds())
 	}
 	for i := range bands {
 		smoothed := 0.0

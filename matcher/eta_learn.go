@@ -17,9 +17,9 @@ const (
 // forecast is a ticket's expected remaining wait, and what it was based on.
 type forecast struct {
 	entry *entry
+	outlook
 	// wait is in seconds. It may reach past the ticket's deadline.
-	wait  float64
-	signs eta.Signs
+	wait float64
 	// correction is what was added to the logarithm of the rough wait.
 	correction float64
 	// instructive is false when the wait did not come from the model, which then has nothing to learn.
@@ -32,13 +32,12 @@ func (m *Matcher) forecast(e *entry, now time.Duration) forecast {
 	if m.eta.paused {
 		return f
 	}
-	o := m.outlook(e, now)
-	f.signs = o.signs
+	f.outlook = m.outlook(e, now)
 	f.correction = m.eta.model.Correction(&f.signs) + m.bias(e)
 	tick := m.tick().Seconds()
-	learned := (o.rough+tick)*math.Exp(f.correction) - tick/2
-	f.wait = min(max(learned, o.least), o.most)
-	f.instructive = len(m.eta.bands) > 0 && f.wait == learned && o.rough < m.rules.MaxWait.Seconds()*2
+	learned := (f.rough+tick)*math.Exp(f.correction) - tick/2
+	f.wait = min(max(learned, f.least), f.most)
+	f.instructive = len(m.eta.bands) > 0 && f.wait == learned && f.rough < m.rules.MaxWait.Seconds()*2
 	return f
 }
 
@@ -91,6 +90,7 @@ func (m *Matcher) settle(e *entry, verdict eta.Verdict) {
 func (m *Matcher) settleOutlived(now time.Duration) {
 	s := &m.eta
 	s.nextDue = never
+	renewed := 0
 	for i := len(s.open) - 1; i >= 0; i-- {
 		e, due := s.open[i].entry, s.open[i].due-m.tick()/2
 		if due > now {
@@ -99,8 +99,8 @@ func (m *Matcher) settleOutlived(now time.Duration) {
 		}
 		m.settle(e, eta.Later)
 		// A new forecast teaches the model about tickets that have waited.
-		if s.studies < studiesPerTick/4 && len(s.open) < maxOpenForecasts/2 {
-			s.studies++
+		if renewed < fewStudies && len(s.open) < maxOpenForecasts/2 {
+			renewed++
 			f := m.forecast(e, now)
 			m.track(&f, now+m.remaining(e, f.wait, now))
 		}

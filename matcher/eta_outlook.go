@@ -11,6 +11,8 @@ import (
 // remaining wait, before anything learned. Its times are in seconds.
 type outlook struct {
 	rough float64
+	// alone is the wait if nobody were there yet.
+	alone float64
 	// least and most bound the wait whatever has been learned.
 	least, most float64
 	signs       eta.Signs
@@ -36,7 +38,7 @@ func (m *Matcher) outlook(e *entry, now time.Duration) outlook {
 	silence, maxWait := m.eta.traffic.Silence(now).Seconds(), r.MaxWait.Seconds()
 	o := outlook{least: min(p.legal, silence*silence/maxWait), most: (near.forcedAt(r) - now).Seconds()}
 	if o.least >= maxWait {
-		o.rough = o.least
+		o.rough, o.alone = o.least, o.least
 		return o
 	}
 
@@ -53,7 +55,7 @@ func (m *Matcher) outlook(e *entry, now time.Duration) outlook {
 		// Those ahead in the crowd go first, so a ticket stays about as long as a crowd takes to come.
 		o.rough = max(o.rough, min(held, m.gather(e, r.crowd-e.size(), 1, rate, now)-p.waited))
 	}
-	o.signs = p.signs(o.rough, near, reach)
+	o.alone, o.signs = p.alone+p.tick, p.signs(o.rough, near, reach)
 	return o
 }
 

@@ -1,7 +1,6 @@
 package matcher
 
 import (
-	"iter"
 	"math"
 	"time"
 )
@@ -26,25 +25,22 @@ type nearby struct {
 func (m *Matcher) survey(e *entry, now time.Duration) *survey {
 	s, at := &m.eta.survey, m.everyone.seek(e.rating)
 	s.missing = max(0, m.rules.seats-e.size())
-	s.below = m.surveySide(s.below, m.everyone.down(at), e, now)
-	s.above = m.surveySide(s.above, m.everyone.up(at), e, now)
+	s.below = m.surveySide(s.below, m.everyone.below(at), (*ladder).below, e, now)
+	s.above = m.surveySide(s.above, at, (*ladder).above, e, now)
 	return s
 }
 
-func (m *Matcher) surveySide(s side, rungs iter.Seq[rung], e *entry, now time.Duration) side {
+func (m *Matcher) surveySide(s side, at position, next func(*ladder, position) position, e *entry, now time.Duration) side {
 	last := nearby{oldest: e.wait(now), newest: e.wait(now), deadline: m.deadline(e)}
 	s = append(s[:0], last)
-	for r := range rungs {
-		room := m.eta.survey.missing + 1 - len(s)
-		if room == 0 {
-			break
-		}
+	for l, full := &m.everyone, m.eta.survey.missing+1; l.holds(at) && len(s) < full; at = next(l, at) {
+		r := l.at(at)
 		if r.entry == e {
 			continue
 		}
 		wait := r.entry.wait(now)
 		last = nearby{math.Abs(r.rating - e.rating), max(last.oldest, wait), min(last.newest, wait), min(last.deadline, m.deadline(r.entry))}
-		for range min(room, r.entry.size()) {
+		for range min(full-len(s), r.entry.size()) {
 			s = append(s, last)
 		}
 	}

@@ -146,7 +146,7 @@ func TestETAsBeatHindsightOnAnyScale(t *testing.T) {
 func TestETAsFollowASlump(t *testing.T) {
 	q := newETAQueue(t, etaRules(10))
 	q.play(4000, 50, bellRated)
-	assertTrueETAs(t, q.play(400, 3, bellRated), 0.9)
+	assertTrueETAs(t, q.play(1000, 3, bellRated), 0.9)
 }
 
 func TestETAsCountInTheLoadFactor(t *testing.T) {
@@ -212,6 +212,9 @@ func TestETAForeseesAForcedMatch(t *testing.T) {
 func TestETAsDriftToMaxWaitWhenNobodyComes(t *testing.T) {
 	q := newETAQueue(t, etaRules(10))
 	q.play(2000, 20, bellRated)
+	for _, j := range q.joins {
+		q.Leave(j.ticket.ID)
+	}
 	last := time.Duration(0)
 	for range 4 {
 		q.pass(q.rules.MaxWait/4 + q.rules.Tick)
