@@ -30,7 +30,7 @@ type prospects struct {
 }
 
 func (m *Matcher) outlook(e *entry, now time.Duration) outlook {
-	r, near := m.rules, m.survey(e, now)
+	r, near := m.rules, m.surveyAround(e, now)
 	legal, unheld := near.ripens(r.RatingGap, m.tick())
 	p := prospects{waited: e.wait(now).Seconds(), tick: m.tick().Seconds(), legal: legal.Seconds(), unheld: unheld.Seconds()}
 

@@ -9,28 +9,28 @@ import (
 type survey struct {
 	// missing is how many players the ticket needs beside its own.
 	missing      int
-	below, above side
+	below, above flank
 }
 
-// side holds the ticket itself, then the players on one side of it, nearest first.
-type side []nearby
+// flank holds the ticket itself, then the players on one side of it, nearest first.
+type flank []nearby
 
-// nearby is a player in a side. Its times cover that player and all nearer ones.
+// nearby is a player in a flank. Its times cover that player and all nearer ones.
 type nearby struct {
 	distance       float64
 	oldest, newest time.Duration
 	deadline       time.Duration
 }
 
-func (m *Matcher) survey(e *entry, now time.Duration) *survey {
+func (m *Matcher) surveyAround(e *entry, now time.Duration) *survey {
 	s, at := &m.eta.survey, m.everyone.seek(e.rating)
 	s.missing = max(0, m.rules.seats-e.size())
-	s.below = m.surveySide(s.below, m.everyone.below(at), (*ladder).below, e, now)
-	s.above = m.surveySide(s.above, at, (*ladder).above, e, now)
+	s.below = m.surveyFlank(s.below, m.everyone.below(at), (*ladder).below, e, now)
+	s.above = m.surveyFlank(s.above, at, (*ladder).above, e, now)
 	return s
 }
 
-func (m *Matcher) surveySide(s side, at position, next func(*ladder, position) position, e *entry, now time.Duration) side {
+func (m *Matcher) surveyFlank(s flank, at position, next func(*ladder, position) position, e *entry, now time.Duration) flank {
 	last := nearby{oldest: e.wait(now), newest: e.wait(now), deadline: m.deadline(e)}
 	s = append(s[:0], last)
 	for l, full := &m.everyone, m.eta.survey.missing+1; l.holds(at) && len(s) < full; at = next(l, at) {
@@ -48,7 +48,7 @@ func (m *Matcher) surveySide(s side, at position, next func(*ladder, position) p
 }
 
 // within counts the other players up to a distance, which is also the index of the farthest.
-func (s side) within(distance float64) int {
+func (s flank) within(distance float64) int {
 	n := 0
 	for n+1 < len(s) && s[n+1].distance <= distance {
 		n++
