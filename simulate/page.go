@@ -59,17 +59,17 @@ func newPage(reports []*Report) page {
 	scatters := section{Title: "Who played with whom", Tall: true}
 	for _, r := range reports {
 		p.Names = append(p.Names, r.Name)
-		scatters.Cards = append(scatters.Cards, card{"Players from the middle of the run. Point at one to see its match.", scatter(r)})
+		scatters.Cards = append(scatters.Cards, card{"Players from the middle of the run. Point at one to see its match. Grey ones left or expired.", scatter(r)})
 	}
 	p.Sections = []section{scatters, {
 		Title: "Overall",
 		Cards: []card{
-			{"Share of the matched players, by their wait.", distribution(reports, "Waits", charts.Seconds, waitOf)},
-			{"Share of the matched players, by the deviation of their match's ratings.", distribution(reports, "Match quality", "", deviationOf)},
+			{"Share of the matched players, by their wait. The last bar takes all longer ones.", distribution(reports, "Waits", charts.Seconds, waitOf)},
+			{"Share of the matched players, by their match's deviation. The last bar takes all wider ones.", distribution(reports, "Match quality", "", deviationOf)},
 			{"Players a second.", arrivalsOverTime(reports[0])},
 			{"Mean wait, by time of joining.", waitsOverTime(reports)},
 		},
-		Table: overview(reports),
+		Table: overview(reports).transposed(),
 	}}
 	for _, b := range breakdowns {
 		if len(b.labels(reports)) > 1 {

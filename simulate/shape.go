@@ -21,7 +21,7 @@ type shape struct {
 func shapesFor(goal Goal, rules matcher.Rules) (shapes []shape) {
 	knees := []float64{2, 6} // wanted waits
 	if goal.P95 {
-		knees = []float64{0.7, 2}
+		knees = []float64{0.85, 2}
 	}
 	last := rules.RatingGap[len(rules.RatingGap)-1]
 	s := shape{wanted: goal.Wait, ceiling: last.Limit}

@@ -158,6 +158,16 @@ func warnings(reports ...*Report) (lines []string) {
 	return lines
 }
 
+func (t table) transposed() table {
+	lines := make([][]string, len(t.Head))
+	for _, row := range append([][]string{t.Head}, t.Rows...) {
+		for i, cell := range row {
+			lines[i] = append(lines[i], cell)
+		}
+	}
+	return table{lines[0], lines[1:], 1}
+}
+
 // String aligns labels to the left and figures to the right.
 func (t table) String() string {
 	lines, widths := append([][]string{t.Head}, t.Rows...), make([]int, len(t.Head))

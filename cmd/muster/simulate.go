@@ -72,7 +72,7 @@ func writePage(path string, render func(io.Writer) error) error {
 	return os.WriteFile(path, page.Bytes(), 0o644)
 }
 
-// trafficFlags say which players simulate and tune try a queue on. A nil or zero value leaves the default.
+// trafficFlags say which players simulate and tune try a queue on.
 type trafficFlags struct {
 	Trace string `arg:"" optional:"" help:"Recorded traffic to use instead of generated players; - reads standard input."`
 	Queue string `short:"q" help:"The queue to try. Default: the config's default, or a trace's busiest."`
@@ -81,21 +81,22 @@ type trafficFlags struct {
 }
 
 type generatedFlags struct {
-	Rate        *float64           `placeholder:"40" help:"Players who join each second, on average."`
-	Duration    *time.Duration     `placeholder:"1h" help:"Length of the traffic; 24h with --daily."`
-	Daily       []float64          `placeholder:"1,3,8,5" help:"Relative rates at even steps through the day."`
-	Ratings     []float64          `placeholder:"150,50" xor:"ratings" help:"Mean and deviation of normal ratings."`
-	Histogram   string             `placeholder:"FILE" xor:"ratings" help:"Ratings from a CSV file with the columns rating and count."`
-	Tiers       *int               `placeholder:"6" help:"Tiers that the ratings span."`
-	Parties     []float64          `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo."`
-	Roles       map[string]float64 `placeholder:"mid=3,top=2" mapsep:"," help:"Shares of first choices. Default: as the seats."`
-	RoleChoices *int               `placeholder:"2" help:"Roles that each player lists."`
-	Regions     map[string]float64 `placeholder:"eu=3,us=2" mapsep:"," help:"Shares of tickets by home region."`
-	Distance    *time.Duration     `placeholder:"80ms" help:"Added latency to any other region."`
-	Attributes  map[string]int     `placeholder:"map=4" mapsep:"," help:"Number of values of each shared attribute."`
-	Leavers     *float64           `placeholder:"0.1" help:"Share of tickets that give up. Default: none."`
-	Patience    *time.Duration     `placeholder:"15s" help:"Mean time until a leaver gives up."`
-	Seed        *uint64            `placeholder:"1" help:"Another seed gives other traffic of the same kind."`
+	Rate            *float64           `placeholder:"40" help:"Players who join each second, on average."`
+	Duration        *time.Duration     `placeholder:"1h" help:"Length of the traffic; 24h with --daily."`
+	Daily           []float64          `placeholder:"1,3,8,5" help:"Relative rates at even steps through the day."`
+	RatingMean      *float64           `placeholder:"150" xor:"mean" help:"Mean of normal ratings; 1500 for the built-in duel and moba."`
+	RatingDeviation *float64           `placeholder:"50" xor:"deviation" help:"Their standard deviation; 300 for the built-in duel and moba."`
+	Histogram       string             `placeholder:"FILE" xor:"mean,deviation" help:"Ratings from a CSV file with the columns rating and count."`
+	Tiers           *int               `placeholder:"6" help:"Tiers that the ratings span."`
+	Parties         []float64          `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo."`
+	Roles           map[string]float64 `placeholder:"mid=3,top=2" mapsep:"," help:"Shares of first choices. Default: as the seats."`
+	RoleChoices     *int               `placeholder:"2" help:"Roles that each player lists."`
+	Regions         map[string]float64 `placeholder:"eu=3,us=2" mapsep:"," help:"Shares of tickets by home region."`
+	Distance        *time.Duration     `placeholder:"80ms" help:"Added latency to any other region."`
+	Attributes      map[string]int     `placeholder:"map=4" mapsep:"," help:"Number of values of each shared attribute."`
+	Leavers         *float64           `placeholder:"0.1" help:"Share of tickets that give up. Default: none."`
+	Patience        *time.Duration     `placeholder:"15s" help:"Mean time until a leaver gives up."`
+	Seed            *uint64            `placeholder:"1" help:"Another seed gives other traffic of the same kind."`
 }
 
 // source returns the queue to try and its players, who suit that queue in every one of the configs.
@@ -141,13 +142,13 @@ func (f generatedFlags) apply(t *simulate.Traffic) (err error) {
 	override(&t.Leavers, f.Leavers)
 	override(&t.Patience, f.Patience)
 	override(&t.Seed, f.Seed)
-	switch {
-	case f.Histogram != "":
+	if normal, ok := t.Ratings.(simulate.Normal); ok {
+		override(&normal.Mean, f.RatingMean)
+		override(&normal.Deviation, f.RatingDeviation)
+		t.Ratings = normal
+	}
+	if f.Histogram != "" {
 		t.Ratings, err = readInput(f.Histogram, simulate.ReadHistogram)
-	case len(f.Ratings) == 2:
-		t.Ratings = simulate.Normal{Mean: f.Ratings[0], Deviation: f.Ratings[1]}
-	case f.Ratings != nil:
-		err = errors.New("--ratings takes a mean and a deviation, such as 1500,300")
 	}
 	return err
 }
