@@ -3,6 +3,7 @@ package simulate
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -51,6 +52,34 @@ func DefaultTraffic() Traffic {
 		Rate: 40, Duration: time.Hour, Ratings: Normal{Mean: 150, Deviation: 50}, Tiers: 6, Parties: []float64{1},
 		RoleChoices: 2, Distance: 80 * time.Millisecond, Patience: 15 * time.Second, Seed: 1,
 	}
+}
+
+// BuiltinTraffic is [DefaultTraffic] with the players that a built-in queue expects:
+// Elo ratings for duel and moba, and for moba also parties and unevenly liked roles.
+func BuiltinTraffic(queue string) Traffic {
+	t := DefaultTraffic()
+	if queue == "duel" || queue == "moba" {
+		t.Ratings = Normal{Mean: 1500, Deviation: 300}
+	}
+	if queue == "moba" {
+		t.Parties = []float64{65, 20, 9, 2, 4}
+		t.Roles = map[string]float64{"top": 21, "bot": 22, "mid": 26, "jungle": 17, "support": 14}
+	}
+	return t
+}
+
+// Tickets yields joins without end, for a caller that sets its own pace. It fails on traffic that is not valid.
+func (t Traffic) Tickets() (iter.Seq[*codec.Join], error) {
+	if err := t.validate(); err != nil {
+		return nil, err
+	}
+	return func(yield func(*codec.Join) bool) {
+		for g := newGenerator(t, ""); ; {
+			if !yield(g.ticket()) {
+				return
+			}
+		}
+	}, nil
 }
 
 // Suiting fills in what the rules ask of a ticket and the traffic leaves open:

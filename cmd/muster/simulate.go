@@ -88,7 +88,7 @@ type generatedFlags struct {
 	RatingDeviation *float64           `placeholder:"50" xor:"deviation" help:"Their standard deviation; 300 for the built-in duel and moba."`
 	Histogram       string             `placeholder:"FILE" xor:"mean,deviation" help:"Ratings from a CSV file with the columns rating and count."`
 	Tiers           *int               `placeholder:"6" help:"Tiers that the ratings span."`
-	Parties         []float64          `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo."`
+	Parties         []float64          `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo, but for the built-in moba."`
 	Roles           map[string]float64 `placeholder:"mid=3,top=2" mapsep:"," help:"Shares of first choices. Default: as the seats."`
 	RoleChoices     *int               `placeholder:"2" help:"Roles that each player lists."`
 	Regions         map[string]float64 `placeholder:"eu=3,us=2" mapsep:"," help:"Shares of tickets by home region."`
@@ -116,8 +116,8 @@ func (f trafficFlags) source(builtin bool, configs ...*config.Config) (string, s
 		return "", nil, fmt.Errorf("the config has no default_queue: give --queue, one of %q", slices.Sorted(maps.Keys(configs[0].Queues)))
 	}
 	traffic := simulate.DefaultTraffic()
-	if builtin && queue != configs[0].DefaultQueue {
-		traffic.Ratings = simulate.Normal{Mean: 1500, Deviation: 300} // the built-in duel and moba expect Elo ratings
+	if builtin {
+		traffic = simulate.BuiltinTraffic(queue)
 	}
 	err := f.Generated.apply(&traffic)
 	for _, cfg := range configs {
@@ -127,12 +127,15 @@ func (f trafficFlags) source(builtin bool, configs ...*config.Config) (string, s
 }
 
 func (f generatedFlags) apply(t *simulate.Traffic) (err error) {
-	t.Daily, t.Roles, t.Regions, t.Attributes = f.Daily, f.Roles, f.Regions, f.Attributes
+	t.Daily, t.Regions, t.Attributes = f.Daily, f.Regions, f.Attributes
 	if f.Daily != nil {
 		t.Duration = 24 * time.Hour
 	}
 	if f.Parties != nil {
 		t.Parties = f.Parties
+	}
+	if f.Roles != nil {
+		t.Roles = f.Roles
 	}
 	override(&t.Rate, f.Rate)
 	override(&t.Duration, f.Duration)
