@@ -227,7 +227,7 @@ func TestPairsRepeatsItsOrder(t *testing.T) {
 }
 
 func BenchmarkCall(b *testing.B) {
-	shipped, err := Load("../../deploy/examples/moba.lua", testRules)
+	shipped, err := Load(shippedScript, testRules)
 	if err != nil {
 		b.Fatal(err)
 	}

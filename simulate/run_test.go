@@ -1,0 +1,159 @@
+package simulate
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/service/config"
+)
+
+func run(t *testing.T, cfg *config.Config, queue string, source Source) *Report {
+	t.Helper()
+	report, err := Run(t.Context(), Experiment{Config: cfg, Queue: queue, Source: source})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return report
+}
+
+func readTrace(t *testing.T, text string) *Trace {
+	t.Helper()
+	trace, err := ReadTrace("trace.jsonl", strings.NewReader(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return trace
+}
+
+func lasting(duration time.Duration, traffic Traffic) Traffic {
+	traffic.Duration = duration
+	return traffic
+}
+
+func TestFiguresOfAKnownTrace(t *testing.T) {
+	const start = 1_800_000_000_000
+	trace := readTrace(t, join(start, "duel", "a", 1000)+join(start+10, "duel", "a", 1000)+ // a retry
+		join(start+1000, "duel", "b", 1040)+ // meets a
+		join(start+2000, "duel", "c", 3000)+ // expires
+		join(start+2000, "duel", "d", 2000)+line(start+2500, "duel", "leave", `"player":"d"`)+
+		line(start+3000, "duel", "join", `"players":[{"id":"a","rating":1000}]`)+ // plays again, with no ticket id
+		line(start+4000, "duel", "join", `"ticket":"a3","replaces":"unnamed-6","players":[{"id":"a","rating":1000}]`)+
+		line(start+6000, "duel", "batch", `"requests":[{"join":{"players":[{"id":"e","rating":1000}]}}]`)+
+		line(start+7000, "duel", "join", `"players":[{"id":"f"}]`)+ // refused by the queue
+		line(start+7000, "duel", "join", `"players":[]`)+ // malformed
+		join(start+7000, "pair", "g", 1))
+	if got := trace.Queues(); !reflect.DeepEqual(got, []string{"duel", "pair"}) {
+		t.Errorf("queues %q", got)
+	}
+	r := run(t, parse(t, testQueues), "duel", trace)
+	want := Figures{
+		Players: 7, Matched: 4.0 / 7, Left: 1.0 / 7, Expired: 1.0 / 7, Refused: 1.0 / 7,
+		WaitMean: 1, WaitP50: 0, WaitP95: 3, WaitP99: 3, Deviation: 10, TeamGap: 20, FirstChoice: 1, ETAError: r.Overall.ETAError,
+	}
+	if r.Overall != want || r.Matches != 2 || r.RefusedJoins.Count != 2 {
+		t.Errorf("%d matches, refused %v\ngot  %+v\nwant %+v", r.Matches, r.RefusedJoins, r.Overall, want)
+	}
+}
+
+func TestETAErrorIsTheDistanceFromThePromise(t *testing.T) {
+	var players tally
+	players.add(&visit{fate: matched, promised: 5, wait: 2}, []formedMatch{{}})
+	players.add(&visit{fate: matched, promised: 1, wait: 2}, []formedMatch{{}})
+	players.add(&visit{fate: left, promised: 100}, nil)
+	if got := players.figures().ETAError; got != 2 {
+		t.Errorf("ETA error %v, want 2", got)
+	}
+}
+
+func TestDefaultTrafficMatchesEverybodyAndRepeats(t *testing.T) {
+	traffic := lasting(2*time.Minute, DefaultTraffic())
+	r := run(t, config.Builtin(), "royale", traffic)
+	if f := r.Overall; f.Matched != 1 || r.ForcedMatches > 0 || f.WaitMean < 1 || f.WaitMean > 4 || f.ETAError <= 0 {
+		t.Errorf("%d forced, %+v", r.ForcedMatches, f)
+	}
+	players, middle := 0, r.ByRating[len(r.ByRating)/2]
+	for _, band := range r.ByRating {
+		players += band.Players
+	}
+	if players != r.Overall.Players || r.ByRating[0].WaitMean < 2*middle.WaitMean {
+		t.Errorf("bands %+v", r.ByRating)
+	}
+	if again := run(t, config.Builtin(), "royale", traffic); !reflect.DeepEqual(r, again) {
+		t.Error("a second run differs")
+	}
+}
+
+func TestAScarceRoleWaitsLessAndClientsAreTakenToBeAlive(t *testing.T) {
+	traffic := lasting(5*time.Minute, DefaultTraffic())
+	traffic.Rate, traffic.Roles, traffic.RoleChoices = 1, map[string]float64{"tank": 2, "healer": 3}, 1
+	r := run(t, parse(t, testQueues), "pair", traffic)
+	if healer, tank := r.ByRole[0], r.ByRole[1]; tank.Label != "tank" || tank.Matched != 1 || tank.WaitMean*5 > healer.WaitMean || healer.WaitP95 < 10 {
+		t.Errorf("%+v", r.ByRole)
+	}
+}
+
+func TestGeneratedTrafficSuitsEveryRule(t *testing.T) {
+	cfg := parse(t, `queues: {all: {teams: [2, 2], roles: [a, b], rating_gap: 300, tier_gap: 3, latency_ms: 200, shared: [build, map]}}`)
+	traffic := lasting(time.Minute, DefaultTraffic())
+	traffic.Rate, traffic.Parties, traffic.Attributes = 10, []float64{3, 1}, map[string]int{"map": 2}
+	if r := run(t, cfg, "all", traffic.Suiting(cfg.Queues["all"].Rules)); r.Overall.Matched < 0.95 || r.RefusedJoins.Count > 0 || len(r.ByPartySize) != 2 {
+		t.Errorf("%+v, refused %v", r.Overall, r.RefusedJoins)
+	}
+}
+
+func TestReportsWarnAndShowUsersTextAsText(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "rules.lua")
+	if err := os.WriteFile(script, []byte(`function match() error("<img src=x>\27[2J") end`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	traffic := lasting(5*time.Second, DefaultTraffic())
+	traffic.Rate, traffic.Parties = 4, []float64{1, 1}
+	good := run(t, parse(t, testQueues), "duel", traffic)
+	bad := run(t, parse(t, "queues: {duel: {teams: [1, 1], rating_gap: 100, max_wait: 1s, script: '"+script+"'}}"), "duel", traffic)
+	good.Name, bad.Name = "good.yaml", "</script><img src=y>"
+
+	var text, page strings.Builder
+	if err := WriteText(&text, good, bad); err != nil {
+		t.Fatal(err)
+	}
+	if err := WriteHTML(&page, good, bad); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"Joins refused under good.yaml", "Script errors under", `\x1b[2J`, "Party size"} {
+		if !strings.Contains(text.String(), want) || !strings.Contains(page.String(), want) {
+			t.Errorf("%q is missing from the page or from\n%s", want, &text)
+		}
+	}
+	for _, unwanted := range []string{"<img", "\x1b", "<script src", `href="http`, "ZgotmplZ"} {
+		if strings.Contains(page.String(), unwanted) {
+			t.Errorf("the page has %q", unwanted)
+		}
+	}
+}
+
+func TestAQueueMustBeInTheConfigAndTheTrace(t *testing.T) {
+	cfg, trace := parse(t, testQueues), readTrace(t, join(0, "duel", "a", 1))
+	_, err := Run(t.Context(), Experiment{Config: cfg, Queue: "chess", Source: trace})
+	wantError(t, err, `no queue "chess", only ["duel" "pair"]`)
+	_, err = Run(t.Context(), Experiment{Config: cfg, Queue: "pair", Source: trace})
+	wantError(t, err, `no joins for the queue "pair", only for ["duel"]`)
+	_, err = ReadTrace("empty.jsonl", strings.NewReader(line(0, "duel", "stats", "")))
+	wantError(t, err, "empty.jsonl: the trace has no joins")
+}
+
+func TestFormats(t *testing.T) {
+	for got, want := range map[string]string{
+		formatNumber(0.012345): "0.0123", formatNumber(9.996): "10.0", formatNumber(123456.7): "123457", formatNumber(0): "0",
+		formatShare(0.00001): "<0.1%", formatShare(0.99999): ">99.9%", formatShare(0.257): "25.7%", formatCount(1234567): "1,234,567",
+		formatDuration(time.Hour): "1h", formatDuration(70 * time.Minute): "1h10m", formatDuration(90 * time.Second): "1m30s",
+		roundBins(-0.31, 0.52, 10).label(2): "-0.2 to -0.1",
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

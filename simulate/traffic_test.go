@@ -1,0 +1,120 @@
+package simulate
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/codec"
+)
+
+func wantNear(t *testing.T, name string, got, want float64) {
+	t.Helper()
+	if !(math.Abs(got-want) <= 0.05*math.Abs(want)) {
+		t.Errorf("%s is %.4g, want about %.4g", name, got, want)
+	}
+}
+
+func TestGeneratedTrafficIsWhatWasAskedFor(t *testing.T) {
+	traffic := lasting(1000*time.Second, DefaultTraffic())
+	traffic.Daily, traffic.Parties, traffic.Leavers = []float64{1, 1, 5, 5}, []float64{3, 0, 1}, 0.2
+	traffic.Roles, traffic.Regions = map[string]float64{"a": 2, "b": 1, "c": 1}, map[string]float64{"eu": 3, "us": 1}
+	source, err := traffic.open("q")
+	if err != nil {
+		t.Fatal(err)
+	}
+	counts, latestMS := map[string]float64{}, int64(0)
+	for request := range source.requests {
+		if request.atMS < latestMS {
+			t.Fatal("requests are out of order")
+		}
+		if latestMS = request.atMS; latestMS >= source.untilMS {
+			break
+		}
+		counts[string(request.Body.Op())]++
+		join, ok := request.Body.(*codec.Join)
+		if !ok {
+			continue
+		}
+		firstChoices := map[string]bool{}
+		for _, p := range join.Players {
+			counts["players"]++
+			counts[[]string{"night", "rise", "peak", "fall"}[latestMS*4/source.untilMS]]++
+			counts["squares"] += (*p.Rating - 150) * (*p.Rating - 150)
+			counts[nearestRegion(p.LatencyMS)]++
+			firstChoices[p.Roles[0]] = true
+			if *p.Rating < 0 || *p.Rating > 300 || *p.Tier != codec.Whole(*p.Rating/50) || len(p.Roles) != 2 || p.Roles[0] == p.Roles[1] {
+				t.Fatalf("rating %v, tier %v, roles %v", *p.Rating, *p.Tier, p.Roles)
+			}
+		}
+		if len(firstChoices) != len(join.Players) || len(join.Players) == 2 {
+			t.Fatalf("party %+v", join.Players)
+		}
+	}
+	wantNear(t, "the rate", counts["players"]/1000, 40)
+	wantNear(t, "the peak over the night", counts["peak"]/counts["night"], 5)
+	wantNear(t, "the deviation", math.Sqrt(counts["squares"]/counts["players"]), 50)
+	wantNear(t, "the party size", counts["players"]/counts["join"], 1.5)
+	wantNear(t, "the share in eu", counts["eu"]/counts["players"], 0.75)
+	wantNear(t, "the share of leavers", counts["leave"]/counts["join"], 0.2)
+}
+
+func TestTrafficThatMakesNoSenseIsRefused(t *testing.T) {
+	for want, spoil := range map[string]func(*Traffic){
+		"rate: must be above 0": func(t *Traffic) { t.Rate = math.NaN() },
+		"the limit is":          func(t *Traffic) { t.Rate = 1e9 },
+		"duration":              func(t *Traffic) { t.Duration = 0 },
+		"ratings":               func(t *Traffic) { t.Ratings = Normal{Deviation: -1} },
+		"daily: shares":         func(t *Traffic) { t.Daily = []float64{0, 0} },
+		"parties: shares":       func(t *Traffic) { t.Parties = []float64{2, -1} },
+		"roles: shares":         func(t *Traffic) { t.Roles = map[string]float64{"a": math.Inf(1)} },
+		"leavers":               func(t *Traffic) { t.Leavers = 10 },
+		"attributes":            func(t *Traffic) { t.Attributes = map[string]int{"map": 0} },
+		"latency_ms":            func(t *Traffic) { t.Regions = map[string]float64{"": 1} },
+	} {
+		traffic := DefaultTraffic()
+		spoil(&traffic)
+		_, err := traffic.open("q")
+		wantError(t, err, want)
+	}
+}
+
+func TestAHistogramReadsTheSameHoweverItIsSaved(t *testing.T) {
+	for _, text := range []string{
+		"rating,count\n1000,30\n1100,10\n1300,10\n",
+		"\ufeff\r\nRating; Count\r\n1300; 10\r\n;\r\n1000;30\r\n1100;10",
+		"count\tnote\trating\n30\ta, b\t1000.0\n10\t\t1100\n0\t\t1200\n10.0\t\t1300\n",
+		"\"from\",\"to\",\"count\"\n1000,1100,30\n1100,1200,10\n1300,1400,10\n",
+	} {
+		h, err := ReadHistogram("h.csv", strings.NewReader(text))
+		if err != nil {
+			t.Fatalf("%q: %v", text, err)
+		}
+		for share, want := range map[float64]float64{0: 1000, 0.3: 1050, 0.7: 1150, 0.9: 1350, 1: 1400} {
+			if got := h.quantile(share); math.Abs(got-want) > 1e-6 {
+				t.Errorf("%q: quantile %v is %v, want %v", text, share, got, want)
+			}
+		}
+	}
+}
+
+func TestAHistogramErrorNamesItsCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                                "h.csv: the histogram counts no players",
+		"1000,5\n":                        "h.csv: line 1: the first row must name the columns",
+		"rating,count,count\n":            `two columns are named "count"`,
+		"rating,count\n1000,1,234\n":      "line 2: the row has 3 values",
+		"rating,count\n1000\n":            "line 2: the row has 1 values",
+		"rating;count\n1000;1.234\n":      `line 2: the count "1.234" must be a whole number`,
+		"rating;count\n24,5;3\n":          `line 2: the rating "24,5" must be a plain number`,
+		"rating,count\n1,1\nTotal,1\n":    `line 3: the rating "Total"`,
+		"rating,count\nNaN,1\n":           `the rating "NaN"`,
+		"rating,count\n1,1\n1,1\n":        "line 3: the bin at 1 overlaps the one on line 2",
+		"from,to,count\n0,10,1\n5,20,1\n": "line 3: the bin at 5 overlaps",
+		"from,to,count\n10,0,1\n":         "before its start",
+	} {
+		_, err := ReadHistogram("h.csv", strings.NewReader(text))
+		wantError(t, err, want)
+	}
+}

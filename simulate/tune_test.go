@@ -1,0 +1,82 @@
+package simulate
+
+import (
+	"math"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/muster/muster/service/config"
+)
+
+const roomsOfFour = "    teams: [4]\n    tick: 1s\n    max_wait: 120s\n"
+
+func tune(t *testing.T, goal Goal, traffic Traffic) (*Tuning, error) {
+	t.Helper()
+	load := func() (*config.Config, error) {
+		return config.Parse([]byte("queues:\n  q:\n    rating_gap: {0s: 60, 60s: 300}\n" + roomsOfFour))
+	}
+	return Tune(t.Context(), Search{Load: load, Queue: "q", Source: traffic, Goal: goal})
+}
+
+func thinTraffic(duration time.Duration) Traffic {
+	traffic := lasting(duration, DefaultTraffic())
+	traffic.Rate = 4
+	return traffic
+}
+
+func TestATunedConfigMeetsItsGoalOnOtherTraffic(t *testing.T) {
+	for _, goal := range []Goal{{Wait: 6 * time.Second}, {Wait: 20 * time.Second, P95: true}} {
+		traffic := thinTraffic(10 * time.Minute)
+		tuning, err := tune(t, goal, traffic)
+		if err != nil {
+			t.Fatal(err)
+		}
+		traffic.Seed++
+		other := run(t, parse(t, tuning.Config()+roomsOfFour), "q", traffic).Overall
+		if wait := goal.measure().value(other); math.Abs(wait/goal.Wait.Seconds()-1) > 0.1 || other.Deviation > tuning.Current.Overall.Deviation/2 {
+			t.Errorf("%s: %sgives %+v", goal, tuning.Config(), other)
+		}
+		if quick, slow := tuning.TradeOff[0], tuning.TradeOff[len(tuning.TradeOff)-1]; quick.WaitMean >= slow.WaitMean || quick.Deviation <= slow.Deviation {
+			t.Errorf("%s: no trade-off in %+v", goal, tuning.TradeOff)
+		}
+
+		var text, page strings.Builder
+		if err := tuning.WriteText(&text); err != nil || !strings.HasSuffix(text.String(), tuning.Config()) {
+			t.Errorf("error %v, text\n%s", err, &text)
+		}
+		if err := tuning.WriteHTML(&page); err != nil || !strings.Contains(page.String(), formatCurve(tuning.RatingGap)) {
+			t.Errorf("the page lacks the curve; error %v", err)
+		}
+	}
+}
+
+func TestTuneSaysWhyAGoalCannotBeMet(t *testing.T) {
+	traffic := thinTraffic(30 * time.Second)
+	_, err := tune(t, Goal{Wait: 100 * time.Millisecond}, traffic)
+	wantError(t, err, "players arrive too slowly")
+	_, err = tune(t, Goal{Wait: 2 * time.Minute}, traffic)
+	wantError(t, err, "below the queue's max_wait of 2m")
+	traffic.Ratings = Normal{Mean: 1500}
+	_, err = tune(t, Goal{Wait: time.Second}, traffic)
+	wantError(t, err, "no two ratings that differ")
+	traffic.Parties = []float64{0, 0, 0, 0, 1}
+	_, err = tune(t, Goal{Wait: time.Second}, traffic)
+	wantError(t, err, "refuses every join")
+}
+
+func TestEveryShapeIsALegalCurveAtEveryWidth(t *testing.T) {
+	for _, gap := range []string{"100", "0", ".inf", "{0s: 20, 85s: 300}", "{0s: 20, 1h: .inf}"} {
+		rules := parse(t, "queues: {q: {teams: [2], rating_gap: "+gap+"}}").Queues["q"].Rules
+		for _, wait := range []time.Duration{time.Millisecond, 10 * time.Second, 179 * time.Second} {
+			for _, s := range append(shapesFor(Goal{Wait: wait}, rules), shapesFor(Goal{Wait: wait, P95: true}, rules)...) {
+				for width := 1e-4; width < 1e5; width *= 7 {
+					curve := formatCurve(s.curve(width))
+					if _, err := config.Parse([]byte("queues: {q: {teams: [2], rating_gap: " + curve + "}}")); err != nil {
+						t.Fatalf("%s from %s: %v", curve, gap, err)
+					}
+				}
+			}
+		}
+	}
+}
