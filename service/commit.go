@@ -1,0 +1,94 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/service/internal/journal"
+)
+
+const appendTimeout = 3 * time.Second
+
+// batch is all that a leader decided while the last batch was being stored.
+type batch struct {
+	entry journal.Entry
+	// mail and trace wait for the entry to be stored.
+	mail  mail
+	trace []byte
+	// callers are told busy if it is not. requests counts them, and each item of a batch request.
+	callers  []caller
+	requests int
+	// eventBodies backs the entry's events, which the outbox goes on holding.
+	eventBodies []byte
+
+	// sequence and err are the outcome of the append.
+	sequence uint64
+	err      error
+}
+
+// commit stores a batch and only then lets out what it has to say.
+// Replies wait even for an empty entry, or a deposed leader would answer from stale state.
+func (t *term) commit(ctx context.Context, b *batch) {
+	started := time.Now()
+	if b.sequence, b.err = t.journal.Append(ctx, &b.entry, appendTimeout); b.err != nil {
+		return
+	}
+	t.metrics.commitSeconds.Observe(time.Since(started).Seconds())
+	b.mail.send()
+	t.outbox.Add(journal.Committed{Term: t.id, Sequence: b.sequence, Events: b.entry.Events})
+	t.recorder.write(b.trace)
+}
+
+// startCommit hands the open batch to the committer, which must be idle, and opens the next.
+func (t *term) startCommit() {
+	b, next := t.open, t.spare
+	b.entry.Term, b.entry.AtMS, b.entry.Published = t.id, t.now, t.outbox.Published()
+	b.entry.Records = t.leader.TakeRecords(next.entry.Records)
+	t.compactor.extend(&b.entry)
+	t.markedPublished, t.lastCommit = b.entry.Published, time.Now()
+	t.open, t.spare, t.inFlight = next, nil, b.requests
+
+	clear(next.callers)
+	*next = batch{mail: next.mail, trace: next.trace[:0], callers: next.callers[:0]}
+	t.commits <- b
+	t.compactor.consider()
+}
+
+// finishCommit takes a batch back from the committer.
+func (t *term) finishCommit(b *batch) error {
+	t.spare, t.inFlight = b, 0
+	if b.err != nil {
+		return b.err
+	}
+	if len(b.entry.Events) > 0 {
+		t.lastEvents = b.sequence
+	}
+	t.compactor.stored(&b.entry, b.sequence)
+	return nil
+}
+
+// commitNow stores the batch in flight, if any, and then the open one.
+func (t *term) commitNow() error {
+	if t.spare == nil {
+		if err := t.finishCommit(<-t.committed); err != nil {
+			return err
+		}
+	}
+	t.startCommit()
+	return t.finishCommit(<-t.committed)
+}
+
+func (t *term) commitIsDue() bool {
+	return len(t.open.mail.letters) > 0 || t.leader.HasRecords() || t.compactor.writing() || t.probe
+}
+
+// refuseUncommitted tells the callers of the batches that were not stored to try again. Their requests
+// may yet turn out to be in the journal, which is why a retry must be the same request.
+func (t *term) refuseUncommitted(cause error) {
+	out, busy := t.newMail(), busyBecause(cause)
+	for _, c := range slices.Concat(t.spare.callers, t.open.callers) {
+		out.addReply(c, nil, busy)
+	}
+	out.send()
+}

@@ -1,0 +1,124 @@
+// Package journal owns a shard's stream of entries: fenced appends, reading back, and trimming.
+//
+// The journal is also the lease. An append names the sequence that it expects to follow, so
+// once a new leader has appended, every append of the old one fails.
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/stored"
+)
+
+// An entry takes one message or several. Each has the format's version in a header,
+// and a first byte that says whether it starts or finishes its entry.
+const (
+	formatHeader = "Muster-Format"
+
+	starts   byte = 1
+	finishes byte = 2
+
+	headerBytes = 512 // room for the headers in a message
+	// messageBytes is about what the stream stores for a message besides its body.
+	messageBytes = 128
+)
+
+// ErrFenced means that another leader has appended.
+var ErrFenced = errors.New("another process has written to the journal")
+
+// Journal is one shard's stream. It is for one goroutine, apart from Trim.
+type Journal struct {
+	js      jetstream.JetStream
+	name    string
+	subject string
+	// last is the sequence of the last message read or appended.
+	last    uint64
+	encoded []byte
+}
+
+// New names a shard's journal. It touches nothing.
+func New(js jetstream.JetStream, prefix codec.Prefix, shard string) *Journal {
+	return &Journal{js: js, name: prefix.Stream("JOURNAL_" + shard), subject: string(prefix) + ".journal." + shard}
+}
+
+// StreamConfig describes the stream that the journal needs.
+func (j *Journal) StreamConfig() jetstream.StreamConfig {
+	return jetstream.StreamConfig{
+		Name:        j.name,
+		Description: "A Muster shard's state. Only Muster may write to it.",
+		Subjects:    []string{j.subject},
+		Storage:     jetstream.FileStorage,
+		Discard:     jetstream.DiscardNew,
+		AllowDirect: true,
+	}
+}
+
+// Append stores an entry, one message in flight at a time, and returns its sequence. After
+// an error it may be stored or not: the caller must drop its state and read the journal again.
+func (j *Journal) Append(ctx context.Context, entry *Entry, timeout time.Duration) (uint64, error) {
+	c := stored.Coder{Data: append(j.encoded[:0], 0)}
+	entry.code(&c)
+	j.encoded = c.Data
+	sequence, limit := j.last+1, int(j.js.Conn().MaxPayload())-headerBytes
+	// Each message's marks overwrite the last byte of the one before, which has been sent.
+	for rest, marks := c.Data, starts; ; marks = 0 {
+		size := min(len(rest), limit)
+		if size == len(rest) {
+			marks |= finishes
+		}
+		rest[0] = marks
+		if err := j.publish(ctx, rest[:size], timeout); err != nil || marks&finishes != 0 {
+			return sequence, err
+		}
+		rest = rest[size-1:]
+	}
+}
+
+func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	msg := &nats.Msg{Subject: j.subject, Data: data, Header: nats.Header{formatHeader: {strconv.Itoa(stored.Version)}}}
+	ack, err := j.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(j.last))
+	if IsFenced(err) {
+		return ErrFenced
+	}
+	if err != nil {
+		return fmt.Errorf("append to %s: %w", j.name, err)
+	}
+	j.last = ack.Sequence
+	return nil
+}
+
+// IsFenced reports whether a stream refused a publish because another came first.
+func IsFenced(err error) bool {
+	const anotherIsInFlight = 10164
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && (refusal.ErrorCode == jetstream.JSErrCodeStreamWrongLastSequence || refusal.ErrorCode == anotherIsInFlight)
+}
+
+// Bytes is about what an entry takes in the stream.
+func (e *Entry) Bytes() int {
+	bytes := messageBytes + len(e.Records) + len(e.Snapshot)
+	for i := range e.Events {
+		bytes += len(e.Events[i].Body)
+	}
+	return bytes
+}
+
+// Trim drops all before a sequence, which must be that of a complete snapshot's first entry.
+// The events of the dropped entries must be in the event stream.
+func (j *Journal) Trim(ctx context.Context, sequence uint64) error {
+	stream, err := j.js.Stream(ctx, j.name)
+	if err != nil {
+		return err
+	}
+	return stream.Purge(ctx, jetstream.WithPurgeSequence(sequence))
+}

@@ -1,0 +1,180 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/state"
+)
+
+const (
+	readMessages = 4096
+	readBytes    = 4 << 20
+	readTimeout  = time.Second
+)
+
+// ErrUnreadable means that no retry will get this build to read the journal.
+var ErrUnreadable = errors.New("the journal cannot be read")
+
+// Replica is the state that a journal's entries add up to. It reads by direct gets, which
+// need no consumer and so work on a full disk and while a cluster elects its leaders.
+type Replica struct {
+	journal *Journal
+	// Shard is nil while the replica looks for, or loads, the snapshot to start from.
+	Shard *state.Shard
+	// Term and AtMS are those of the last entry.
+	Term string
+	AtMS int64
+	// Unpublished holds the events that may not be in the event stream yet.
+	Unpublished []Committed
+	// Bytes is about what the stream holds.
+	Bytes int
+
+	// loading is the snapshot so far; deferred holds the records to apply once it is whole.
+	loading  *state.Shard
+	deferred [][]byte
+	// partial is the entry so far, which began at partialSequence.
+	partial         []byte
+	partialSequence uint64
+}
+
+// NewReplica starts to read the journal from its beginning.
+func (j *Journal) NewReplica() *Replica {
+	j.last = 0
+	return &Replica{journal: j, Shard: state.New()}
+}
+
+// Sequence is that of the last message read.
+func (r *Replica) Sequence() uint64 { return r.journal.last }
+
+// CatchUp reads to the journal's end. Without an error, Shard is then set.
+func (r *Replica) CatchUp(ctx context.Context) error {
+	for {
+		switch atEnd, err := r.readSome(ctx); {
+		case err != nil:
+			return fmt.Errorf("read %s: %w", r.journal.name, err)
+		case atEnd && r.Shard == nil:
+			return r.errNoSnapshot()
+		case atEnd:
+			return nil
+		}
+	}
+}
+
+func (r *Replica) errNoSnapshot() error {
+	return fmt.Errorf("%s has lost its start and holds no whole snapshot; restore it from a backup, or delete it to start empty", r.journal.name)
+}
+
+func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	j, before := r.journal, r.journal.last
+	messages, err := jetstreamext.GetBatch(ctx, j.js, j.name, readMessages,
+		jetstreamext.GetBatchSeq(j.last+1), jetstreamext.GetBatchSubject(j.subject), jetstreamext.GetBatchMaxBytes(readBytes))
+	if err != nil {
+		return false, err
+	}
+	for msg, err := range messages {
+		if errors.Is(err, jetstreamext.ErrNoMessages) {
+			return true, nil
+		}
+		if err != nil {
+			return false, err
+		}
+		if err := r.take(msg); err != nil {
+			return false, fmt.Errorf("%w: message %d: %w", ErrUnreadable, msg.Sequence, err)
+		}
+		atEnd = msg.Header.Get("Nats-Num-Pending") == "0"
+	}
+	if j.last == before {
+		return false, context.DeadlineExceeded
+	}
+	return atEnd, nil
+}
+
+func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
+	if msg.Sequence != r.journal.last+1 { // a trim has outrun this reader
+		*r = Replica{journal: r.journal}
+	}
+	r.journal.last = msg.Sequence
+	format := msg.Header.Get(formatHeader)
+	if format == "" || len(msg.Data) == 0 { // a stray reply, not a leader's append
+		return nil
+	}
+	if version, err := strconv.Atoi(format); err != nil || version > stored.Version {
+		return fmt.Errorf("it has format %.20q, and this muster reads formats up to %d; run a newer muster", format, stored.Version)
+	}
+
+	marks, data := msg.Data[0], msg.Data[1:]
+	switch {
+	case marks&starts != 0: // drops any entry that a dying leader left unfinished
+		r.partial, r.partialSequence = slices.Clip(data), msg.Sequence
+	case r.partial == nil:
+		return nil
+	default:
+		r.partial = append(r.partial, data...)
+	}
+	if marks&finishes == 0 {
+		return nil
+	}
+	var entry Entry
+	c := stored.Reader(r.partial)
+	r.partial = nil
+	if entry.code(&c); c.Err() != nil {
+		return c.Err()
+	}
+	return r.apply(&entry, r.partialSequence)
+}
+
+func (r *Replica) apply(entry *Entry, sequence uint64) error {
+	r.Term, r.AtMS, r.Bytes = entry.Term, entry.AtMS, r.Bytes+entry.Bytes()
+	r.Unpublished = slices.DeleteFunc(r.Unpublished, func(c Committed) bool { return c.Sequence <= entry.Published })
+	if len(entry.Events) > 0 {
+		r.Unpublished = append(r.Unpublished, Committed{entry.Term, sequence, entry.Events})
+	}
+	if r.Shard != nil {
+		return r.Shard.Apply(entry.Records)
+	}
+	return r.load(entry)
+}
+
+// load builds the state from the first whole snapshot and the records made while it was written.
+func (r *Replica) load(entry *Entry) error {
+	if entry.SnapshotFirst {
+		r.loading, r.deferred = state.New(), nil
+	}
+	if r.loading == nil {
+		return nil
+	}
+	r.deferred = append(r.deferred, slices.Clone(entry.Records))
+	if err := r.loading.Apply(entry.Snapshot); err != nil || !entry.SnapshotLast {
+		return err
+	}
+	for _, records := range r.deferred {
+		if err := r.loading.Apply(records); err != nil {
+			return err
+		}
+	}
+	r.Shard, r.loading, r.deferred = r.loading, nil, nil
+	return nil
+}
+
+// Reconcile compares the replica with the stream as its leader sees it, for when appends are refused
+// though there is nothing more to read. If the stream has been made anew, the replica starts over.
+func (r *Replica) Reconcile(stream jetstream.StreamState) error {
+	if stream.LastSeq < r.journal.last {
+		*r = *r.journal.NewReplica()
+	}
+	if stream.Msgs == 0 && stream.LastSeq > 0 || r.Shard == nil && stream.LastSeq == r.journal.last {
+		return fmt.Errorf("%w: %w", ErrUnreadable, r.errNoSnapshot())
+	}
+	return nil
+}

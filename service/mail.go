@@ -1,0 +1,84 @@
+package service
+
+import (
+	"strconv"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/codec"
+)
+
+// mail holds encoded replies, notices and plain events until they may be sent.
+type mail struct {
+	*Service
+	letters []letter
+	bodies  []byte
+}
+
+type letter struct {
+	subject string
+	header  nats.Header
+	// end is where its body ends in mail.bodies, and the next one's starts.
+	end int
+}
+
+// eventHeaders are shared by all events, and never changed.
+var eventHeaders = map[codec.Format]nats.Header{
+	codec.MessagePack: {"Content-Type": {codec.MessagePack.ContentType()}},
+	codec.JSON:        {"Content-Type": {codec.JSON.ContentType()}},
+}
+
+func (s *Service) newMail() mail { return mail{Service: s} }
+
+// encode appends a message to dst. Every string was checked on its way in, so a failure is a fault in Muster.
+func (s *Service) encode(dst []byte, format codec.Format, message any) []byte {
+	encoded, err := format.Append(dst, message)
+	if err != nil {
+		s.log.Error("cannot encode a message", "cause", err)
+		return dst
+	}
+	return encoded
+}
+
+func (m *mail) add(subject string, header nats.Header, bodies []byte) {
+	m.bodies = bodies
+	m.letters = append(m.letters, letter{subject, header, len(bodies)})
+}
+
+func (m *mail) addReply(r caller, reply codec.Reply, refusal *codec.Error) {
+	if refusal == nil {
+		bodies := m.encode(m.bodies, r.format, reply)
+		const surelyFits = 16 << 10 // spares the connection's lock
+		if size := len(bodies) - len(m.bodies); size <= surelyFits || size <= int(m.nc.MaxPayload()) {
+			m.add(r.reply, nil, bodies)
+			return
+		}
+		refusal = codec.Errorf(codec.TooLarge, "the request took effect, but its reply outgrows a NATS message; ask for less at a time")
+	}
+	header := nats.Header{codec.ErrorHeader: {refusal.Message}, codec.ErrorCodeHeader: {strconv.Itoa(refusal.Code.Status())}}
+	m.add(r.reply, header, m.encode(m.bodies, r.format, &codec.Refusal{Error: refusal}))
+}
+
+func (m *mail) addEvent(event codec.Event) {
+	format := m.options.Events
+	m.add(m.options.Prefix.Event(event.Topic()), eventHeaders[format], m.encode(m.bodies, format, event))
+}
+
+func (m *mail) addNotice(player string, state *codec.TicketState) {
+	format := m.options.Events
+	m.add(m.options.Prefix.Notify(player), eventHeaders[format], m.encode(m.bodies, format, state))
+}
+
+// send empties the mail. A letter that is lost is made good by its caller's retry or status call.
+func (m *mail) send() {
+	start := 0
+	for _, l := range m.letters {
+		msg := nats.Msg{Subject: l.subject, Header: l.header, Data: m.bodies[start:l.end]}
+		if err := m.nc.PublishMsg(&msg); err != nil {
+			m.log.Debug("cannot send", "subject", l.subject, "cause", err)
+		}
+		start = l.end
+	}
+	clear(m.letters)
+	m.letters, m.bodies = m.letters[:0], m.bodies[:0]
+}

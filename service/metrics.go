@@ -1,0 +1,166 @@
+package service
+
+import (
+	"math"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/registry"
+	"github.com/muster/muster/service/state"
+)
+
+// unknownLabel stands for a queue or op that does not exist, so that callers cannot make up series.
+const unknownLabel = "unknown"
+
+type metrics struct {
+	requests, refusals, matches, scriptErrors, reloads *prometheus.CounterVec
+	terms, snapshots                                   prometheus.Counter
+	tickets, backfills                                 *prometheus.GaugeVec
+	leader, backlogBytes, reloadOK                     prometheus.Gauge
+	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
+	tickSeconds, commitSeconds                         prometheus.Histogram
+
+	// byRequest spares a request the hashing of its labels. One goroutine at a time takes requests.
+	byRequest map[requestLabels]prometheus.Counter
+	// gauged holds the queues that have depth gauges.
+	gauged map[string]bool
+}
+
+type requestLabels struct {
+	queue string
+	op    codec.Op
+}
+
+func newMetrics(registerer prometheus.Registerer) *metrics {
+	with := promauto.With(registerer)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "muster", Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "muster", Name: name, Help: help}, labels)
+	}
+	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
+		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "muster", Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	waits := []float64{0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 45, 60, 90, 120, 180, 300, 600}
+	ratings := []float64{0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000}
+	work := prometheus.ExponentialBuckets(0.000125, 2, 15)
+	m := &metrics{
+		requests:     counter("requests_total", "Requests taken, each item of a batch as one.", "queue", "op"),
+		refusals:     counter("request_errors_total", "Requests refused.", "queue", "op", "code"),
+		matches:      counter("matches_total", "Matches formed, of kind match or fill.", "queue", "kind"),
+		scriptErrors: counter("script_errors_total", "Failed calls of a queue's script.", "queue"),
+		reloads:      counter("config_reloads_total", "Reloads of the config, by result: ok or failed.", "result"),
+		terms:        counter("leader_terms_total", "Times that this process became its shard's leader.").WithLabelValues(),
+		snapshots:    counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
+
+		tickets:      gauge("tickets", "Live tickets, by state: queued or proposed. Only the leader reports them.", "queue", "state"),
+		backfills:    gauge("backfills", "Open backfill requests. Only the leader reports them.", "queue"),
+		leader:       gauge("leader", "1 while this process leads its shard.").WithLabelValues(),
+		backlogBytes: gauge("event_backlog_bytes", "Committed events that are not yet in the event stream.").WithLabelValues(),
+		reloadOK:     gauge("config_last_reload_successful", "0 while the config on disk is not the one in force.").WithLabelValues(),
+
+		waitSeconds:     histogram("wait_seconds", "Time from a ticket's join to its match.", waits, "queue"),
+		etaErrorSeconds: histogram("eta_error_seconds", "Distance between a ticket's wait and the ETA given at its join.", waits, "queue"),
+		deviation:       histogram("match_rating_deviation", "Standard deviation of the ratings in a match.", ratings, "queue"),
+		teamGap:         histogram("match_team_gap", "Highest minus lowest team rating in a match.", ratings, "queue"),
+		tickSeconds:     histogram("tick_seconds", "Time taken by a tick.", work).WithLabelValues().(prometheus.Histogram),
+		commitSeconds:   histogram("commit_seconds", "Time taken by an append to the journal.", work).WithLabelValues().(prometheus.Histogram),
+
+		byRequest: map[requestLabels]prometheus.Counter{},
+	}
+	m.reloadOK.Set(1)
+	return m
+}
+
+func labelsOf(claims registry.Claims, queue string, body codec.Body) requestLabels {
+	labels := requestLabels{unknownLabel, unknownLabel}
+	if _, exists := claims[queue]; exists {
+		labels.queue = queue
+	}
+	if body != nil {
+		labels.op = body.Op()
+	}
+	return labels
+}
+
+// count notes a request and, if it has a reply, its outcome.
+func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Reply, refusal *codec.Error) {
+	if batch, isBatch := r.Body.(*codec.Batch); isBatch && refusal == nil {
+		results, _ := reply.(*codec.BatchReply)
+		for i, item := range batch.Requests {
+			if r.Body = item.Body(); results != nil {
+				refusal = results.Replies[i].Error
+			}
+			m.count(claims, r, nil, refusal)
+		}
+		return
+	}
+	labels := labelsOf(claims, r.Queue, r.Body)
+	counter := m.byRequest[labels]
+	if counter == nil {
+		counter = m.requests.WithLabelValues(labels.queue, string(labels.op))
+		m.byRequest[labels] = counter
+	}
+	if counter.Inc(); refusal != nil {
+		m.countRefusal(labels, refusal)
+	}
+}
+
+func (m *metrics) countRefusal(labels requestLabels, refusal *codec.Error) {
+	m.refusals.WithLabelValues(labels.queue, string(labels.op), string(refusal.Code)).Inc()
+}
+
+func (m *metrics) matched(quality state.Quality) {
+	waits, etaErrors := m.waitSeconds.WithLabelValues(quality.Queue), m.etaErrorSeconds.WithLabelValues(quality.Queue)
+	for _, w := range quality.Waits {
+		if waits.Observe(float64(w.WaitedMS) / 1000); w.PromisedMS > 0 {
+			etaErrors.Observe(math.Abs(float64(w.WaitedMS-w.PromisedMS)) / 1000)
+		}
+	}
+	if quality.Fill {
+		m.matches.WithLabelValues(quality.Queue, "fill").Inc()
+		return
+	}
+	m.matches.WithLabelValues(quality.Queue, "match").Inc()
+	m.deviation.WithLabelValues(quality.Queue).Observe(quality.Deviation)
+	m.teamGap.WithLabelValues(quality.Queue).Observe(quality.TeamGap)
+}
+
+func (m *metrics) setDepths(queues []codec.Counts, backlogBytes int) {
+	gone := m.gauged
+	m.gauged = make(map[string]bool, len(queues))
+	for _, q := range queues {
+		m.tickets.WithLabelValues(q.Queue, string(codec.Queued)).Set(float64(q.Waiting))
+		m.tickets.WithLabelValues(q.Queue, string(codec.Proposed)).Set(float64(q.Proposed))
+		m.backfills.WithLabelValues(q.Queue).Set(float64(q.Backfills))
+		m.gauged[q.Queue] = true
+		delete(gone, q.Queue)
+	}
+	for queue := range gone {
+		m.tickets.DeletePartialMatch(prometheus.Labels{"queue": queue})
+		m.backfills.DeleteLabelValues(queue)
+	}
+	m.backlogBytes.Set(float64(backlogBytes))
+}
+
+func (m *metrics) setRole(role Role) {
+	if role == Leader {
+		m.leader.Set(1)
+		m.terms.Inc()
+		return
+	}
+	m.leader.Set(0)
+	m.setDepths(nil, 0)
+}
+
+func (m *metrics) reloaded(err error) {
+	result, ok := "ok", 1.0
+	if err != nil {
+		result, ok = "failed", 0
+	}
+	m.reloads.WithLabelValues(result).Inc()
+	m.reloadOK.Set(ok)
+}

@@ -1,0 +1,54 @@
+package service
+
+import (
+	"io"
+	"log/slog"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/state"
+)
+
+// recorder writes committed requests as a trace. A nil recorder does nothing.
+type recorder struct {
+	out io.Writer
+	log *slog.Logger
+	// origin is the first request's time, which the trace calls 0.
+	origin int64
+}
+
+func newRecorder(out io.Writer, log *slog.Logger) *recorder {
+	if out == nil {
+		return nil
+	}
+	return &recorder{out: out, log: log}
+}
+
+// append adds the lines for a request that is about to be handled.
+func (r *recorder) append(trace []byte, leader *state.Leader, request codec.Request, now int64) []byte {
+	if r == nil || !codec.IsName(request.Queue) {
+		return trace
+	}
+	for _, restated := range leader.Replayable(request) {
+		if r.origin == 0 {
+			r.origin = now
+		}
+		longer, err := codec.AppendTraceLine(trace, now-r.origin, restated)
+		if err != nil {
+			r.log.Error("cannot record a request", "cause", err)
+			continue
+		}
+		trace = longer
+	}
+	return trace
+}
+
+// write gives up on a trace that cannot be written: matching matters more, and a trace with holes would mislead.
+func (r *recorder) write(trace []byte) {
+	if len(trace) == 0 {
+		return
+	}
+	if _, err := r.out.Write(trace); err != nil {
+		r.log.Error("recording stopped", "cause", err)
+		r.out = io.Discard
+	}
+}

@@ -1,0 +1,285 @@
+// Package service runs one shard of Muster on a NATS connection, as its leader or a standby.
+//
+// A join is decoded in term.go, changes the state in package state, and is stored and
+// answered in commit.go. follow.go is the life of a standby, up to its takeover.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go/micro"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/journal"
+	"github.com/muster/muster/service/internal/registry"
+)
+
+// Options configure a service. The zero value serves the built-in queues.
+type Options struct {
+	Config *config.Config
+	// Shard defaults to "main". Services with the same name are one leader and its standbys.
+	Shard string
+	// Prefix defaults to [codec.DefaultPrefix].
+	Prefix codec.Prefix
+	// Events is the encoding of events.
+	Events codec.Format
+	// Replicas of each stream. Zero keeps what a stream has, and gives a new one 1, or 3 on a cluster.
+	Replicas int
+	// Version is what `nats service ls` shows.
+	Version string
+
+	Logger  *slog.Logger
+	Metrics prometheus.Registerer
+	// Record gets each committed request as a line of a trace.
+	Record io.Writer
+	// Now replaces the clock, for tests.
+	Now func() time.Time
+	// Admit is asked several times a second. While it returns an error, joins get busy and the service is not ready.
+	Admit func() error
+}
+
+// Role is a service's part in its shard.
+type Role string
+
+// A service is recovering while it neither leads nor has caught up with a living leader.
+const (
+	Leader     Role = "leader"
+	Standby    Role = "standby"
+	Recovering Role = "recovering"
+)
+
+// Info describes a service.
+type Info struct {
+	Shard   string
+	Prefix  codec.Prefix
+	Version string
+	Role    Role
+	Started time.Time
+
+	DefaultQueue string
+	Queues       []string
+	// ReloadedAt is when a reload was last tried, and ReloadError why it failed, if it did.
+	ReloadedAt  time.Time
+	ReloadError string
+	// ScriptErrors counts the failed calls of each queue's present script.
+	ScriptErrors map[string]uint64
+}
+
+// Service is a running shard. Its methods are safe to call from any goroutine.
+type Service struct {
+	options  Options
+	nc       *nats.Conn
+	js       jetstream.JetStream
+	log      *slog.Logger
+	metrics  *metrics
+	journal  *journal.Journal
+	registry *registry.Registry
+	started  time.Time
+	// clock and recorder belong to the goroutine that follows or leads.
+	clock    clock
+	recorder *recorder
+
+	stop context.CancelFunc
+	// settled is closed once the service first leads or is a standby, and done once it has stopped, with err.
+	settled, done chan struct{}
+	settle        func()
+	err           error
+
+	// reloading lets one reload through at a time; changed tells a leader of new rules or claims.
+	reloading sync.Mutex
+	changed   chan struct{}
+
+	mu   sync.Mutex
+	role Role
+	// trouble is why the service is not ready, if it is not.
+	trouble      error
+	config       *config.Config
+	claims       registry.Claims
+	reloadedAt   time.Time
+	reloadErr    error
+	scriptErrors map[string]uint64
+}
+
+// Start runs a shard on nc, which should reconnect without limit and must stay open until Stop returns.
+// It returns once the service leads or is a caught-up standby. ctx bounds only that wait.
+func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error) {
+	s, err := newService(nc, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.prepare(ctx); err != nil {
+		return nil, err
+	}
+	listing, err := s.advertise()
+	if err != nil {
+		return nil, err
+	}
+
+	life, stop := context.WithCancel(context.WithoutCancel(ctx))
+	s.stop = stop
+	go func() {
+		defer close(s.done)
+		var watcher sync.WaitGroup
+		watcher.Go(func() { s.watchClaims(life) })
+		s.err = s.run(life)
+		stop()
+		watcher.Wait()
+		s.setRole(Recovering, cmp.Or(s.err, errors.New("the service has stopped")))
+		_ = listing.Stop() // fails only on a closed connection, which has dropped the listing anyway
+	}()
+	select {
+	case <-s.settled:
+		return s, nil
+	case <-s.done:
+		return nil, s.err
+	case <-ctx.Done():
+		trouble := s.Ready()
+		return nil, errors.Join(context.Cause(ctx), trouble, s.Stop())
+	}
+}
+
+func newService(nc *nats.Conn, o Options) (*Service, error) {
+	o.Shard, o.Prefix = cmp.Or(o.Shard, "main"), cmp.Or(o.Prefix, codec.DefaultPrefix)
+	if !codec.IsName(o.Shard) || !codec.IsName(string(o.Prefix)) {
+		return nil, fmt.Errorf("the shard %q and the prefix %q must match %s", o.Shard, o.Prefix, codec.NamePattern)
+	}
+	if o.Config == nil {
+		o.Config = config.Builtin()
+	}
+	if o.Now == nil {
+		o.Now = time.Now
+	}
+	if o.Admit == nil {
+		o.Admit = func() error { return nil }
+	}
+	if err := checkConfig(o.Config); err != nil {
+		return nil, err
+	}
+	js, err := jetstream.New(nc)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{
+		options: o, nc: nc, js: js,
+		log:      cmp.Or(o.Logger, slog.Default()).With("shard", o.Shard),
+		metrics:  newMetrics(o.Metrics),
+		journal:  journal.New(js, o.Prefix, o.Shard),
+		registry: registry.New(js, o.Prefix),
+		started:  time.Now(),
+		clock:    newClock(o.Now),
+		settled:  make(chan struct{}), done: make(chan struct{}), changed: make(chan struct{}, 1),
+		role: Recovering, trouble: errors.New("the service is reading its journal"), config: o.Config,
+	}
+	s.settle = sync.OnceFunc(func() { close(s.settled) })
+	s.recorder = newRecorder(o.Record, s.log)
+	return s, nil
+}
+
+// advertise lists the service in `nats service ls`. Requests do not go through micro, whose endpoints would reorder them.
+func (s *Service) advertise() (micro.Service, error) {
+	return micro.AddService(s.nc, micro.Config{
+		Name:        "muster",
+		Version:     semantic(s.options.Version),
+		Description: "Matchmaking: requests go to " + s.options.Prefix.Request("<queue>", "<op>"),
+		Metadata:    map[string]string{"shard": s.options.Shard, "prefix": string(s.options.Prefix)},
+	})
+}
+
+// run follows and leads by turns. Each turn starts from the journal, so nothing uncommitted outlives a term.
+func (s *Service) run(ctx context.Context) error {
+	for {
+		won, err := s.follow(ctx)
+		if won == nil {
+			return err
+		}
+		if err = s.lead(ctx, won); ctx.Err() != nil {
+			return nil
+		}
+		s.log.Warn("stopped leading; reading the journal again", "cause", err)
+		s.setRole(Recovering, err)
+		if !errors.Is(err, journal.ErrFenced) {
+			pause(ctx, retryPause)
+		}
+	}
+}
+
+func (s *Service) setRole(role Role, trouble error) {
+	s.mu.Lock()
+	changed := role != s.role
+	s.role, s.trouble = role, trouble
+	s.mu.Unlock()
+	if role != Recovering {
+		s.settle()
+	}
+	if changed {
+		s.metrics.setRole(role)
+		s.log.Info("role changed", "role", role)
+	}
+}
+
+// Stop answers the requests already received, hands over to any standby, and returns what [Service.Err] does.
+func (s *Service) Stop() error {
+	s.stop()
+	<-s.done
+	return s.err
+}
+
+// Done is closed once the service has stopped, by [Service.Stop] or because it cannot go on.
+func (s *Service) Done() <-chan struct{} { return s.done }
+
+// Err says why the service could not go on. It is nil while it runs and after a plain stop.
+func (s *Service) Err() error {
+	select {
+	case <-s.done:
+		return s.err
+	default:
+		return nil
+	}
+}
+
+// Ready returns nil while the service leads and takes joins or is a caught-up standby, and the reason otherwise.
+func (s *Service) Ready() error {
+	if !s.nc.IsConnected() {
+		return errors.New("not connected to NATS")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.trouble
+}
+
+// Info describes the service as it stands.
+func (s *Service) Info() Info {
+	cfg, _ := s.served()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	info := Info{
+		Shard: s.options.Shard, Prefix: s.options.Prefix, Version: s.options.Version, Role: s.role, Started: s.started,
+		DefaultQueue: cfg.DefaultQueue, Queues: queueNames(cfg), ReloadedAt: s.reloadedAt, ScriptErrors: maps.Clone(s.scriptErrors),
+	}
+	if s.reloadErr != nil {
+		info.ReloadError = s.reloadErr.Error()
+	}
+	return info
+}
+
+func queueNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Queues)) }
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,153 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/outbox"
+)
+
+const (
+	// apiTimeout is short because a request made during a cluster's election is never answered.
+	apiTimeout = 2 * time.Second
+	retryPause = 250 * time.Millisecond
+	// atomicBatchAPILevel is JetStream's level from nats-server 2.12 on.
+	atomicBatchAPILevel = 2
+	clusterReplicas     = 3
+)
+
+// JetStream's error codes that say "not yet".
+const (
+	errCodeNoPeers     jetstream.ErrorCode = 10005
+	errCodeUnavailable jetstream.ErrorCode = 10008
+	errCodeOffline     jetstream.ErrorCode = 10118
+)
+
+var errNoJetStream = errors.New("this NATS system has no JetStream, which Muster keeps its journal in; " +
+	"start nats-server 2.12 or later with -js, and enable JetStream for this account")
+
+// prepare makes the streams and claims the queues. It waits for a cluster that is still forming.
+func (s *Service) prepare(ctx context.Context) error {
+	var reported string
+	for {
+		err := s.checkJetStream(ctx)
+		if err == nil {
+			_, err = s.ensureStreams(ctx)
+		}
+		if err == nil {
+			err = s.claim(ctx, s.options.Config)
+		}
+		if err == nil || !passing(err) {
+			return err
+		}
+		if err.Error() != reported {
+			reported = err.Error()
+			s.log.Info("waiting for JetStream", "cause", err)
+		}
+		if pause(ctx, retryPause); ctx.Err() != nil {
+			return errors.Join(context.Cause(ctx), err)
+		}
+	}
+}
+
+func (s *Service) checkJetStream(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	info, err := s.js.AccountInfo(ctx)
+	switch serverHasIt, _ := s.nc.ConnectedServerJetStream(); {
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) && serverHasIt:
+		return nats.ErrNoResponders // it is still starting
+	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
+		return errNoJetStream
+	case err != nil && errors.Is(s.nc.LastError(), nats.ErrPermissionViolation):
+		return fmt.Errorf("this NATS user may not use JetStream: %w", s.nc.LastError())
+	case err == nil && info.API.Level < atomicBatchAPILevel:
+		return fmt.Errorf("nats-server %s is too old: Muster needs 2.12 or later", s.nc.ConnectedServerVersion())
+	}
+	return err
+}
+
+// passing reports whether an error is that of a NATS system that is starting, electing or out of reach.
+func passing(err error) bool {
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
+		code := refusal.ErrorCode
+		return code == errCodeNoPeers || code == errCodeUnavailable || code == errCodeOffline ||
+			code == jetstream.JSErrCodeStreamNotFound || code == jetstream.JSErrCodeStreamNameInUse
+	}
+	for _, cause := range []error{
+		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
+		nats.ErrDisconnected, nats.ErrReconnectBufExceeded,
+	} {
+		if errors.Is(err, cause) {
+			return true
+		}
+	}
+	return false
+}
+
+// ensureStreams makes any stream that is missing, and returns the journal's state.
+func (s *Service) ensureStreams(ctx context.Context) (jetstream.StreamState, error) {
+	cfg, _ := s.served()
+	if _, err := s.ensureStream(ctx, s.registry.StreamConfig()); err != nil {
+		return jetstream.StreamState{}, err
+	}
+	if err := s.ensureEventStream(ctx, cfg); err != nil {
+		return jetstream.StreamState{}, err
+	}
+	return s.ensureStream(ctx, s.journal.StreamConfig())
+}
+
+func (s *Service) ensureEventStream(ctx context.Context, cfg *config.Config) error {
+	_, err := s.ensureStream(ctx, outbox.StreamConfig(s.options.Prefix, cfg.EventRetention, cfg.EventMaxBytes))
+	const errCodeNoStorage = 10047
+	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == errCodeNoStorage {
+		return fmt.Errorf("%w; free some space, or lower event_max_bytes in the config from %d", err, cfg.EventMaxBytes)
+	}
+	return err
+}
+
+// ensureStream makes a stream, or gives the one there its replicas and limits. It leaves an operator's other settings alone.
+func (s *Service) ensureStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamState, error) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	stream, err := s.js.Stream(ctx, want.Name)
+	switch {
+	case errors.Is(err, jetstream.ErrStreamNotFound):
+		if want.Replicas = s.options.Replicas; want.Replicas == 0 && s.nc.ConnectedClusterName() != "" {
+			want.Replicas = clusterReplicas
+		}
+		if stream, err = s.js.CreateStream(ctx, want); err != nil {
+			err = fmt.Errorf("create it with --replicas %d: %w", max(want.Replicas, 1), err)
+		}
+	case err == nil:
+		have := stream.CachedInfo().Config
+		next := have
+		next.Replicas = cmp.Or(s.options.Replicas, have.Replicas)
+		if want.MaxAge > 0 {
+			next.MaxAge, next.MaxBytes, next.Duplicates = want.MaxAge, want.MaxBytes, want.Duplicates
+		}
+		if next.Replicas != have.Replicas || next.MaxAge != have.MaxAge || next.MaxBytes != have.MaxBytes {
+			stream, err = s.js.UpdateStream(ctx, next)
+		}
+	}
+	if err != nil {
+		return jetstream.StreamState{}, fmt.Errorf("stream %s: %w", want.Name, err)
+	}
+	return stream.CachedInfo().State, nil
+}
+
+var versionNumber = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)`)
+
+// semantic returns the part of a version that NATS's service listing accepts.
+func semantic(version string) string {
+	return cmp.Or(versionNumber.FindString(strings.TrimPrefix(version, "v")), "0.0.0")
+}

@@ -1,0 +1,260 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/journal"
+	"github.com/muster/muster/service/internal/outbox"
+	"github.com/muster/muster/service/state"
+)
+
+const (
+	// maxRound is how many requests are taken before the loop looks at the clock and the committer again.
+	maxRound = 256
+	// maxOpenBytes bounds the replies that wait for the journal.
+	maxOpenBytes = 32 << 20
+	// handoverPatience bounds each wait of a leader that is stopping.
+	handoverPatience = time.Second
+)
+
+var errOverloaded = errors.New("too many requests wait for the journal (max_pending); try again later")
+
+// term is one leader's time in charge. One goroutine owns it: it applies requests and ticks to
+// the open batch while the committer stores the one before.
+type term struct {
+	*intake
+	id        string
+	leader    *state.Leader
+	rules     *config.Config
+	outbox    *outbox.Outbox
+	compactor compactor
+	// now is the shard's time for this round of the loop.
+	now int64
+
+	// spare is nil while the committer has it; inFlight counts its requests.
+	open, spare        *batch
+	inFlight           int
+	commits, committed chan *batch
+
+	upkeep
+}
+
+// lead runs a term until ctx ends or an append fails.
+func (s *Service) lead(ctx context.Context, won *victory) error {
+	// The helpers outlive ctx, to finish the handover.
+	helping, dismiss := context.WithCancel(context.WithoutCancel(ctx))
+	var helpers sync.WaitGroup
+	t := s.newTerm(won)
+	t.compactor.trim = func(sequence uint64) { helpers.Go(func() { t.trimJournal(helping, sequence) }) }
+	helpers.Go(func() { t.outbox.Run(helping) })
+	helpers.Go(func() {
+		for b := range t.commits {
+			t.commit(helping, b)
+			t.committed <- b
+		}
+	})
+
+	err := t.serve(ctx, won.replica.Shard)
+	t.close()
+	if t.spare != nil && t.spare.err != nil && !errors.Is(err, journal.ErrFenced) { // if fenced, the new leader answers
+		t.refuseUncommitted(err)
+	}
+	_ = won.presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+	close(t.commits)
+	dismiss()
+	helpers.Wait()
+	if err == nil {
+		err = s.nc.FlushTimeout(handoverPatience)
+	}
+	return err
+}
+
+func (s *Service) newTerm(won *victory) *term {
+	replica := won.replica
+	t := &term{
+		intake: s.newIntake(), id: won.term, now: s.clock.ms(),
+		outbox:    outbox.New(s.js, s.options.Prefix, replica.Unpublished, replica.Sequence()),
+		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, thingBytes: firstGuessBytes},
+		open:      &batch{mail: s.newMail()}, spare: &batch{mail: s.newMail()},
+		commits: make(chan *batch, 1), committed: make(chan *batch, 1),
+	}
+	for _, entry := range replica.Unpublished {
+		t.lastEvents = entry.Sequence
+	}
+	replica.Unpublished = nil
+	return t
+}
+
+func (t *term) serve(ctx context.Context, shard *state.Shard) error {
+	if len(t.changed) > 0 {
+		<-t.changed
+	}
+	rules, claims := t.served()
+	if err := t.listen(rules, claims); err != nil {
+		return err
+	}
+	t.rules, t.leader = rules, shard.Lead(rules, t.id, t.now, t)
+	// The round trip also shows that the server has the subscriptions.
+	if err := t.commitNow(); err != nil {
+		return err
+	}
+	t.keepHouse()
+
+	alarm, chores := time.NewTimer(0), time.NewTicker(upkeepInterval)
+	defer alarm.Stop()
+	defer chores.Stop()
+	for alarmAt := int64(0); ; {
+		var first *nats.Msg
+		var err error
+		select {
+		case first = <-t.requests:
+		case b := <-t.committed:
+			err = t.finishCommit(b)
+		case <-alarm.C:
+			alarmAt = 0
+		case <-t.changed:
+			err = t.takeChanges()
+		case <-chores.C:
+			t.keepHouse()
+		case <-ctx.Done():
+			return t.handOver()
+		}
+		if err == nil && len(t.changed) > 0 { // a request sent after a reload must meet the new rules
+			<-t.changed
+			err = t.takeChanges()
+		}
+		if err != nil {
+			return err
+		}
+		t.round(first)
+		if next := t.leader.NextTick(); next != alarmAt {
+			alarmAt = next
+			alarm.Reset(time.Duration(next-t.clock.ms()) * time.Millisecond)
+		}
+	}
+}
+
+// round does what is due, takes the requests that wait, and starts a commit if it can.
+func (t *term) round(first *nats.Msg) {
+	t.now = t.clock.ms()
+	if t.now >= t.leader.NextTick() {
+		started := time.Now()
+		t.leader.Tick(t.now)
+		t.metrics.tickSeconds.Observe(time.Since(started).Seconds())
+	}
+	if first != nil {
+		t.take(first)
+	}
+	for range min(len(t.requests), maxRound) {
+		t.take(<-t.requests)
+	}
+	if t.spare != nil && t.commitIsDue() {
+		t.probe = false
+		t.startCommit()
+	}
+}
+
+func (t *term) takeChanges() error {
+	rules, claims := t.served()
+	t.rules = rules
+	t.leader.Configure(rules, t.clock.ms())
+	return t.listen(rules, claims)
+}
+
+// take carries out one request. Its outcome waits in the open batch.
+func (t *term) take(msg *nats.Msg) {
+	r, isOurs := t.read(msg)
+	if !isOurs || !t.admit(r) {
+		return
+	}
+	b, refusal := t.open, r.refusal
+	if refusal == nil {
+		b.trace = t.recorder.append(b.trace, t.leader, r.Request, t.now)
+	}
+	var reply codec.Reply
+	switch {
+	case r.reply != "":
+		if refusal == nil {
+			reply, refusal = t.leader.Handle(r.Request, t.now)
+		}
+		b.mail.addReply(r.caller, reply, refusal)
+		b.callers = append(b.callers, r.caller)
+	case refusal == nil:
+		t.leader.Post(r.Request, t.now) // Event counts any refusal
+	default:
+		b.mail.addEvent(state.Rejection(r.Request, refusal, t.now))
+	}
+	t.metrics.count(t.claims, r.Request, reply, refusal)
+}
+
+// admit sheds load. Past max_pending joins are refused at once; all else, which lets players out, has as much room again.
+func (t *term) admit(r request) bool {
+	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
+	_, isJoin := r.Body.(*codec.Join)
+	if pending >= limit && isJoin || t.inFlight+t.open.requests >= 2*limit || len(t.open.mail.bodies) > maxOpenBytes {
+		t.refuse(r, codec.Errorf(codec.Busy, "%v", errOverloaded), t.now)
+		return false
+	}
+	if pending >= limit {
+		t.leader.RefuseNew(errOverloaded)
+	} else {
+		t.leader.RefuseNew(t.hindrance)
+	}
+	t.open.requests++
+	if batch, isBatch := r.Body.(*codec.Batch); isBatch && r.refusal == nil {
+		t.open.requests += len(batch.Requests) - 1
+	}
+	return true
+}
+
+// handOver answers what has been received and gets the events out, so that the next leader has nothing to repeat.
+func (t *term) handOver() error {
+	t.close()
+	if err := t.nc.FlushTimeout(handoverPatience); err != nil {
+		return err
+	}
+	t.now = t.clock.ms()
+	for len(t.requests) > 0 {
+		t.take(<-t.requests)
+	}
+	if err := t.commitNow(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), handoverPatience)
+	defer cancel()
+	if err := t.outbox.Await(ctx, t.lastEvents); err != nil {
+		return err
+	}
+	return t.commitNow()
+}
+
+// Event implements [state.Output].
+func (t *term) Event(event codec.Event) {
+	name, queue := event.Topic()
+	b := t.open
+	if !name.Stored() {
+		if rejected, ok := event.(*codec.TicketEvent); ok && rejected.Error != nil {
+			t.metrics.countRefusal(labelsOf(t.claims, queue, rejected.Op.NewBody()), rejected.Error)
+		}
+		b.mail.addEvent(event)
+		return
+	}
+	start := len(b.eventBodies)
+	b.eventBodies = t.encode(b.eventBodies, t.options.Events, event)
+	b.entry.Events = append(b.entry.Events, journal.Event{Name: name, Queue: queue, Body: b.eventBodies[start:]})
+}
+
+// Notify implements [state.Output].
+func (t *term) Notify(player string, ticket *codec.TicketState) {
+	t.open.mail.addNotice(player, ticket)
+}
+
+// Matched implements [state.Output].
+func (t *term) Matched(quality state.Quality) { t.metrics.matched(quality) }

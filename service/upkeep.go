@@ -1,0 +1,80 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/muster/muster/matcher"
+)
+
+const (
+	upkeepInterval = 250 * time.Millisecond
+	// probeInterval is how soon an idle leader finds out that it has been deposed or cannot write.
+	probeInterval   = 5 * time.Second
+	maxBacklogBytes = 64 << 20
+)
+
+var errEventBacklog = errors.New("events are made faster than they can be stored; try again later")
+
+// upkeep is what a term tracks between requests.
+type upkeep struct {
+	// hindrance is why joins are refused, if they are.
+	hindrance error
+	// probe asks for an entry even if it is empty.
+	probe      bool
+	lastCommit time.Time
+	// lastEvents is the last entry that had events; markedPublished is what the journal says of them.
+	lastEvents, markedPublished uint64
+	// failures holds the count last seen of each script's failed calls.
+	failures map[fallible]uint64
+}
+
+// fallible is a script that counts its failed calls.
+type fallible interface {
+	matcher.Script
+	Failures() (count uint64, first error)
+}
+
+func (t *term) keepHouse() {
+	backlog, outboxErr := t.outbox.Backlog()
+	hindrance := t.options.Admit()
+	if hindrance == nil && backlog > maxBacklogBytes {
+		hindrance = cmp.Or(outboxErr, errEventBacklog)
+	}
+	switch {
+	case hindrance != nil && t.hindrance == nil:
+		t.log.Warn("refusing joins", "cause", hindrance)
+	case hindrance == nil && t.hindrance != nil:
+		t.log.Info("taking joins again")
+	}
+	t.hindrance = hindrance
+	t.setRole(Leader, cmp.Or(hindrance, outboxErr))
+
+	unmarked := t.markedPublished < t.lastEvents && t.outbox.Published() > t.markedPublished
+	t.probe = unmarked || time.Since(t.lastCommit) >= probeInterval
+	t.metrics.setDepths(t.leader.Counts(), backlog)
+	t.reportScripts()
+}
+
+// reportScripts counts each script's failures and logs its first.
+func (t *term) reportScripts() {
+	seen, byQueue := map[fallible]uint64{}, map[string]uint64{}
+	for name, queue := range t.rules.Queues {
+		script, counts := queue.Rules.Script.(fallible)
+		if !counts {
+			continue
+		}
+		count, first := script.Failures()
+		before := t.failures[script]
+		if before == 0 && count > 0 {
+			t.log.Error("a script failed; each failure refuses one candidate, and is counted but not logged", "queue", name, "cause", first)
+		}
+		t.metrics.scriptErrors.WithLabelValues(name).Add(float64(count - before))
+		seen[script], byQueue[name] = count, count
+	}
+	t.failures = seen
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.scriptErrors = byQueue
+}
