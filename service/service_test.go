@@ -59,7 +59,7 @@ func TestAReplySubjectCannotReachTheServicesOwn(t *testing.T) {
 	s := newSystem(t)
 	s.start(s.options(duel))
 	rejected := s.subscribe("mm.ticket.rejected.duel")
-	for _, reply := range []string{"mm.journal.main", "mm.outbox.match.formed.duel", "mm.notify.bob", "$JS.API.STREAM.DELETE.MM_EVENTS"} {
+	for _, reply := range []string{"mm.journal.main", "mm.outbox.match.formed.duel", "mm.notify.bob", "$KV.bucket.key"} {
 		s.check(s.nc.PublishRequest("mm.queue.duel.stats", reply, nil))
 		event := must(codec.DecodeEvent("mm.ticket.rejected.duel", s.next(rejected).Data)).(*codec.TicketEvent)
 		if !strings.Contains(event.Error.Message, "reply subject") {
