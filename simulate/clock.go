@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -25,9 +26,8 @@ type virtualShard struct {
 }
 
 func newVirtualShard(cfg *config.Config, output state.Output) *virtualShard {
-	shard := &virtualShard{Leader: state.New().Lead(cfg, term, 0, output)}
-	for name, queue := range cfg.Queues {
-		shard.queues = append(shard.queues, name)
+	shard := &virtualShard{Leader: state.New().Lead(cfg, term, 0, output), queues: slices.Sorted(maps.Keys(cfg.Queues))}
+	for _, queue := range cfg.Queues {
 		shard.longestTickMS = max(shard.longestTickMS, queue.Rules.Tick.Milliseconds())
 	}
 	return shard

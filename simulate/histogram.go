@@ -56,7 +56,7 @@ type columns struct{ from, to, count, width int }
 func (c columns) hasEnds() bool { return c.to != c.from }
 
 func readBins(text []byte) ([]bin, error) {
-	rows := csv.NewReader(bytes.NewReader(text))
+	rows := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))))
 	rows.FieldsPerRecord = -1
 	if i := bytes.IndexAny(text, ",;\t"); i >= 0 {
 		rows.Comma = rune(text[i])

@@ -42,7 +42,7 @@ func join(atMS int64, queue, id string, rating float64) string {
 func replay(t *testing.T, trace string) (string, error) {
 	t.Helper()
 	var events strings.Builder
-	err := Replay(t.Context(), parse(t, testQueues), "trace.jsonl", strings.NewReader(trace), &events)
+	_, err := Replay(t.Context(), parse(t, testQueues), "trace.jsonl", strings.NewReader(trace), &events)
 	return events.String(), err
 }
 
@@ -115,6 +115,10 @@ func TestARefusedRequestIsAnEvent(t *testing.T) {
 		join(4, "chess", "a", 1) + line(5, "duel", "join", `"ticket":"`+strings.Repeat("x", codec.MaxBodyBytes)+`"`)
 	wantEvents(t, trace, "1 ticket.rejected invalid", "2 ticket.rejected invalid", "3 ticket.rejected invalid",
 		"4 ticket.rejected not_found", "5 ticket.rejected too_large")
+	warnings, _ := Replay(t.Context(), parse(t, testQueues), "", strings.NewReader(trace), io.Discard)
+	if len(warnings) != 1 || !strings.HasPrefix(warnings[0], "Requests rejected: 5. The first: players[0].rating") {
+		t.Errorf("warnings %q", warnings)
+	}
 }
 
 func TestALineThatIsNoRequestStopsTheRun(t *testing.T) {
@@ -162,12 +166,12 @@ func TestReplayStopsWhenCancelledOrWhenItCannotWrite(t *testing.T) {
 	trace := join(0, "duel", "a", 1)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := Replay(ctx, parse(t, testQueues), "", strings.NewReader(trace), io.Discard); !errors.Is(err, context.Canceled) {
+	if _, err := Replay(ctx, parse(t, testQueues), "", strings.NewReader(trace), io.Discard); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelled: %v", err)
 	}
 	reader, writer := io.Pipe()
 	reader.Close()
-	if err := Replay(t.Context(), parse(t, testQueues), "", strings.NewReader(trace), writer); !errors.Is(err, io.ErrClosedPipe) {
+	if _, err := Replay(t.Context(), parse(t, testQueues), "", strings.NewReader(trace), writer); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("closed output: %v", err)
 	}
 }

@@ -2,12 +2,14 @@ package simulate
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/matcher/script"
 )
 
 // Report is what a config did with some traffic.
@@ -47,6 +49,23 @@ func (f *Faults) add(cause string) {
 	}
 }
 
+// warn adds a line about the faults, if there are any.
+func (f Faults) warn(lines []string, subject string) []string {
+	if f.Count == 0 {
+		return lines
+	}
+	return append(lines, fmt.Sprintf("%s: %s. The first: %s", subject, formatCount(f.Count), plain(f.First)))
+}
+
+func scriptErrors(rules matcher.Rules) Faults {
+	if lua, ok := rules.Script.(*script.Script); ok {
+		if count, first := lua.Failures(); first != nil {
+			return Faults{int(count), first.Error()}
+		}
+	}
+	return Faults{}
+}
+
 // Row is the figures of one kind of player.
 type Row struct {
 	Label string `json:"label"`
@@ -79,7 +98,7 @@ type Figures struct {
 
 func (o *observer) report(queue string, rules matcher.Rules, source stream) *Report {
 	r := &Report{
-		Queue: queue, Traffic: source.description, RefusedJoins: o.refused,
+		Queue: queue, Traffic: source.description, RefusedJoins: o.refused, ScriptErrors: scriptErrors(rules),
 		rules: rules, fromMS: source.fromMS, untilMS: source.untilMS, matches: o.matches,
 		visits: slices.DeleteFunc(o.visits, func(v visit) bool { return v.fate == replaced }),
 	}
@@ -89,11 +108,6 @@ func (o *observer) report(queue string, rules matcher.Rules, source stream) *Rep
 			if match.forced {
 				r.ForcedMatches++
 			}
-		}
-	}
-	if script, ok := rules.Script.(interface{ Failures() (uint64, error) }); ok {
-		if count, first := script.Failures(); first != nil {
-			r.ScriptErrors = Faults{int(count), first.Error()}
 		}
 	}
 

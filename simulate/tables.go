@@ -148,12 +148,8 @@ func plain(text string) string {
 // warnings names the faults that would make a report's figures mislead.
 func warnings(reports ...*Report) (lines []string) {
 	for _, r := range reports {
-		if f := r.RefusedJoins; f.Count > 0 {
-			lines = append(lines, fmt.Sprintf("Joins refused under %s: %s. The first: %s", r.Name, formatCount(f.Count), plain(f.First)))
-		}
-		if f := r.ScriptErrors; f.Count > 0 {
-			lines = append(lines, fmt.Sprintf("Script errors under %s: %s. The first: %s", r.Name, formatCount(f.Count), plain(f.First)))
-		}
+		lines = r.RefusedJoins.warn(lines, "Joins refused under "+r.Name)
+		lines = r.ScriptErrors.warn(lines, "Script errors under "+r.Name)
 	}
 	return lines
 }

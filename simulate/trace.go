@@ -10,6 +10,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -143,8 +144,13 @@ func (t *Trace) open(queue string) (stream, error) {
 	}
 	fromMS, untilMS := recorded.requests[0].atMS, recorded.requests[len(recorded.requests)-1].atMS+1
 	length := time.Duration(untilMS-fromMS) * time.Millisecond
+	description := fmt.Sprintf("%s of recorded traffic, %s joins", formatDuration(length.Round(time.Second)), formatCount(recorded.joins))
+	if others := slices.DeleteFunc(t.Queues(), func(name string) bool { return name == queue }); len(others) > 0 {
+		const mostNamed = 5
+		description += fmt.Sprintf(", without those of other queues such as %s", strings.Join(others[:min(len(others), mostNamed)], ", "))
+	}
 	return stream{
-		description: fmt.Sprintf("%s of recorded traffic, %s joins", formatDuration(length.Round(time.Second)), formatCount(recorded.joins)),
+		description: description,
 		fromMS:      fromMS,
 		untilMS:     untilMS,
 		requests:    slices.Values(recorded.requests),

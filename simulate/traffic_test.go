@@ -83,6 +83,7 @@ func TestTrafficThatMakesNoSenseIsRefused(t *testing.T) {
 func TestAHistogramReadsTheSameHoweverItIsSaved(t *testing.T) {
 	for _, text := range []string{
 		"rating,count\n1000,30\n1100,10\n1300,10\n",
+		"rating,count\r1000,30\r1100,10\r1300,10\r",
 		"\ufeff\r\nRating; Count\r\n1300; 10\r\n;\r\n1000;30\r\n1100;10",
 		"count\tnote\trating\n30\ta, b\t1000.0\n10\t\t1100\n0\t\t1200\n10.0\t\t1300\n",
 		"\"from\",\"to\",\"count\"\n1000,1100,30\n1100,1200,10\n1300,1400,10\n",

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 
@@ -18,9 +19,12 @@ func (c *replayCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = readInput(c.Trace, func(name string, trace io.Reader) (struct{}, error) {
-		return struct{}{}, simulate.Replay(ctx, cfg, name, trace, os.Stdout)
+	warnings, err := readInput(c.Trace, func(name string, trace io.Reader) ([]string, error) {
+		return simulate.Replay(ctx, cfg, name, trace, os.Stdout)
 	})
+	for _, warning := range warnings {
+		fmt.Fprintln(os.Stderr, warning)
+	}
 	return err
 }
 
