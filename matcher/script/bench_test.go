@@ -76,18 +76,18 @@ func matchMost(b *testing.B, rules matcher.Rules, tickets []matcher.Ticket) (pla
 	return players
 }
 
-// floor is in nanoseconds.
+// floor is in nanoseconds. It takes the best round on a map that has grown already, so noise cannot flatter the ratio.
 func floor(ids []string) float64 {
-	const rounds = 50
-	start := time.Now()
-	for range rounds {
-		waiting := map[string]int{}
+	waiting, best := map[string]int{}, time.Hour
+	for range 50 {
+		start := time.Now()
 		for i, id := range ids {
 			waiting[id] = i
 		}
 		for _, id := range ids {
 			delete(waiting, id)
 		}
+		best = min(best, time.Since(start))
 	}
-	return float64(time.Since(start)) / float64(rounds*len(ids))
+	return float64(best) / float64(len(ids))
 }
