@@ -59,13 +59,13 @@ func newPage(reports []*Report) page {
 	scatters := section{Title: "Who played with whom", Tall: true}
 	for _, r := range reports {
 		p.Names = append(p.Names, r.Name)
-		scatters.Cards = append(scatters.Cards, card{"Players from the middle of the run. Point at one to see its match. Grey ones left or expired.", scatter(r)})
+		scatters.Cards = append(scatters.Cards, card{"From the middle of the run. Point at a player to see the match.", scatter(r)})
 	}
 	p.Sections = []section{scatters, {
 		Title: "Overall",
 		Cards: []card{
-			{"Share of the matched players, by their wait. The last bar takes all longer ones.", distribution(reports, "Waits", charts.Seconds, waitOf)},
-			{"Share of the matched players, by their match's deviation. The last bar takes all wider ones.", distribution(reports, "Match quality", "", deviationOf)},
+			{"Share of players by wait. The last bar takes all longer ones.", distribution(reports, "Waits", charts.Seconds, waitOf)},
+			{"Share of players by deviation. The last bar takes all wider ones.", distribution(reports, "Match quality", "", deviationOf)},
 			{"Players a second.", arrivalsOverTime(reports[0])},
 			{"Mean wait, by time of joining.", waitsOverTime(reports)},
 		},

@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"time"
@@ -48,9 +49,9 @@ func (c *simulateCmd) Run(ctx context.Context) error {
 		reports[i], err = simulate.Run(ctx, simulate.Experiment{Config: cfg, Queue: queue, Source: source,
 			Progress: func(done float64) { progress.show((float64(i) + done) / float64(len(files))) }})
 		if progress.clear(); err != nil {
-			return err
+			return fmt.Errorf("simulating %s: %w", c.name(files[i]), err)
 		}
-		reports[i].Name = cmp.Or(files[i].Config, "built-in")
+		reports[i].Name = c.name(files[i])
 	}
 	if c.JSON {
 		err = json.NewEncoder(os.Stdout).Encode(reports)
@@ -58,6 +59,17 @@ func (c *simulateCmd) Run(ctx context.Context) error {
 		err = simulate.WriteText(os.Stdout, reports...)
 	}
 	return errors.Join(err, writePage(c.HTML, func(w io.Writer) error { return simulate.WriteHTML(w, reports...) }))
+}
+
+// name is the shortest that tells a config from the other.
+func (c *simulateCmd) name(file configFlag) string {
+	if file.Config == "" {
+		return "built-in"
+	}
+	if filepath.Base(c.Config) == filepath.Base(c.Compare) {
+		return file.Config
+	}
+	return filepath.Base(file.Config)
 }
 
 // writePage does nothing without a path.
@@ -118,6 +130,8 @@ func (f trafficFlags) source(builtin bool, configs ...*config.Config) (string, s
 	traffic := simulate.DefaultTraffic()
 	if builtin {
 		traffic = simulate.BuiltinTraffic(queue)
+	} else if g := f.Generated; g.RatingDeviation == nil && g.Histogram == "" {
+		fmt.Fprintln(os.Stderr, "If your ratings do not span about 300 points, give --rating-mean and --rating-deviation, or --histogram.")
 	}
 	err := f.Generated.apply(&traffic)
 	for _, cfg := range configs {
