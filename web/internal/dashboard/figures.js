@@ -1,0 +1,137 @@
+// The headline figures and the small charts.
+const mean = (values) => (values.length ? values.reduce((sum, value) => sum + value, 0) / values.length : null);
+const quantile = (values, share) => Float64Array.from(values).sort()[Math.max(0, Math.ceil(values.length * share) - 1)];
+const known = (values) => values.filter((value) => value != null);
+
+// measured adds to a match its seats, in one list, and the figures that several panels show.
+function measured(match) {
+  const teams = match.teams ?? [], seats = teams.flatMap((team) => team.players);
+  const ratings = known(seats.map((seat) => seat.rating)), middle = mean(ratings);
+  const teamRatings = known(teams.map((team) => team.rating));
+  return {
+    ...match, teams, seats, ratings,
+    deviation: ratings.length ? Math.sqrt(mean(ratings.map((rating) => (rating - middle) ** 2))) : null,
+    teamGap: teamRatings.length > 1 ? Math.max(...teamRatings) - Math.min(...teamRatings) : null,
+  };
+}
+
+// Throughput turns a queue's running counts into rates. The service keeps no history, so it starts with the page.
+class Throughput {
+  static KEPT_MS = 300_000;
+  static SMOOTHED_MS = 5000;
+  readings = [];
+
+  add({ at_ms, stats }) {
+    const restarted = stats.joined < this.readings.at(-1)?.joined;
+    this.readings = restarted ? [] : this.readings.filter((reading) => reading.at_ms < at_ms && reading.at_ms >= at_ms - Throughput.KEPT_MS);
+    this.readings.push({ ...stats, at_ms });
+  }
+
+  // rate is a count's rise a second, over the spanMS that end at reading i.
+  rate(count, i, spanMS) {
+    const end = this.readings[i], start = this.readings.findLast((reading) => reading.at_ms <= end.at_ms - spanMS) ?? this.readings[0];
+    return start === end ? null : ((count(end) - count(start)) * 1000) / (end.at_ms - start.at_ms);
+  }
+
+  latest(count) { return this.rate(count, this.readings.length - 1, 3 * Throughput.SMOOTHED_MS); }
+
+  chart() {
+    const now = this.readings.at(-1).at_ms, xs = this.readings.map((reading) => (reading.at_ms - now) / 1000);
+    const line = (name, count, rest) => ({ name, values: xs.map((_, i) => this.rate(count, i, Throughput.SMOOTHED_MS)), ...rest });
+    return {
+      kind: "lines", title: "Tickets a second", empty: "Measuring…", xs, x: { unit: "ago", min: Math.min(xs[1] ?? 0, -10), max: 0 },
+      series: [
+        line("Joined", (r) => r.joined), line("Matched", (r) => r.matched, { style: "area" }),
+        line("Left or expired", (r) => r.left + r.expired, { color: "series-3" }),
+      ],
+    };
+  }
+}
+
+// histogram puts each list's values in shared bins of a round width, as shares of that list.
+function histogram(lists, roundWidths) {
+  const BINS = 20;
+  const highest = Math.max(0, ...lists.map((values) => quantile(values, 1) ?? 0));
+  const magnitude = 10 ** Math.floor(Math.log10(highest / BINS || 1));
+  const width = [...roundWidths, ...[1, 2, 5, 10, 20].map((m) => m * magnitude)].find((w) => w * BINS > highest);
+  const count = Math.max(BINS / 2, Math.floor(highest / width) + 1);
+  const shares = lists.map((values) => {
+    const bins = Array(count).fill(values.length ? 0 : null);
+    for (const value of values) bins[Math.floor(value / width)] += 1 / values.length;
+    return bins;
+  });
+  return { edges: Array.from({ length: count + 1 }, (_, i) => i * width), shares };
+}
+
+function drawBands({ bands }) {
+  const edges = bands.length ? [...bands.map((band) => band.from), bands.at(-1).to] : [0];
+  Charts.draw(byID("depth"), {
+    kind: "bars", title: "Waiting by rating", empty: "Nobody is waiting", edges, y: { unit: "count" },
+    series: [{ name: "Waiting", values: bands.some((band) => band.waiting) ? bands.map((band) => band.waiting) : [] }],
+  });
+  Charts.draw(byID("eta"), {
+    kind: "bars", title: "ETA by rating", empty: "No estimate until players join", edges, y: { unit: "seconds" },
+    series: [{ name: "ETA", color: "series-2", values: bands.map((band) => band.eta_ms / 1000) }],
+  });
+}
+
+function drawOutcomes({ waits, deviations, teamGaps }) {
+  const common = { kind: "bars", empty: "No matches yet", y: { unit: "share" } };
+  const waited = histogram([waits], [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300]);
+  Charts.draw(byID("waits"), {
+    ...common, title: "Waits", edges: waited.edges, x: { unit: "seconds" },
+    series: [{ name: "Players", color: "series-1", values: waited.shares[0] }],
+  });
+  const quality = histogram([deviations, teamGaps], []);
+  const series = [{ name: "Rating deviation", color: "series-4" }, { name: "Team gap", color: "series-5" }];
+  Charts.draw(byID("quality"), {
+    ...common, title: "Match quality", edges: quality.edges, empty: waits.length ? "These matches have no ratings" : common.empty,
+    series: series.map((s, i) => ({ ...s, values: quality.shares[i] })).slice(0, teamGaps.length ? 2 : 1),
+  });
+}
+
+function drawHeadlines({ stats, waiting, matches }, { waits, deviations, teamGaps }, throughput) {
+  const tail = (values, unit) => (values.length ? `95% within ${format(quantile(values, 0.95), unit)}` : "no matches yet");
+  const longest = quantile(waiting.map((seat) => seat.waited_ms), 1);
+  const matchRate = throughput.latest((r) => r.matches);
+  const ended = stats.matched + stats.left + stats.expired;
+  const sampled = waiting.length < stats.live_players;
+  const proposed = stats.proposed ? ` · ${format(stats.proposed)} proposed` : "";
+  const headlines = [
+    ["Players waiting", format(stats.live_players), waiting.length ? `longest ${sampled ? "about " : ""}${seconds(longest)}${proposed}` : "the queue is empty"],
+    ["Matches a minute", format(matchRate == null ? null : Math.round(matchRate * 60)), `${format(stats.matches)} in all`],
+    ["Median wait", format(quantile(waits, 0.5), "seconds"), tail(waits, "seconds")],
+    ["Rating deviation", format(mean(deviations)), tail(deviations)],
+    teamGaps.length || !matches.length
+      ? ["Team gap", format(mean(teamGaps)), tail(teamGaps)]
+      : ["Forced starts", format(mean(matches.map((match) => (match.forced ? 1 : 0))), "share"), `of the last ${counted(matches.length, "match", "matches")}`],
+    ["Tickets matched", format(stats.matched / ended, "share"), `${format(stats.left)} left · ${format(stats.expired)} expired`],
+  ];
+  byID("headlines").replaceChildren(...headlines.map(([name, value, detail]) =>
+    element("div", "", element("dt", "", name), element("dd", "", element("b", "", value), element("small", "", detail)))));
+}
+
+function drawFigures(listing, throughput) {
+  const outcomes = {
+    waits: listing.matches.flatMap((match) => match.seats.map((seat) => seat.waited_ms / 1000)),
+    deviations: known(listing.matches.map((match) => match.deviation)),
+    teamGaps: known(listing.matches.map((match) => match.teamGap)),
+  };
+  drawHeadlines(listing, outcomes, throughput);
+  drawBands(listing);
+  drawOutcomes(outcomes);
+  Charts.draw(byID("throughput"), throughput.chart());
+}
+
+function drawProcess(info, stats) {
+  const ago = (ms) => seconds(Math.max(1000, Math.round((info.now_ms - ms) / 1000) * 1000));
+  const reloaded = info.reloaded_ms ? `reloaded ${ago(info.reloaded_ms)} ago` : "as at the start";
+  const scriptErrors = info.script_errors[stats.queue] ?? 0;
+  byID("process").replaceChildren(
+    fact("Shard", `${info.shard} · ${info.role}`),
+    fact("Running for", ago(info.started_ms)),
+    info.reload_error ? fact("Config, scripts", "reload failed", "bad") : fact("Config, scripts", reloaded, "good"),
+    fact("Script errors", format(scriptErrors), scriptErrors ? "bad" : ""),
+    fact("Version", info.version),
+  );
+}

@@ -1,0 +1,73 @@
+// The scatter of join time against rating.
+class Scatter {
+  static SPANS = [30, 60, 120, 300, 600, 1800, 3600, 21600, 86400];
+  static CHOICES = [["Auto", null], ["30s", 30], ["2m", 120], ["10m", 600], ["1h", 3600]];
+  // An automatic span shows this share of those waiting, and this many matched players.
+  static WAITING_SHOWN = 0.9;
+  static MATCHED_SHOWN = 600;
+  root = byID("scatter");
+  chosen = null;
+  automatic = 0;
+
+  constructor(pick) {
+    this.press = segments(byID("spans"), Scatter.CHOICES, (span) => {
+      this.chosen = span;
+      this.draw(this.listing);
+    });
+    this.root.addEventListener("spotlight", ({ detail }) => {
+      this.pointedAt = this.players.id[detail];
+      this.root.classList.toggle("pointing", this.pointedAt != null);
+    });
+    this.root.addEventListener("click", () => this.pointedAt != null && pick(this.pointedAt));
+  }
+
+  // span widens at once but narrows late, so that the axis does not flap.
+  span({ at_ms, waiting, matches }) {
+    let seats = 0;
+    const earliest = matches.find((match) => (seats += match.seats.length) >= Scatter.MATCHED_SHOWN) ?? matches.at(-1);
+    const waited = quantile(waiting.map((seat) => seat.waited_ms), Scatter.WAITING_SHOWN) ?? 0;
+    const needed = Math.max(waited, earliest ? at_ms - earliest.at_ms + earliest.seats[0].waited_ms : 0) / 1000;
+    if (needed >= this.automatic || needed < this.automatic / 4) this.automatic = Scatter.SPANS.find((span) => span > needed) ?? needed;
+    return this.chosen ?? this.automatic;
+  }
+
+  draw(listing) {
+    const span = this.span((this.listing = listing));
+    const players = (this.players = { x: [], y: [], match: [], id: [] });
+    const add = (seat, until, match) => {
+      const joined = until - seat.waited_ms / 1000;
+      if (joined < -span) return;
+      players.x.push(joined);
+      players.y.push(seat.rating ?? 0);
+      players.match.push(match);
+      players.id.push(seat.id);
+    };
+    for (const seat of listing.waiting) add(seat, 0, -1);
+    const tooEarly = listing.waiting.length - players.x.length;
+    const matches = listing.matches.map((match, i) => {
+      const formed = (match.at_ms - listing.at_ms) / 1000;
+      for (const seat of match.seats) add(seat, formed, i);
+      return { formed, shade: match.shade };
+    });
+    const empty = listing.stats.joined
+      ? `Nobody who waits or was matched joined in the last ${format(span, "seconds")}.`
+      : `Nobody has joined ${listing.stats.queue} yet. Add a player with “muster join”, or run “muster serve --demo”.`;
+    this.chart = Charts.draw(this.root, {
+      kind: "scatter", title: "Join time against rating", empty, players, matches, x: { unit: "ago", min: -span, max: 0 },
+    });
+    this.press(this.chosen);
+    byID("scatter-note").textContent = Scatter.note(listing, tooEarly, span);
+  }
+
+  // note owns up to whoever is missing from the picture.
+  static note({ at_ms, stats, waiting, matches }, tooEarly, span) {
+    const notes = [];
+    if (waiting.length < stats.live_players) notes.push(`A sample of ${format(waiting.length)} of the ${format(stats.live_players)} waiting.`);
+    else if (tooEarly) notes.push(`${counted(tooEarly, "waiting player")} joined earlier.`);
+    const cutShort = matches.length < stats.matches && at_ms - matches.at(-1)?.at_ms < span * 1000;
+    if (cutShort) notes.push(`The last ${counted(matches.length, "match", "matches")}.`);
+    return ["A dot is a player; point at one to light up its match.", ...notes].join(" ");
+  }
+
+  light(id) { this.chart?.light(this.listing.matches.findIndex((match) => match.match === id)); }
+}
