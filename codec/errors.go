@@ -53,6 +53,8 @@ type Error struct {
 	Match   string `json:"match,omitzero" msgpack:"match,omitempty"`
 	// Connection is the winning address when an assign conflicts.
 	Connection string `json:"connection,omitzero" msgpack:"connection,omitempty"`
+	// Outage marks a busy that comes from a failover or a failed write, not from load. The request may have taken effect.
+	Outage bool `json:"outage,omitzero" msgpack:"outage,omitempty"`
 }
 
 // Errorf makes a refusal.

@@ -130,7 +130,9 @@ func (in *intake) refuse(r request, busy *codec.Error, now int64) {
 }
 
 func busyBecause(cause error) *codec.Error {
-	return codec.Errorf(codec.Busy, "the journal cannot be written, so send the same request again later: %v", cause)
+	busy := codec.Errorf(codec.Busy, "the journal cannot be written, so send the same request again later: %v", cause)
+	busy.Outage = true
+	return busy
 }
 
 // refuseRequests answers every request with busy until the returned function is called.

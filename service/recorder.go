@@ -12,8 +12,6 @@ import (
 type recorder struct {
 	out io.Writer
 	log *slog.Logger
-	// origin is the first request's time, which the trace calls 0.
-	origin int64
 }
 
 func newRecorder(out io.Writer, log *slog.Logger) *recorder {
@@ -29,10 +27,8 @@ func (r *recorder) append(trace []byte, leader *state.Leader, request codec.Requ
 		return trace
 	}
 	for _, restated := range leader.Replayable(request) {
-		if r.origin == 0 {
-			r.origin = now
-		}
-		longer, err := codec.AppendTraceLine(trace, now-r.origin, restated)
+		// A millisecond on, since the service ticks before the requests of a moment and a replay after them.
+		longer, err := codec.AppendTraceLine(trace, now+1, restated)
 		if err != nil {
 			r.log.Error("cannot record a request", "cause", err)
 			continue

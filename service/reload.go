@@ -175,3 +175,12 @@ func MoveQueue(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, queue, s
 	}
 	return registry.New(js, prefix).Move(ctx, queue, shard)
 }
+
+// Queues gives the shard of each queue on a NATS system.
+func Queues(ctx context.Context, nc *nats.Conn, prefix codec.Prefix) (map[string]string, error) {
+	js, err := jetstream.New(nc)
+	if err != nil {
+		return nil, err
+	}
+	return registry.New(js, prefix).Read(ctx)
+}

@@ -208,10 +208,10 @@ muster_request_errors_total{code="invalid",op="unknown",queue="unknown"} 1
 
 	s.check(p.Stop())
 	want := []string{
-		`{"at_ms":0,"queue":"duel","op":"join","ticket":"a","players":[{"id":"a","rating":0}]}`,
-		`{"at_ms":0,"queue":"duel","op":"join","ticket":"b","players":[{"id":"b","rating":0}]}`,
-		`{"at_ms":1000,"queue":"duel","op":"status","ticket":"a"}`,
-		`{"at_ms":1000,"queue":"duel","op":"requeue","ticket":"a"}`,
+		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"a","players":[{"id":"a","rating":0}]}`,
+		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"b","players":[{"id":"b","rating":0}]}`,
+		`{"at_ms":1800000001001,"queue":"duel","op":"status","ticket":"a"}`,
+		`{"at_ms":1800000001001,"queue":"duel","op":"requeue","ticket":"a"}`,
 	}
 	if got := slices.Compact(strings.Fields(trace.String())); !slices.Equal(got, want) {
 		t.Errorf("the trace is\n%s", &trace)

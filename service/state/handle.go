@@ -61,7 +61,11 @@ func (l *Leader) unknownQueue(name string) *codec.Error {
 		}
 	}
 	const maxNamed = 20
-	return codec.Errorf(codec.NotFound, "there is no queue %.64q; this shard has %v", name, served[:min(len(served), maxNamed)])
+	err := codec.Errorf(codec.NotFound, "there is no queue %.64q; this shard has %v", name, served[:min(len(served), maxNamed)])
+	if codec.IsName(name) {
+		err.Queue = name
+	}
+	return err
 }
 
 func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
