@@ -3,12 +3,19 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/muster/muster/cmd/muster/internal/bench"
+	"github.com/muster/muster/cmd/muster/internal/render"
+	"github.com/muster/muster/service/embedded"
 )
 
 // version is set in a release with -ldflags "-X main.version=...".
@@ -17,6 +24,25 @@ var version string
 // commands is the command line. A command's Run may take a context.Context, which ends on SIGINT or SIGTERM.
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve serveCmd `cmd:"" group:"Running" help:"Run the service, by default on an embedded NATS server."`
+	Stats statsCmd `cmd:"" group:"Running" help:"Show the queues' counts."`
+	Watch watchCmd `cmd:"" group:"Running" help:"Print events as they happen."`
+	Move  moveCmd  `cmd:"" group:"Running" help:"Give a queue to another shard."`
+	Bench benchCmd `cmd:"" group:"Running" help:"Load a throwaway service, beside bare baselines."`
+
+	Join   joinCmd   `cmd:"" group:"Tickets" help:"Put a player or a party in a queue."`
+	Leave  leaveCmd  `cmd:"" group:"Tickets" help:"End a ticket."`
+	Status statusCmd `cmd:"" group:"Tickets" help:"Show a ticket or a match."`
+	ETA    etaCmd    `cmd:"" group:"Tickets" name:"eta" help:"Ask for the expected wait, without joining."`
+	Remove removeCmd `cmd:"" group:"Tickets" help:"Take a waiting ticket out, or release matched players to queue again."`
+
+	Accept   acceptCmd   `cmd:"" group:"Matches" help:"Say yes to a ready check."`
+	Decline  declineCmd  `cmd:"" group:"Matches" help:"Say no to a ready check."`
+	Swap     swapCmd     `cmd:"" group:"Matches" help:"Exchange two teammates' roles."`
+	Assign   assignCmd   `cmd:"" group:"Matches" help:"Give a match its game server."`
+	Requeue  requeueCmd  `cmd:"" group:"Matches" help:"Dissolve a match, so that its tickets wait again."`
+	Backfill backfillCmd `cmd:"" group:"Matches" help:"Have a running game's open seats filled."`
 
 	Check    checkCmd    `cmd:"" group:"Configs" help:"Validate a config and its scripts."`
 	Replay   replayCmd   `cmd:"" group:"Configs" help:"Play a trace on a virtual clock and print its events."`
@@ -28,20 +54,34 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	parser := kong.Must(new(commands),
-		kong.Name("muster"),
-		kong.Description("Matchmaking for games, driven by NATS. Start with: muster serve --demo"),
-		kong.Vars{"version": "muster " + buildVersion()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	parser := newParser(ctx)
 	command, err := parser.Parse(args)
-	parser.FatalIfErrorf(err)
-	parser.FatalIfErrorf(command.Run())
+	if err == nil {
+		err = command.Run()
+	} else if usage, ok := errors.AsType[*kong.ParseError](err); ok && usage.Context != nil && usage.Context.Selected() != nil {
+		err = fmt.Errorf("%w; see muster %s --help", err, usage.Context.Selected().Name)
+	}
+	if err != nil {
+		parser.Fatalf("%s", render.Safe(err.Error()))
+	}
+}
+
+func newParser(ctx context.Context) *kong.Kong {
+	return kong.Must(new(commands),
+		kong.Name("muster"),
+		kong.Description("Matchmaking for games, driven by NATS. Start with: muster serve --demo"),
+		kong.Vars{
+			"version": "muster " + buildVersion(), "bench_rows": strings.Join(bench.Rows(), ", "),
+			"default_listen": embedded.DefaultListen, "default_data": embedded.DefaultDataDir,
+		},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.WithHyphenPrefixedParameters(true), // ratings may be negative
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
 }
 
 func buildVersion() string {

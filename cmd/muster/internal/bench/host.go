@@ -1,0 +1,112 @@
+package bench
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"runtime/pprof"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/cmd/muster/internal/daemon"
+	"github.com/muster/muster/cmd/muster/internal/dial"
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/embedded"
+)
+
+const freePort = "127.0.0.1:0"
+
+// extraQueues match any two tickets at once, for the ops that need a match.
+const extraQueues = `
+default_queue: pairs
+queues:
+  pairs: {teams: [2], roles: [left, right], rating_gap: .inf}
+  ready: {teams: [2], rating_gap: .inf, accept_within: 2m}
+`
+
+// hostSettings travel on standard input, which keeps credentials out of the list of processes.
+type hostSettings struct {
+	NATS    dial.Flags
+	Prefix  codec.Prefix
+	DataDir string
+	Profile string
+}
+
+type hostAddresses struct{ NATS, HTTP, BareHTTP string }
+
+func echoSubject(prefix codec.Prefix) string { return string(prefix) + ".echo" }
+
+// Host runs the service as muster serve does, beside the bare responders, until in ends.
+func Host(ctx context.Context, in io.Reader, out io.Writer) error {
+	var settings hostSettings
+	if err := json.NewDecoder(in).Decode(&settings); err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // the parent says when, so that it can clean up after
+	defer stop()
+	go func() {
+		_, _ = io.Copy(io.Discard, in) // ends when the parent closes it, or dies
+		stop()
+	}()
+	cfg, err := benchConfig()
+	if err != nil {
+		return err
+	}
+	bare, err := net.Listen("tcp", freePort)
+	if err != nil {
+		return err
+	}
+	defer bare.Close()
+	go http.Serve(bare, http.HandlerFunc(bareHandler)) //nolint:errcheck // ends with the listener
+
+	defer pprof.StopCPUProfile()
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	return daemon.Run(ctx, daemon.Options{
+		Service:  service.Options{Config: cfg, Shard: "bench", Prefix: settings.Prefix, Logger: log},
+		NATS:     settings.NATS,
+		Embedded: embedded.Options{Listen: freePort, DataDir: settings.DataDir},
+		HTTP:     freePort,
+		Ready: func(at daemon.Endpoints) error {
+			_, err := at.Conn.Subscribe(echoSubject(settings.Prefix), func(msg *nats.Msg) { _ = msg.Respond(msg.Data) })
+			if err := errors.Join(err, at.Conn.Flush(), startProfile(settings.Profile)); err != nil {
+				return err
+			}
+			return json.NewEncoder(out).Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String()})
+		},
+	})
+}
+
+func benchConfig() (*config.Config, error) {
+	cfg := config.Builtin()
+	extra, err := config.Parse([]byte(extraQueues))
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(cfg.Queues, extra.Queues)
+	return cfg, nil
+}
+
+func bareHandler(w http.ResponseWriter, r *http.Request) {
+	_, _ = io.Copy(io.Discard, r.Body)
+	w.Header()["Content-Type"] = []string{"application/json"}
+	_, _ = io.WriteString(w, `{"code":0,"msg":"OK","data":{"wait_time":1}}`)
+}
+
+func startProfile(path string) error {
+	if path == "" {
+		return nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return pprof.StartCPUProfile(file)
+}

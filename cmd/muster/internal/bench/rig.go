@@ -1,0 +1,135 @@
+package bench
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/client"
+)
+
+// rig is a running host and the connections to it.
+type rig struct {
+	Options
+	at     hostAddresses
+	prefix codec.Prefix
+	nc     *nats.Conn
+	js     jetstream.JetStream
+	client *client.Client
+	// lastID keeps every ticket and player of a row distinct.
+	lastID uint64
+}
+
+func withRig(ctx context.Context, options Options, r row) (err error) {
+	dir, err := os.MkdirTemp("", "muster-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	// On an existing system, a prefix of its own keeps the load away from every real queue.
+	rig := &rig{Options: options, prefix: codec.Prefix("bench" + client.NewID()[:8])}
+	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir}
+	if options.ProfileDir != "" {
+		settings.Profile = filepath.Join(options.ProfileDir, r.name+".pprof")
+	}
+	if options.NATS.Server != "" {
+		if err := rig.connect(); err != nil { // the host would wait for ever
+			return err
+		}
+	}
+	defer func() { err = errors.Join(err, rig.disconnect(context.WithoutCancel(ctx))) }()
+	stop, err := rig.startHost(settings)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stop()) }()
+	if options.NATS.Server == "" {
+		if err := rig.connect(); err != nil {
+			return err
+		}
+	}
+	return r.measure(ctx, rig)
+}
+
+func (r *rig) startHost(settings hostSettings) (stop func() error, err error) {
+	host := exec.Command(r.HostCommand[0], r.HostCommand[1:]...)
+	host.Stderr = os.Stderr
+	in, inErr := host.StdinPipe()
+	out, outErr := host.StdoutPipe()
+	if err := errors.Join(inErr, outErr, host.Start()); err != nil {
+		return nil, err
+	}
+	stop = func() error { return errors.Join(in.Close(), host.Wait()) }
+	if err := errors.Join(json.NewEncoder(in).Encode(settings), json.NewDecoder(out).Decode(&r.at)); err != nil {
+		return nil, fmt.Errorf("the service did not start: %w", cmp.Or(stop(), err))
+	}
+	return stop, nil
+}
+
+func (r *rig) connect() (err error) {
+	flags := r.NATS
+	flags.Server = cmp.Or(flags.Server, r.at.NATS)
+	if r.nc, err = flags.Connect(); err != nil {
+		return err
+	}
+	if r.js, err = jetstream.New(r.nc); err != nil {
+		return err
+	}
+	r.client, err = client.New(r.nc, client.Options{Prefix: r.prefix})
+	return err
+}
+
+// disconnect takes the row's streams off an existing system.
+func (r *rig) disconnect(ctx context.Context) (err error) {
+	defer r.nc.Close()
+	if r.NATS.Server == "" || r.js == nil {
+		return nil
+	}
+	names := r.js.StreamNames(ctx)
+	for name := range names.Name() {
+		if strings.HasPrefix(name, r.prefix.Stream("")) {
+			err = errors.Join(err, r.js.DeleteStream(ctx, name))
+		}
+	}
+	return errors.Join(err, names.Err())
+}
+
+// metric sums a metric of the host over its labels.
+func (r *rig) metric(ctx context.Context, name string) (total float64, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+r.at.HTTP+"/metrics", nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header.Set("Authorization", "Bearer "+r.NATS.Token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0, err
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return 0, err
+	}
+	err = fmt.Errorf("the service has no metric %s", name)
+	for line := range strings.Lines(string(text)) {
+		if strings.HasPrefix(line, name+" ") || strings.HasPrefix(line, name+"{") {
+			var value float64
+			value, err = strconv.ParseFloat(strings.TrimSpace(line[strings.LastIndexByte(line, ' '):]), 64)
+			total += value
+		}
+	}
+	return total, err
+}

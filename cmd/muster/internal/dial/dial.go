@@ -1,0 +1,141 @@
+// Package dial connects to a NATS system with the credentials and TLS flags of the nats CLI.
+package dial
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	// A NATS restart should cost little more than it takes, and a dead link should be noticed within seconds.
+	reconnectWait = 100 * time.Millisecond
+	pingEvery     = 2 * time.Second
+	pingsMissed   = 3
+	retryEvery    = time.Second
+)
+
+// Flags say where NATS is and how to log in.
+type Flags struct {
+	Server      string `short:"s" env:"MUSTER_SERVER,NATS_URL" placeholder:"URL" help:"${server_help}"`
+	Token       string `env:"MUSTER_TOKEN,NATS_TOKEN" help:"${token_help}"`
+	User        string `env:"MUSTER_USER,NATS_USER" help:"User name, or a token if there is no password."`
+	Password    string `env:"MUSTER_PASSWORD,NATS_PASSWORD" help:"The user's password."`
+	Creds       string `env:"MUSTER_CREDS,NATS_CREDS" placeholder:"FILE" help:"Credentials file."`
+	NKey        string `name:"nkey" env:"MUSTER_NKEY,NATS_NKEY" placeholder:"FILE" help:"NKey seed file."`
+	TLSCert     string `name:"tlscert" env:"MUSTER_TLSCERT,NATS_CERT" placeholder:"FILE" and:"certificate" help:"TLS client certificate."`
+	TLSKey      string `name:"tlskey" env:"MUSTER_TLSKEY,NATS_KEY" placeholder:"FILE" and:"certificate" help:"Its private key."`
+	TLSCA       string `name:"tlsca" env:"MUSTER_TLSCA,NATS_CA" placeholder:"FILE" help:"Certificate authority to trust."`
+	TLSFirst    bool   `name:"tlsfirst" env:"MUSTER_TLSFIRST" help:"Do the TLS handshake before the server's greeting."`
+	InboxPrefix string `env:"MUSTER_INBOX_PREFIX" placeholder:"SUBJECT" help:"Where replies go, in place of _INBOX."`
+}
+
+// Connect tries once. The connection then reconnects for ever.
+func (f Flags) Connect(extra ...nats.Option) (*nats.Conn, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	nc, err := nats.Connect(f.Server, append(options, extra...)...)
+	if _, malformed := errors.AsType[*url.Error](err); malformed {
+		return nil, errors.New("--server is not a URL: write nats://host:port") // the cause would repeat any password
+	}
+	if errors.Is(err, nats.ErrAuthorization) {
+		return nil, fmt.Errorf("%s refused the login (%w): check --token, --user, --creds or --nkey", f.Shown(), err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to %s: %w", f.Shown(), err)
+	}
+	return nc, nil
+}
+
+// Await connects, waiting for as long as the server cannot be reached. A refusal is an error.
+func (f Flags) Await(ctx context.Context, log *slog.Logger, extra ...nats.Option) (*nats.Conn, error) {
+	for told := false; ; told = true {
+		nc, err := f.Connect(extra...)
+		if !Unreachable(err) {
+			return nc, err
+		}
+		if !told {
+			log.Warn("waiting for NATS", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(retryEvery):
+		}
+	}
+}
+
+// Unreachable reports whether a connection failed because no server answered.
+func Unreachable(err error) bool {
+	network, failed := errors.AsType[*net.OpError](err)
+	const tlsAlert = "remote error"
+	return failed && network.Op != tlsAlert || errors.Is(err, nats.ErrNoServers) || errors.Is(err, io.EOF)
+}
+
+// Shown is the server's URL without any credentials in it.
+func (f Flags) Shown() string {
+	if f.Server == "" {
+		return nats.DefaultURL
+	}
+	var shown []string
+	for address := range strings.SplitSeq(f.Server, ",") {
+		if at := strings.LastIndexByte(address, '@'); at >= 0 {
+			scheme, _, found := strings.Cut(address, "://")
+			if address = address[at+1:]; found {
+				address = scheme + "://" + address
+			}
+		}
+		shown = append(shown, address)
+	}
+	return strings.Join(shown, ",")
+}
+
+func (f Flags) options() ([]nats.Option, error) {
+	login, err := f.login()
+	if err != nil {
+		return nil, err
+	}
+	options := []nats.Option{
+		login, nats.Name("muster"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
+		nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(pingsMissed),
+	}
+	if f.TLSCert != "" {
+		options = append(options, nats.ClientCert(f.TLSCert, f.TLSKey))
+	}
+	if f.TLSCA != "" {
+		options = append(options, nats.RootCAs(f.TLSCA))
+	}
+	if f.TLSFirst {
+		options = append(options, nats.TLSHandshakeFirst())
+	}
+	if f.InboxPrefix != "" {
+		options = append(options, nats.CustomInboxPrefix(f.InboxPrefix))
+	}
+	return options, nil
+}
+
+// login takes the token last, since serve may have it only to guard HTTP.
+func (f Flags) login() (nats.Option, error) {
+	switch {
+	case f.Creds != "":
+		return nats.UserCredentials(f.Creds), nil
+	case f.NKey != "":
+		return nats.NkeyOptionFromSeed(f.NKey)
+	case f.Password != "":
+		return nats.UserInfo(f.User, f.Password), nil
+	case f.User != "":
+		return nats.Token(f.User), nil
+	}
+	return nats.Token(f.Token), nil
+}

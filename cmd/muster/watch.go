@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/muster/muster/cmd/muster/internal/render"
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service"
+	"github.com/muster/muster/service/client"
+)
+
+type watchCmd struct {
+	Queue string            `arg:"" optional:"" help:"The queue; by default all."`
+	Event []codec.EventName `short:"e" placeholder:"NAME" help:"Only these events, such as match.formed."`
+	Count uint              `short:"n" placeholder:"N" help:"Stop after this many events."`
+	connectionFlags
+}
+
+func (c *watchCmd) Run(ctx context.Context) error {
+	return c.connect("", func(s session) error {
+		events, err := s.Subscribe(ctx, cmp.Or(c.Queue, client.AllQueues), c.Event...)
+		if err != nil {
+			return err
+		}
+		if err := s.nc.LastError(); err != nil {
+			return err
+		}
+		if c.Queue != "" {
+			// A mistyped queue would only be silent.
+			if _, err := s.Stats(ctx, c.Queue); err != nil {
+				fmt.Fprintln(os.Stderr, render.Safe("muster: warning: "+err.Error()))
+			}
+		}
+		fmt.Fprintln(os.Stderr, "Watching", cmp.Or(c.Queue, "every queue")+". Ctrl-C stops.")
+		var printed uint
+		for event := range events {
+			if err := s.print.Event(event); err != nil {
+				return err
+			}
+			if printed++; printed == c.Count {
+				break
+			}
+		}
+		return nil
+	})
+}
+
+type statsCmd struct {
+	Queues []string `arg:"" name:"queue" help:"The queues."`
+	connectionFlags
+}
+
+func (c *statsCmd) Run(ctx context.Context) error {
+	return c.connect("", func(s session) (err error) {
+		var all []*codec.Counts
+		var failures []error
+		for _, queue := range c.Queues {
+			if counts, err := s.Stats(ctx, queue); err != nil {
+				failures = append(failures, err)
+			} else {
+				all = append(all, counts)
+			}
+		}
+		if len(all) > 0 {
+			err = s.print.Stats(all)
+		}
+		return errors.Join(append(failures, err)...)
+	})
+}
+
+type moveCmd struct {
+	queueFlags
+	Shard string `arg:"" help:"The shard that is to serve it, whose config must list the queue."`
+	Force bool   `help:"Move it even though tickets wait, which then expire, or its shard does not answer."`
+}
+
+func (*moveCmd) Help() string {
+	return "Tickets do not move with their queue. Set state: draining on it first, and move it once it is empty."
+}
+
+func (c *moveCmd) Run(ctx context.Context) error {
+	return c.connect("", func(s session) error {
+		if !c.Force {
+			counts, err := s.Stats(ctx, c.Queue)
+			if err != nil {
+				return fmt.Errorf("cannot tell whether tickets wait, so moving needs --force: %w", err)
+			}
+			if live := counts.Waiting + counts.Proposed; live > 0 {
+				return fmt.Errorf("%s has live tickets (%d), which would expire: set state: draining and let it empty, or use --force", c.Queue, live)
+			}
+		}
+		if err := service.MoveQueue(ctx, s.nc, c.Prefix, c.Queue, c.Shard); err != nil {
+			return err
+		}
+		return s.print.Moved(c.Queue, c.Shard)
+	})
+}
