@@ -23,6 +23,7 @@ const (
 // estimator is what the queue remembers in order to predict waits. Its zero value is ready.
 type estimator struct {
 	traffic eta.Traffic
+	mix     mix
 	scale   eta.Scale
 	// bands follows scale.
 	bands []band
@@ -63,8 +64,7 @@ func (m *Matcher) Estimate(t Ticket, now time.Duration) time.Duration {
 	if len(t.Players) == 0 {
 		return m.rules.MaxWait
 	}
-	e := &entry{place: Place{Joined: now, Since: now}}
-	m.fill(e, &t)
+	e := m.probe(&t, now)
 	f := m.forecast(e, now)
 	return m.remaining(e, f.wait, now)
 }
@@ -83,6 +83,9 @@ func (m *Matcher) etaJoined(e *entry, now time.Duration) time.Duration {
 		}
 	}
 	m.refit(now)
+	if e.place.Joined == now {
+		m.addToMix(e)
+	}
 	f := m.forecast(e, now)
 	wait := m.remaining(e, f.wait, now)
 	m.track(&f, now+wait)
@@ -99,7 +102,15 @@ func (m *Matcher) bandWait(e *entry, now time.Duration) (wait time.Duration, ok 
 		return m.rules.MaxWait, true
 	}
 	b := &s.bands[s.scale.Index(e.rating)]
-	return b.wait, now < b.waitUntil && (b.wait <= 2*m.tick() || s.joins > manyStudies)
+	wait = b.wait
+	if e.party != nil {
+		kind := s.mix.profiles.Kind(m.profileOf(e))
+		if kind == nil {
+			return 0, false
+		}
+		wait = m.plausible(wait.Seconds() * kind.Usual.Value())
+	}
+	return wait, now < b.waitUntil && (wait <= 2*m.tick() || s.joins > manyStudies)
 }
 
 // etaTicked ends every Tick and Expire.

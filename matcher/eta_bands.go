@@ -18,22 +18,22 @@ type Band struct {
 // band is what the estimator keeps for a range of ratings.
 type band struct {
 	bias eta.Bias
-	// usual is the mean logarithm of recent joins' forecasts, each as a part of
-	// its wait alone. As a part, it stays true when the traffic changes.
-	usual float64
-	joins int
+	// usual is the mean of recent joins' forecasts, each as a part of its
+	// plain wait. As a part, it stays true when the traffic changes.
+	usual eta.Mean
 	// wait is the usual wait at the last join that got a forecast. It may be reused before waitUntil.
 	wait, waitUntil time.Duration
 }
 
 func (m *Matcher) noteInBand(f *forecast, now time.Duration) {
-	const memory = 32
-	b := &m.eta.bands[m.eta.scale.Index(f.entry.rating)]
-	b.wait, b.waitUntil = m.plausible(f.wait), now+time.Second
+	b, wait := &m.eta.bands[m.eta.scale.Index(f.entry.rating)], m.plausible(f.wait)
+	b.wait, b.waitUntil = wait, now+time.Second
 	if f.instructive {
-		b.joins = min(b.joins+1, memory)
-		b.usual += (math.Log(m.plausible(f.wait).Seconds()/f.alone) - b.usual) / float64(b.joins)
-		b.wait = m.plausible(f.alone * math.Exp(b.usual))
+		b.usual.Add(wait.Seconds() / f.plain)
+		b.wait = m.plausible(f.plain * b.usual.Value())
+	}
+	if f.kind != nil {
+		f.kind.Usual.Add(wait.Seconds() / b.wait.Seconds())
 	}
 }
 
@@ -42,8 +42,8 @@ func (m *Matcher) noteInBand(f *forecast, now time.Duration) {
 func (m *Matcher) bandForecast(probe *entry, now time.Duration) time.Duration {
 	f := m.forecast(probe, now)
 	if f.instructive {
-		if b := &m.eta.bands[m.eta.scale.Index(probe.rating)]; b.joins > 0 {
-			return m.plausible(max(f.least, math.Sqrt(m.plausible(f.wait).Seconds()*f.alone*math.Exp(b.usual))))
+		if b := &m.eta.bands[m.eta.scale.Index(probe.rating)]; b.usual.Known() {
+			return m.plausible(max(f.least, math.Sqrt(m.plausible(f.wait).Seconds()*f.plain*b.usual.Value())))
 		}
 	}
 	return m.plausible(f.wait)
@@ -80,7 +80,7 @@ func (m *Matcher) Bands(now time.Duration) []Band {
 		return nil
 	}
 	bands, logs := make([]Band, scale.Len()), make([]float64, scale.Len())
-	probe := &entry{place: Place{Joined: now, Since: now}}
+	probe := m.probe(&Ticket{Players: []Player{{}}}, now)
 	for i := range bands {
 		probe.rating = scale.Middle(i)
 		logs[i] = math.Log(m.bandForecast(probe, now).Seconds())

@@ -17,6 +17,8 @@ const (
 // forecast is a ticket's expected remaining wait, and what it was based on.
 type forecast struct {
 	entry *entry
+	// kind is that of the ticket's profile, or nil if none such has come lately.
+	kind *eta.Kind
 	outlook
 	// wait is in seconds. It may reach past the ticket's deadline.
 	wait float64
@@ -28,12 +30,12 @@ type forecast struct {
 }
 
 func (m *Matcher) forecast(e *entry, now time.Duration) forecast {
-	f := forecast{entry: e, wait: math.Inf(1)}
+	f := forecast{entry: e, kind: m.eta.mix.profiles.Kind(m.profileOf(e)), wait: math.Inf(1)}
 	if m.eta.paused {
 		return f
 	}
 	f.outlook = m.outlook(e, now)
-	f.correction = m.eta.model.Correction(&f.signs) + m.bias(e)
+	f.correction = m.eta.model.Correction(&f.signs) + m.bias(&f)
 	tick := m.tick().Seconds()
 	learned := (f.rough+tick)*math.Exp(f.correction) - tick/2
 	f.wait = min(max(learned, f.least), f.most)
@@ -41,10 +43,13 @@ func (m *Matcher) forecast(e *entry, now time.Duration) forecast {
 	return f
 }
 
-// bias is the correction for e's band and kind.
-func (m *Matcher) bias(e *entry) float64 {
-	s := &m.eta
+// bias is the correction for a ticket's party size, profile and band.
+func (m *Matcher) bias(f *forecast) float64 {
+	s, e := &m.eta, f.entry
 	sum := s.sizes[min(e.size(), len(s.sizes))-1].Value
+	if f.kind != nil {
+		sum += f.kind.Bias.Value
+	}
 	if len(s.bands) > 0 {
 		sum += s.bands[s.scale.Index(e.rating)].bias.Value
 	}
@@ -76,10 +81,13 @@ func (m *Matcher) settle(e *entry, verdict eta.Verdict) {
 	f := &s.open[e.eta.open-1]
 	// The tickets of one match share their luck, so each says less than it seems to.
 	noise := math.Sqrt(float64(m.rules.seats))
-	target, bias := f.correction+float64(verdict)*verdictStep, m.bias(e)
+	target, bias := f.correction+float64(verdict)*verdictStep, m.bias(f)
 	s.model.Learn(&f.signs, target-bias, noise)
 	surprise := target - bias - s.model.Correction(&f.signs)
 	s.sizes[min(e.size(), len(s.sizes))-1].Learn(surprise, 1/noise)
+	if f.kind != nil {
+		f.kind.Bias.Learn(surprise, 1/noise)
+	}
 	for i, weight := range s.scale.Neighbours(s.scale.Index(e.rating)) {
 		s.bands[i].bias.Learn(surprise, weight/noise)
 	}
@@ -138,6 +146,8 @@ func (m *Matcher) etaExpired(e *entry, _ time.Duration) {
 func (m *Matcher) etaRulesChanged(time.Duration) {
 	m.abandonForecasts()
 	m.eta.model.Doubt()
+	// Roles and facets are counted by their place in the rules.
+	m.eta.mix = mix{}
 }
 
 func (m *Matcher) abandonForecasts() {

@@ -31,7 +31,7 @@ type membership struct {
 // joinLanes puts a ticket in its lanes, facet by facet.
 func (m *Matcher) joinLanes(e *entry, latest bool) {
 	p := e.party
-	join := func(key laneKey, opens time.Duration, ms float64) {
+	m.rules.eachLane(p, func(key laneKey, opens time.Duration, ms float64) {
 		l := m.lanes[key]
 		if l == nil {
 			l = &lane{key: key}
@@ -41,15 +41,19 @@ func (m *Matcher) joinLanes(e *entry, latest bool) {
 			l.insert(e, latest)
 			p.lanes = append(p.lanes, membership{l, opens, ms})
 		}
-	}
-	for facet, name := range m.rules.Shared {
+	})
+}
+
+// eachLane visits the lanes that a party accepts, in the order of party.lanes.
+func (r *ruleset) eachLane(p *party, visit func(key laneKey, opens time.Duration, ms float64)) {
+	for facet, name := range r.Shared {
 		for _, value := range p.attributes[name] {
-			join(laneKey{facet, value}, 0, 0)
+			visit(laneKey{facet, value}, 0, 0)
 		}
 	}
-	if len(m.rules.LatencyMS) > 0 {
-		for _, r := range m.rules.regions(p.players) {
-			join(laneKey{len(m.rules.Shared), r.name}, r.opens, r.ms)
+	if len(r.LatencyMS) > 0 {
+		for _, region := range r.regions(p.players) {
+			visit(laneKey{len(r.Shared), region.name}, region.opens, region.ms)
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package eta
 
 // SignCount is the number of signs that a Model weighs.
-const SignCount = 14
+const SignCount = 18
 
 // Signs describe a ticket's prospects. Each is a ratio or the logarithm of one,
 // so what a Model learns holds at any rate of traffic and on any rating scale.

@@ -113,5 +113,5 @@ func (t *Traffic) Ratings() []float64 { return t.ratings }
 func (t *Traffic) Share(low, high float64) float64 {
 	above := t.ratings[sort.SearchFloat64s(t.ratings, low):]
 	within := sort.Search(len(above), func(i int) bool { return above[i] > high })
-	return (float64(within) + 0.5) / (float64(len(t.ratings)) + 0.5)
+	return share(float64(within), float64(len(t.ratings)))
 }
