@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/matcher/internal/eta"
@@ -59,9 +60,14 @@ func (m *Matcher) ETA(ticket string, now time.Duration) (time.Duration, bool) {
 }
 
 // Estimate returns the wait that a ticket could expect if it joined now.
-// The ticket may hold nothing but one player's rating.
+// The ticket may hold nothing but one player's rating. One whose players could never be seated gets MaxWait.
 func (m *Matcher) Estimate(t Ticket, now time.Duration) time.Duration {
-	if len(t.Players) == 0 {
+	faulty := slices.ContainsFunc(t.Players, func(p Player) bool {
+		p.ID = "anyone"
+		_, cause := m.rules.playerFault(&p)
+		return cause != ""
+	})
+	if faulty || len(t.Players) == 0 || len(t.Players) > m.rules.largestTeam {
 		return m.rules.MaxWait
 	}
 	e := m.probe(&t, now)

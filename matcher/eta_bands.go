@@ -81,9 +81,14 @@ func (m *Matcher) Bands(now time.Duration) []Band {
 	}
 	bands, logs := make([]Band, scale.Len()), make([]float64, scale.Len())
 	probe := m.probe(&Ticket{Players: []Player{{}}}, now)
+	idle := m.Len() == 0 && m.eta.traffic.Silence(now) >= m.rules.MaxWait
 	for i := range bands {
-		probe.rating = scale.Middle(i)
-		logs[i] = math.Log(m.bandForecast(probe, now).Seconds())
+		wait := m.rules.MaxWait
+		if !idle {
+			probe.rating = scale.Middle(i)
+			wait = m.bandForecast(probe, now)
+		}
+		logs[i] = math.Log(wait.Seconds())
 	}
 	for i := range bands {
 		smoothed := 0.0

@@ -2,6 +2,7 @@ package matcher
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/matcher/internal/eta"
@@ -98,7 +99,7 @@ func (m *Matcher) settle(e *entry, verdict eta.Verdict) {
 func (m *Matcher) settleOutlived(now time.Duration) {
 	s := &m.eta
 	s.nextDue = never
-	renewed := 0
+	renewed := false
 	for i := len(s.open) - 1; i >= 0; i-- {
 		e, due := s.open[i].entry, s.open[i].due-m.tick()/2
 		if due > now {
@@ -106,9 +107,9 @@ func (m *Matcher) settleOutlived(now time.Duration) {
 			continue
 		}
 		m.settle(e, eta.Later)
-		// A new forecast teaches the model about tickets that have waited.
-		if renewed < fewStudies && len(s.open) < maxOpenForecasts/2 {
-			renewed++
+		// One new forecast a tick teaches the model about tickets that have waited.
+		if !renewed && len(s.open) < maxOpenForecasts/2 {
+			renewed = true
 			f := m.forecast(e, now)
 			m.track(&f, now+m.remaining(e, f.wait, now))
 		}
@@ -146,8 +147,9 @@ func (m *Matcher) etaExpired(e *entry, _ time.Duration) {
 func (m *Matcher) etaRulesChanged(time.Duration) {
 	m.abandonForecasts()
 	m.eta.model.Doubt()
-	// Roles and facets are counted by their place in the rules.
-	m.eta.mix = mix{}
+	if was := m.eta.mix.rules; was != nil && (was.facets != m.rules.facets || !slices.Equal(was.Shared, m.rules.Shared) || !slices.Equal(was.roles, m.rules.roles)) {
+		m.eta.mix = mix{}
+	}
 }
 
 func (m *Matcher) abandonForecasts() {

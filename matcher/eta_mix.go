@@ -9,6 +9,8 @@ import (
 
 // mix is what kinds of tickets have lately arrived.
 type mix struct {
+	// rules are those of the last arrival. Roles and facets are counted by their place in them.
+	rules *ruleset
 	// roles counts the players who accept each role, and parties the tickets of at least each size.
 	roles, parties eta.Tally[int]
 	// lanes counts the players who can play in each lane at once, or first.
@@ -42,6 +44,7 @@ func (m *Matcher) profileOf(e *entry) profile {
 
 func (m *Matcher) addToMix(e *entry) {
 	x, size := &m.eta.mix, e.size()
+	x.rules = m.rules
 	x.roles.Arrive(size)
 	x.parties.Arrive(size)
 	x.lanes.Arrive(size)

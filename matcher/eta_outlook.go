@@ -26,9 +26,8 @@ type prospects struct {
 	rate, reach float64
 	// alone is how long they would take to bring a whole match, and width the rating gap by then.
 	alone, width float64
-	// filled is how long they will take to bring the players who are still missing,
-	// and lacking the same for a scarce role or an opposing party.
-	filled, lacking float64
+	// filled is how long they will take to bring the players who are still missing.
+	filled float64
 	// legal and unheld are as in [survey.ripens]; claims and backlog as in [Matcher.rivalry].
 	legal, unheld, claims, backlog float64
 }
@@ -41,7 +40,7 @@ func (m *Matcher) outlook(e *entry, now time.Duration) outlook {
 	const outstayed = 3
 	rough := min(p.legal, max(p.filled, p.waited-outstayed*p.alone))
 	// The oldest rival is the unluckiest, and has waited about twice the median.
-	rough = max(rough, p.lacking, p.backlog/2)
+	rough = max(rough, p.backlog/2)
 	if held := (e.place.Since + r.MaxWait/2 - now).Seconds(); r.crowd > r.seats && held > 0 {
 		// Those ahead in the crowd go first, so a ticket stays about as long as a crowd takes to come.
 		rough = max(rough, min(held, m.gather(e, r.crowd-e.size(), 1, p.rate, now)-p.waited))
@@ -52,7 +51,7 @@ func (m *Matcher) outlook(e *entry, now time.Duration) outlook {
 	drift := silence * silence / r.MaxWait.Seconds()
 	return outlook{
 		rough: rough,
-		least: max(near.venue.opens.Seconds(), min(drift, max(p.legal, p.lacking))),
+		least: max(near.venue.opens.Seconds(), min(drift, p.legal)),
 		most:  (near.forcedAt(r) - now).Seconds(),
 		plain: plain + p.tick,
 		signs: p.signs(rough, near),
@@ -84,15 +83,20 @@ func (m *Matcher) prospects(e *entry, now time.Duration) (p prospects, plain flo
 		claims, backlog := m.rivalry(e, near.demand)
 		p.claims, p.backlog = claims, max(0, backlog.Seconds()-p.waited)
 		if players, share := m.scarcestRole(e, near.demand); players > 0 {
-			p.lacking = m.gather(e, players, p.reach, p.rate*share, now)
+			p.await(m.gather(e, players, p.reach, p.rate*share, now))
 		}
 	}
 	if parties := len(r.Teams) - 1 - near.counterparts; near.counterpart > 1 && parties > 0 {
 		opposed := m.gather(e, parties, p.reach, p.rate*m.eta.mix.parties.Share(near.counterpart), now)
 		lifted := r.PartyGap.reaches(float64(e.size()-1)) - e.wait(now)
-		p.lacking = max(p.lacking, min(opposed, lifted.Seconds()))
+		p.await(min(opposed, lifted.Seconds()))
 	}
 	return p, plain
+}
+
+// await puts off every way to a match until a scarce role or an opposing party has come.
+func (p *prospects) await(seconds float64) {
+	p.filled, p.legal, p.unheld = max(p.filled, seconds), max(p.legal, seconds), max(p.unheld, seconds)
 }
 
 // medianArrivals is the median time for some players, or at least one, to arrive at a rate of 1.

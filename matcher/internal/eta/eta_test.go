@@ -53,6 +53,37 @@ func TestShareForgetsOldRatings(t *testing.T) {
 	}
 }
 
+func TestShareCountsBothEnds(t *testing.T) {
+	for n := 1; n < 40; n++ {
+		var traffic Traffic
+		for i := range n {
+			traffic.Add(float64(i), 1, 0)
+		}
+		traffic.Resort(0)
+		for low := -1; low <= n; low++ {
+			for high := low; high <= n; high++ {
+				within := max(0, min(high, n-1)-max(low, 0)+1)
+				if got := traffic.Share(float64(low), float64(high)); got != share(float64(within), float64(n)) {
+					t.Fatalf("of ratings 0 to %d, those from %d to %d have the share %v", n-1, low, high, got)
+				}
+			}
+		}
+	}
+}
+
+func TestTallyForgetsKindsThatNoLongerCome(t *testing.T) {
+	var tally Tally[int]
+	for i := range 100 * halfLife {
+		tally.Arrive(1)
+		tally.Add(i, 1)
+		tally.Add(-1-i%4, 1)
+	}
+	assertNear(t, "the share of one kind in four", tally.Share(-1), 0.25, 1.01)
+	if len(tally.kinds) > 5*halfLife || tally.Kind(0) != nil || tally.Share(0) <= 0 {
+		t.Errorf("%d kinds are kept, and the first has the share %v", len(tally.kinds), tally.Share(0))
+	}
+}
+
 func TestModelFindsTheMedianFromVerdicts(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var model Model

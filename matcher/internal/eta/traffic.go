@@ -3,7 +3,6 @@ package eta
 import (
 	"math"
 	"slices"
-	"sort"
 	"time"
 )
 
@@ -111,7 +110,19 @@ func (t *Traffic) Ratings() []float64 { return t.ratings }
 
 // Share is the part of arrivals whose rating is from low to high. It is never 0.
 func (t *Traffic) Share(low, high float64) float64 {
-	above := t.ratings[sort.SearchFloat64s(t.ratings, low):]
-	within := sort.Search(len(above), func(i int) bool { return above[i] > high })
-	return share(float64(within), float64(len(t.ratings)))
+	// Two binary searches in step and without branches: they are most of a forecast's cost.
+	from, to := 0, 0
+	for n := len(t.ratings); n > 0; n /= 2 {
+		half := (n + 1) / 2
+		from += half * oneIf(t.ratings[from+half-1] < low)
+		to += half * oneIf(t.ratings[to+half-1] <= high)
+	}
+	return share(float64(to-from), float64(len(t.ratings)))
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
