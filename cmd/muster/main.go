@@ -79,7 +79,6 @@ func newParser(ctx context.Context) *kong.Kong {
 			"default_listen": embedded.DefaultListen, "default_data": embedded.DefaultDataDir,
 		},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
-		kong.WithHyphenPrefixedParameters(true), // ratings may be negative
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/muster/muster/cmd/muster/internal/render"
 	"github.com/muster/muster/codec"
@@ -50,12 +52,19 @@ func (c *watchCmd) Run(ctx context.Context) error {
 }
 
 type statsCmd struct {
-	Queues []string `arg:"" name:"queue" help:"The queues."`
+	Queues []string `arg:"" optional:"" name:"queue" help:"The queues; by default all."`
 	connectionFlags
 }
 
 func (c *statsCmd) Run(ctx context.Context) error {
 	return c.connect("", func(s session) (err error) {
+		if len(c.Queues) == 0 {
+			shards, err := service.Queues(ctx, s.nc, c.Prefix)
+			if err != nil {
+				return fmt.Errorf("cannot list the queues, so name one: %w", err)
+			}
+			c.Queues = slices.Sorted(maps.Keys(shards))
+		}
 		var all []*codec.Counts
 		var failures []error
 		for _, queue := range c.Queues {

@@ -78,7 +78,7 @@ type attempts struct {
 	resend  time.Duration
 	// refusal is what the latest copy got, or nil while it is unanswered.
 	refusal error
-	// busySince is zero unless every refusal since then was busy.
+	// busySince is when an overload began, or zero if the latest refusal had another cause.
 	busySince time.Time
 }
 
@@ -86,7 +86,7 @@ type attempts struct {
 func (a *attempts) refused(err error) time.Duration {
 	a.refusal = err
 	pause := time.Since(a.started) / outageShare
-	if errors.Is(err, codec.Busy) {
+	if refusal, ok := errors.AsType[*codec.Error](err); ok && !refusal.Outage {
 		if a.busySince.IsZero() {
 			a.busySince = time.Now()
 		}
@@ -115,7 +115,7 @@ func (c *Client) giveUp(call *call, tries *attempts) error {
 	expired := waited >= c.options.Patience
 	switch {
 	case errors.Is(tries.refusal, codec.Busy):
-		if expired || time.Since(tries.busySince) >= c.options.ShortPatience {
+		if expired || !tries.busySince.IsZero() && time.Since(tries.busySince) >= c.options.ShortPatience {
 			return tries.refusal
 		}
 	case errors.Is(tries.refusal, nats.ErrNoResponders):
