@@ -138,14 +138,13 @@ func (p *prospects) signs(rough float64, near *survey) eta.Signs {
 	reach, seats := p.reach*p.width, float64(near.missing+1)
 	oldest := max(near.below[near.below.within(reach)].oldest, near.above[near.above.within(reach)].oldest)
 
-	var signs eta.Signs
-	list := append(signs[:0], 1, p.tick/(p.tick+rough),
+	signs := append(make([]float64, 0, eta.SignCount), 1, p.tick/(p.tick+rough),
 		span(rough), span(p.filled), span(p.legal), span(p.unheld),
 		age(p.waited), age(oldest.Seconds()), age(p.backlog),
 		math.Log1p(p.claims), math.Log1p(float64(near.players)/seats), math.Log(near.venue.choice))
 	for _, part := range [...]float64{0.25, 0.5, 1} {
 		below, above := float64(near.below.within(part*p.width)), float64(near.above.within(part*p.width))
-		list = append(list, max(below, above)/(part*seats), min(below, above)/(part*seats))
+		signs = append(signs, max(below, above)/(part*seats), min(below, above)/(part*seats))
 	}
-	return eta.Signs(list)
+	return eta.Signs(signs)
 }

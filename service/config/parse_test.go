@@ -179,7 +179,8 @@ var shapeMistakes = []mistake{
 var otherMistakes = []mistake{
 	{"", 1, "queues", "the file is empty"},
 	{"# soon\n", 1, "queues", "the file is empty"},
-	{duelWith("tick: 1s: 2s"), 5, "", "not valid YAML"},
+	{duelWith("tick: 1s: 2s"), 5, "", `near "    tick: 1s: 2s"`},
+	{"queues:\n\tduel: {}", 2, "", "indent with spaces, not tabs"},
 	{duelWith("") + "---\nqueues: {}", 6, "", "second YAML document"},
 	{duelWith("teams: [2]"), 5, "queues.duel.teams", "twice, first on line 3"},
 	{duelWith("") + "  duel: {}", 6, "queues.duel", "twice, first on line 2"},

@@ -38,7 +38,7 @@ func document(text []byte) (value, error) {
 		case errors.Is(err, io.EOF):
 			return value{node: found, line: found.Line, merged: map[*yaml.Node][]pair{}}, nil
 		case err != nil:
-			return value{}, syntaxError(err)
+			return value{}, syntaxError(err, text)
 		case isNull(next.Content[0]):
 		case found != nil:
 			return value{}, &Error{Line: next.Line, Cause: "a second YAML document starts here; put every queue in the first"}
@@ -50,10 +50,18 @@ func document(text []byte) (value, error) {
 
 var yamlErrorPrefix = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
-func syntaxError(err error) *Error {
+// syntaxError quotes the line, which shows up a tab or a no-break space.
+func syntaxError(err error, text []byte) *Error {
 	fault := &Error{Cause: "not valid YAML: " + yamlErrorPrefix.ReplaceAllString(err.Error(), "")}
 	if prefix := yamlErrorPrefix.FindStringSubmatch(err.Error()); prefix != nil {
 		fault.Line, _ = strconv.Atoi(prefix[1]) // zero when the parser gives no line
+	}
+	if lines := strings.Split(string(text), "\n"); fault.Line > 0 && fault.Line <= len(lines) {
+		line := strings.TrimRight(lines[fault.Line-1], "\r")
+		fault.Cause += fmt.Sprintf(", near %.80q", line)
+		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+			fault.Cause += "; indent with spaces, not tabs"
+		}
 	}
 	return fault
 }
