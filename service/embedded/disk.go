@@ -64,7 +64,7 @@ func (s *Server) supervise(ctx context.Context) {
 func (s *Server) inspectDisk() (restart bool) {
 	srv := s.current.Load()
 	failed := storeFailed(srv)
-	disk, refusal := diskSpace(s.options.DataDir)
+	disk, refusal := s.measure(s.options.DataDir)
 	if needed := disk.margin() + journalCopies*journalBytes(srv); refusal == nil && disk.free < needed {
 		refusal = fmt.Errorf("the disk is nearly full: %d MiB are free and %d MiB are needed", disk.free/mebibyte, needed/mebibyte+1)
 	} else if failed {

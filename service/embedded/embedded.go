@@ -61,15 +61,18 @@ type Server struct {
 	current atomic.Pointer[server.Server]
 	address string
 
+	measure    func(dir string) (space, error)
 	refusal    atomic.Pointer[error]
 	stop       context.CancelFunc
 	supervisor sync.WaitGroup
 }
 
 // Start returns once the server takes connections. On a cluster, JetStream may still be electing its leader.
-func Start(options Options) (*Server, error) {
+func Start(options Options) (*Server, error) { return start(options, diskSpace) }
+
+func start(options Options, measure func(dir string) (space, error)) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	s := &Server{options: options, keys: keyring{}}
+	s := &Server{options: options, keys: keyring{}, measure: measure}
 	settings, err := s.settings()
 	if err != nil {
 		return nil, err
@@ -112,7 +115,7 @@ func lockFolder(dir string) (*flock.Flock, error) {
 }
 
 func (s *Server) launch(settings *server.Options) error {
-	if space, err := diskSpace(settings.StoreDir); err != nil {
+	if space, err := s.measure(settings.StoreDir); err != nil {
 		return err
 	} else if space.free < leastFreeBytes {
 		return fmt.Errorf("the disk of %s is full: free some space and start again", settings.StoreDir)
