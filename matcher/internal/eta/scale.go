@@ -21,6 +21,8 @@ type Scale struct {
 	// first is where the first band starts, in widths.
 	first float64
 	count int
+	// perRating is one over the width.
+	perRating float64
 }
 
 // Len counts the bands.
@@ -28,7 +30,15 @@ func (s Scale) Len() int { return s.count }
 
 // Index returns the band of a rating.
 func (s Scale) Index(rating float64) int {
-	return int(max(0, min(s.widths(rating)-s.first, float64(s.count-1))))
+	// Rounding must not put a band's own start in the one before.
+	const nudge = 1e-6
+	switch band := rating*s.perRating - s.first + nudge; {
+	case band < 0:
+		return 0
+	case band < float64(s.count):
+		return int(band)
+	}
+	return s.count - 1
 }
 
 // Bound returns where a band starts, which is where the one before it ends.
@@ -89,7 +99,7 @@ func spanning(low, high float64) Scale {
 			break
 		}
 	}
-	s.first = s.widths(low)
+	s.first, s.perRating = s.widths(low), 1/s.rating(1)
 	s.count = int(s.widths(high)-s.first) + 1
 	return s
 }

@@ -90,9 +90,10 @@ func (t *Traffic) Rate(now, shortest time.Duration) float64 {
 
 // Resort brings Share and Ratings up to date if that is worth its cost, and reports whether it did.
 func (t *Traffic) Resort(now time.Duration) bool {
+	const restPerRating = 2 * time.Millisecond
 	fresh, known := t.count-t.sortedCount, len(t.ratings)
 	doubled := fresh >= known && known < remembered
-	stale := fresh > known/8 && now-t.sortedAt >= time.Second
+	stale := fresh > known/8 && now-t.sortedAt >= time.Duration(known)*restPerRating
 	if fresh == 0 || !doubled && !stale {
 		return false
 	}
