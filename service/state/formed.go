@@ -13,8 +13,8 @@ const maxRememberedSwaps = 32
 
 // formedMatch finds a formed match by its id or by one of its tickets.
 func (l *Leader) formedMatch(id, ticket string) (*match, *codec.Error) {
-	m := l.shard.matches[id]
-	if t := l.shard.tickets[ticket]; t != nil {
+	m := l.shard.match(id)
+	if t := l.shard.ticket(ticket); t != nil {
 		m = t.match
 	}
 	var err *codec.Error

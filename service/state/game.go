@@ -78,7 +78,7 @@ func (g *game) apply(s *Shard) {
 	s.lastPlace = max(s.lastPlace, g.place)
 	s.tallyGame(g, +1)
 	if !g.open() {
-		g.queue.retain(g, g.deadline)
+		s.retain(g.queue, g, g.deadline)
 	}
 }
 

@@ -127,7 +127,7 @@ func (l *Leader) outcome(request codec.Request, answer codec.Reply) *codec.Ticke
 	}
 	switch answer := answer.(type) {
 	case *codec.TicketState:
-		event.Ticket, event.Players = answer.Ticket, l.shard.tickets[answer.Ticket].playerIDs()
+		event.Ticket, event.Players = answer.Ticket, l.shard.ticket(answer.Ticket).playerIDs()
 		if event.Op == codec.OpJoin && answer.State == codec.Queued {
 			event.Event, event.Op, event.ETAMS = codec.TicketQueued, "", answer.ETAMS
 		} else {

@@ -32,7 +32,7 @@ func (l *Leader) inspect(q *queue, body *codec.Inspect) *codec.Listing {
 	return &codec.Listing{
 		AtMS: l.now, Counts: q.counts(), Bands: l.bands(q),
 		Waiting: l.listWaiting(q, allowance{int(body.Waiting), maxPartBytes}),
-		Matches: q.listMatches(allowance{int(body.Matched), maxPartBytes}, body.Held),
+		Matches: l.shard.listMatches(q, allowance{int(body.Matched), maxPartBytes}, body.Held),
 	}
 }
 
@@ -63,13 +63,16 @@ func (l *Leader) listWaiting(q *queue, room allowance) []codec.Seat {
 	return listed
 }
 
-func (q *queue) listMatches(room allowance, heldOnly bool) []codec.MatchEvent {
+func (s *Shard) listMatches(q *queue, room allowance, heldOnly bool) []codec.MatchEvent {
 	listed := []codec.MatchEvent{}
 	if room.players == 0 {
 		return listed
 	}
 	for _, r := range slices.Backward(q.retained[max(0, len(q.retained)-maxInspected):]) {
-		m, isMatch := r.item.(*match)
+		if cold := &s.shelf.slots[r.slot]; cold.item == nil && (!cold.isMatch || heldOnly && cold.held == 0) {
+			continue
+		}
+		m, isMatch := s.thaw(r.slot).(*match)
 		if !isMatch || m.state != codec.StateFormed || heldOnly && m.held == 0 {
 			continue
 		}
@@ -79,8 +82,8 @@ func (q *queue) listMatches(room allowance, heldOnly bool) []codec.MatchEvent {
 		}
 		room.bytes -= m.headBytes()
 		for i, team := range event.Teams {
-			for j, s := range m.teams[i].seats {
-				team.Players[j].Released = s.ticket.hold(s.player) != holdKept
+			for j, seat := range m.teams[i].seats {
+				team.Players[j].Released = seat.ticket.hold(seat.player) != holdKept
 			}
 			if !room.take(team.Players, teamBytes) {
 				return listed

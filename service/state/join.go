@@ -10,7 +10,7 @@ import (
 )
 
 func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
-	if known := l.shard.tickets[body.Ticket]; known != nil {
+	if known := l.shard.ticket(body.Ticket); known != nil {
 		return l.retryJoin(known, body, actor)
 	}
 	replaced := l.visibleTicket(body.Replaces, actor)
@@ -118,7 +118,7 @@ func (l *Leader) newTicket(q *queue, body *codec.Join) *ticket {
 
 func (l *Leader) newTicketID() string {
 	for {
-		if id := l.newID("t"); l.shard.tickets[id] == nil {
+		if id := l.newID("t"); l.shard.ticket(id) == nil {
 			return id
 		}
 	}

@@ -98,8 +98,13 @@ func (l *Leader) commit(r record) {
 	r.apply(l.shard)
 }
 
-// advance moves the leader's time, which never runs backwards.
-func (l *Leader) advance(now int64) { l.now = max(l.now, now) }
+// advance starts a piece of work. The leader's time never runs backwards.
+func (l *Leader) advance(now int64) {
+	l.now = max(l.now, now)
+	l.cool()
+}
+
+func (l *Leader) cool() { l.shard.cool(l.shard.shelf.warmLimit) }
 
 // clock is the leader's time as the matcher counts it.
 func (l *Leader) clock() time.Duration { return duration(l.now) }

@@ -5,9 +5,9 @@ import (
 )
 
 func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.TicketState, *codec.Error) {
-	if target.Ticket != "" && l.shard.tickets[target.Ticket] == nil {
+	if target.Ticket != "" && l.shard.ticket(target.Ticket) == nil {
 		l.commit(&barred{target.Ticket, q, l.now})
-		l.announceEnd(l.shard.tickets[target.Ticket])
+		l.announceEnd(l.shard.ticket(target.Ticket))
 	}
 	t, err := l.findTicket(target, actor)
 	switch {
@@ -58,7 +58,7 @@ func (l *Leader) remove(target codec.Target, actor string) (players int) {
 		}
 		return l.removeTicket(t, actor)
 	}
-	m := l.shard.matches[target.Match]
+	m := l.shard.match(target.Match)
 	switch {
 	case m == nil:
 	case actor != "":

@@ -8,7 +8,7 @@ import (
 	"github.com/muster/muster/service/internal/stored"
 )
 
-// match is a proposed or formed match. Like a ticket's, its slices are replaced and never changed.
+// match is a proposed or formed match. Its slices are replaced and never changed, since views share them.
 type match struct {
 	id    string
 	queue *queue
@@ -17,8 +17,8 @@ type match struct {
 	at int64
 	terms
 
-	held  int // players not yet released
-	epoch uint32
+	// held counts the players not yet released.
+	held int
 }
 
 // terms are what can be revised while a match stands.
@@ -158,7 +158,7 @@ func (r *proposed) code(c *stored.Coder, s *Shard) {
 
 func (r *proposed) apply(s *Shard) {
 	m := (*match)(r)
-	m.state, m.epoch = codec.StateProposed, s.epoch
+	m.state = codec.StateProposed
 	s.matches[m.id], m.queue.proposals[m.id] = m, m
 	for t := range m.tickets() {
 		s.change(t, func() { t.state, t.match = codec.Proposed, m })
@@ -180,7 +180,6 @@ func (r *formed) code(c *stored.Coder, s *Shard) {
 
 func (r *formed) apply(s *Shard) {
 	m, q := r.match, r.match.queue
-	s.preserveMatch(m)
 	m.state, m.at, m.deadline, m.accepted = codec.StateFormed, r.at, 0, nil
 	delete(q.proposals, m.id)
 	for t := range m.tickets() {
@@ -194,7 +193,7 @@ func (r *formed) apply(s *Shard) {
 		q.totals.deviation += deviation
 		q.totals.teamGap += teamGap
 	}
-	q.retain(m, r.at)
+	s.retain(q, m, r.at)
 }
 
 // revised gives a match new terms with the same players.
@@ -210,10 +209,7 @@ func (r *revised) code(c *stored.Coder, s *Shard) {
 	r.terms.code(c, s)
 }
 
-func (r *revised) apply(s *Shard) {
-	s.preserveMatch(r.match)
-	r.match.terms = r.terms
-}
+func (r *revised) apply(*Shard) { r.match.terms = r.terms }
 
 // dissolvedMatch is what is kept of a match after it is dissolved. It never changes.
 type dissolvedMatch struct {
@@ -247,7 +243,7 @@ func (d *dissolvedMatch) lists() []*codec.PlayerIDs {
 func (d *dissolvedMatch) apply(s *Shard) {
 	s.dissolved[d.id] = d
 	s.retained++
-	d.queue.retain(d, d.at)
+	s.retain(d.queue, d, d.at)
 }
 
 // dissolved ends a match. An ended or a returned record for each of its tickets follows.
@@ -265,7 +261,6 @@ func (r *dissolved) code(c *stored.Coder, s *Shard) {
 
 func (r *dissolved) apply(s *Shard) {
 	m := r.match
-	s.preserveMatch(m)
 	m.state, m.terms = codec.StateDissolved, terms{}
 	delete(s.matches, m.id)
 	delete(m.queue.proposals, m.id)

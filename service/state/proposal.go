@@ -81,10 +81,10 @@ func (l *Leader) answering(target codec.Target) (*ticket, *match, *codec.Error) 
 		}
 		return t, t.match, nil
 	}
-	if m := l.shard.matches[target.Match]; m != nil && m.ticketOf(target.Player) != nil {
+	if m := l.shard.match(target.Match); m != nil && m.ticketOf(target.Player) != nil {
 		return m.ticketOf(target.Player), m, nil
 	}
-	if d, t := l.shard.dissolved[target.Match], l.shard.players[target.Player]; d != nil && t != nil && d.has(target.Player) {
+	if d, t := l.shard.dissolved[target.Match], l.shard.latestOf(target.Player); d != nil && t != nil && d.has(target.Player) {
 		return t, nil, nil
 	}
 	return nil, nil, codec.Errorf(codec.NotFound, "there is no match %s with player %q", target.Match, target.Player)

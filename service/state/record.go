@@ -77,6 +77,19 @@ func (s *Shard) write(c *stored.Coder, r record) {
 	r.code(c, s)
 }
 
+// read returns a record that is of no use if the coder has failed.
+func (s *Shard) read(c *stored.Coder) record {
+	var k kind
+	stored.Number(c, &k)
+	r := k.newRecord()
+	if r == nil {
+		c.Fail(fmt.Errorf("unknown kind %d", k))
+		return nil
+	}
+	r.code(c, s)
+	return r
+}
+
 func (s *Shard) codeQueue(c *stored.Coder, q **queue) {
 	if !c.Reading() {
 		stored.Text(c, &(*q).name)
@@ -91,7 +104,7 @@ func (s *Shard) codeQueue(c *stored.Coder, q **queue) {
 
 func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
 	if c.Reading() {
-		*t = lookUp(c, s.tickets)
+		*t = lookUp(c, s, s.tickets, ticketIDs)
 	} else {
 		stored.Text(c, &(*t).id)
 	}
@@ -99,16 +112,19 @@ func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
 
 func (s *Shard) codeMatch(c *stored.Coder, m **match) {
 	if c.Reading() {
-		*m = lookUp(c, s.matches)
+		*m = lookUp(c, s, s.matches, matchIDs)
 	} else {
 		stored.Text(c, &(*m).id)
 	}
 }
 
-func lookUp[T any](c *stored.Coder, index map[string]*T) *T {
+func lookUp[T any](c *stored.Coder, s *Shard, thawed map[string]*T, space idSpace) *T {
 	var id []byte
 	stored.Bytes(c, &id)
-	found := index[string(id)]
+	if found := thawed[string(id)]; found != nil { // spares a copy of the id
+		return found
+	}
+	found := find(s, thawed, space, string(id))
 	if found == nil {
 		c.Fail(fmt.Errorf("it names %q, which no earlier record made", id))
 	}

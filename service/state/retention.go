@@ -15,24 +15,19 @@ type retainable interface {
 }
 
 type retention struct {
-	item retainable
+	slot slot
 	at   int64
 }
 
-func (q *queue) retain(item retainable, at int64) {
-	q.retained = append(q.retained, retention{item, at})
+func (s *Shard) retain(q *queue, item retainable, at int64) {
+	q.retained = append(q.retained, retention{s.shelf.put(item), at})
 }
 
 func (*ticket) weight() int { return 1 }
 
 func (t *ticket) forget(s *Shard) {
 	s.tally(t, -1)
-	delete(s.tickets, t.id)
-	for i := range t.players {
-		if t.hold(i) != holdSuperseded {
-			delete(s.players, t.players[i].ID)
-		}
-	}
+	s.unindex(t)
 }
 
 func (m *match) weight() (tickets int) {
@@ -84,16 +79,12 @@ func (r *forgotten) code(c *stored.Coder, s *Shard) {
 
 func (r *forgotten) apply(s *Shard) {
 	q := r.queue
-	for left := r.count; len(q.retained) > 0; {
-		if item := q.retained[0].item; item.weight() > 0 {
-			if left == 0 {
-				return
-			}
-			item.forget(s)
-			left--
+	for left := r.count; len(q.retained) > 0; q.retained = q.retained[1:] {
+		oldest := q.retained[0].slot
+		if left -= min(s.shelf.weight(oldest), 1); left < 0 {
+			return
 		}
-		q.retained[0] = retention{}
-		q.retained = q.retained[1:]
+		s.discard(q, oldest)
 	}
 	q.retained = nil
 }
@@ -142,7 +133,7 @@ func (l *Leader) forget(q *queue, due func(retention, int) bool) (weight int) {
 		if !due(r, weight) {
 			break
 		}
-		w := r.item.weight()
+		w := l.shard.shelf.weight(r.slot)
 		count, weight, looked = count+min(w, 1), weight+w, true
 	}
 	if looked {
@@ -153,7 +144,7 @@ func (l *Leader) forget(q *queue, due func(retention, int) bool) (weight int) {
 
 // heldBy returns a player's latest ticket, unless a remove has released them from it.
 func (s *Shard) heldBy(player string) *ticket {
-	t := s.players[player]
+	t := s.latestOf(player)
 	if t != nil && t.state == codec.Matched && t.hold(t.indexOf(player)) == holdReleased {
 		return nil
 	}

@@ -11,8 +11,8 @@
 package state
 
 import (
-	"errors"
 	"fmt"
+	"hash/maphash"
 	"maps"
 	"slices"
 
@@ -21,12 +21,12 @@ import (
 
 // Shard is a set of queues in which each player holds at most one live ticket.
 type Shard struct {
-	queues  map[string]*queue
-	tickets map[string]*ticket
-	// players holds each player's latest ticket, live or not.
-	players   map[string]*ticket
-	matches   map[string]*match
-	dissolved map[string]*dissolvedMatch
+	queues map[string]*queue
+	// tickets, players and matches lack what is frozen: read them through ticket, latestOf and match.
+	tickets, players map[string]*ticket
+	matches          map[string]*match
+	dissolved        map[string]*dissolvedMatch
+	shelf            shelf
 
 	// lastPlace numbers tickets and games in order of arrival.
 	lastPlace uint64
@@ -34,7 +34,7 @@ type Shard struct {
 	live, retained, openGames int
 
 	snapshot *Snapshot
-	// epoch counts snapshots. A ticket or match that carries it needs no saving before it changes.
+	// epoch counts snapshots. A ticket that carries it needs no saving before it changes.
 	epoch uint32
 }
 
@@ -46,6 +46,7 @@ func New() *Shard {
 		players:   map[string]*ticket{},
 		matches:   map[string]*match{},
 		dissolved: map[string]*dissolvedMatch{},
+		shelf:     shelf{slots: make([]shelved, 1), seed: maphash.MakeSeed(), warmLimit: defaultWarmLimit},
 	}
 }
 
@@ -56,16 +57,12 @@ func (s *Shard) Size() int { return s.live + s.retained + s.openGames }
 func (s *Shard) Apply(records []byte) error {
 	c := stored.Reader(records)
 	for len(c.Data) > 0 {
-		var k kind
-		stored.Number(&c, &k)
-		r := k.newRecord()
-		if r == nil {
-			return errors.Join(c.Err(), fmt.Errorf("unknown kind of record %d", k))
-		}
-		if r.code(&c, s); c.Err() != nil {
-			return fmt.Errorf("record of kind %d: %w", k, c.Err())
+		r := s.read(&c)
+		if c.Err() != nil {
+			return fmt.Errorf("bad record: %w", c.Err())
 		}
 		r.apply(s)
+		s.cool(s.shelf.warmLimit)
 	}
 	return nil
 }

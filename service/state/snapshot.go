@@ -9,50 +9,56 @@ import (
 )
 
 // Snapshot writes out a shard as it stood at one moment, a part at a time, while the shard
-// goes on changing: whatever is about to change is copied first. Applying the parts to a new
-// shard, and then the records from that moment on, gives the present state.
+// goes on changing: a live ticket that is about to change is copied first. Applying the parts
+// to a new shard, and then the records from that moment on, gives the present state.
 type Snapshot struct {
 	shard *Shard
-	// head is the first part's beginning; pending holds the rest, in the order of writing.
-	head    []byte
-	pending []retainable
-	tickets map[*ticket]*ticket
-	matches map[*match]*match
+	// pending is in an order that puts each match after its tickets.
+	pending []saving
+	copies  map[*ticket]*ticket
+}
+
+// saving is a record, or records that are written already.
+type saving struct {
+	record  record
+	written []byte
 }
 
 // Snapshot starts a snapshot, in place of any unfinished one.
 func (s *Shard) Snapshot() *Snapshot {
+	s.cool(0)
 	s.epoch++
-	snapshot := &Snapshot{shard: s, tickets: map[*ticket]*ticket{}, matches: map[*match]*match{}}
-	var head stored.Coder
+	pending := make([]saving, 0, 2*len(s.queues)+s.live+s.openGames+len(s.shelf.slots)-len(s.shelf.free))
 	for _, q := range byKey(s.queues) {
-		if q.totals != (totals{}) {
-			s.write(&head, &savedQueue{q, q.totals})
-		}
-		snapshot.pending = q.appendContents(snapshot.pending)
+		pending = s.appendQueue(pending, q)
 	}
-	snapshot.head, s.snapshot = head.Data, snapshot
-	return snapshot
+	s.snapshot = &Snapshot{shard: s, pending: pending, copies: map[*ticket]*ticket{}}
+	return s.snapshot
 }
 
-// appendContents lists a queue's things so that each comes after the tickets that it names.
-func (q *queue) appendContents(items []retainable) []retainable {
-	items = slices.Grow(items, len(q.live)+len(q.proposals)+len(q.games)+len(q.retained))
+func (s *Shard) appendQueue(pending []saving, q *queue) []saving {
+	if q.totals != (totals{}) {
+		pending = append(pending, saving{record: &savedQueue{q, q.totals}})
+	}
 	for _, t := range q.live {
-		items = append(items, t)
+		pending = append(pending, saving{record: (*savedTicket)(t)})
 	}
 	for _, m := range byKey(q.proposals) {
-		items = append(items, m)
+		pending = append(pending, saving{record: new(savedMatch(*m))})
 	}
 	for _, g := range q.openGames() {
-		items = append(items, g)
+		pending = append(pending, saving{record: g})
 	}
 	for _, r := range q.retained {
-		if g, isGame := r.item.(*game); !isGame || g.weight() > 0 {
-			items = append(items, r.item)
+		// What is not frozen is a dissolved match or a game, which never change, or has no weight.
+		switch held := &s.shelf.slots[r.slot]; {
+		case held.item == nil:
+			pending = append(pending, saving{written: held.records()})
+		case held.item.weight() > 0:
+			pending = append(pending, saving{record: held.item.(record)})
 		}
 	}
-	return items
+	return pending
 }
 
 // openGames lists a queue's open backfill requests, earliest first.
@@ -69,56 +75,31 @@ func (q *queue) openGames() []*game {
 
 // Next returns a part of about size bytes, and whether it is the last.
 func (p *Snapshot) Next(size int) (part []byte, last bool) {
-	c := stored.Coder{Data: slices.Grow(p.head, size+size/8)}
-	for p.head = nil; len(p.pending) > 0 && len(c.Data) < size; p.pending = p.pending[1:] {
-		switch item := p.pending[0].(type) {
-		case *ticket:
-			p.writeTicket(&c, item)
-		case *match:
-			p.writeMatch(&c, item)
-		case record: // games and dissolved matches never change
-			p.shard.write(&c, item)
+	s, c := p.shard, stored.Coder{Data: make([]byte, 0, size+size/8)}
+	for ; len(p.pending) > 0 && len(c.Data) < size; p.pending = p.pending[1:] {
+		switch r := p.pending[0].record.(type) {
+		case nil:
+			c.Data = append(c.Data, p.pending[0].written...)
+		case *savedTicket:
+			if r.epoch == s.epoch {
+				r = (*savedTicket)(p.copies[(*ticket)(r)])
+			}
+			r.epoch = s.epoch
+			s.write(&c, r)
+		default:
+			s.write(&c, r)
 		}
 	}
 	if last = len(p.pending) == 0; last {
-		p.shard.snapshot = nil
+		s.snapshot = nil
 	}
 	return c.Data, last
 }
 
-func (p *Snapshot) writeTicket(c *stored.Coder, t *ticket) {
-	if t.epoch == p.shard.epoch {
-		t = p.tickets[t]
-	}
-	t.epoch = p.shard.epoch
-	p.shard.write(c, (*savedTicket)(t))
-}
-
-func (p *Snapshot) writeMatch(c *stored.Coder, m *match) {
-	if m.epoch == p.shard.epoch {
-		m = p.matches[m]
-	}
-	m.epoch = p.shard.epoch
-	switch m.state {
-	case codec.StateDissolved:
-		return
-	case codec.StateFormed:
-		for t := range m.tickets() {
-			p.writeTicket(c, t)
-		}
-	}
-	p.shard.write(c, (*savedMatch)(m))
-}
-
-func (s *Shard) preserveTicket(t *ticket) {
+// preserve copies a ticket that a snapshot has yet to write.
+func (s *Shard) preserve(t *ticket) {
 	if s.snapshot != nil && t.epoch != s.epoch {
-		s.snapshot.tickets[t], t.epoch = new(*t), s.epoch
-	}
-}
-
-func (s *Shard) preserveMatch(m *match) {
-	if s.snapshot != nil && m.epoch != s.epoch {
-		s.snapshot.matches[m], m.epoch = new(*m), s.epoch
+		s.snapshot.copies[t], t.epoch = new(*t), s.epoch
 	}
 }
 
@@ -157,13 +138,13 @@ func (r *savedTicket) code(c *stored.Coder, s *Shard) {
 
 func (r *savedTicket) apply(s *Shard) {
 	t := (*ticket)(r)
-	s.add(t)
+	s.index(t)
 	if t.state == codec.Matched {
 		return
 	}
 	s.tally(t, +1)
 	if !t.live() {
-		t.queue.retain(t, t.endedAt)
+		s.retain(t.queue, t, t.endedAt)
 	}
 }
 
@@ -178,15 +159,20 @@ func (r *savedMatch) code(c *stored.Coder, s *Shard) {
 
 func (r *savedMatch) apply(s *Shard) {
 	m := (*match)(r)
+	if s.link(m); m.state == codec.StateProposed {
+		m.queue.proposals[m.id] = m
+		return
+	}
+	for t := range m.tickets() {
+		s.tally(t, +1)
+	}
+	s.retain(m.queue, m, m.at)
+}
+
+// link makes a match that has been read known, to the shard and to its tickets.
+func (s *Shard) link(m *match) {
 	s.matches[m.id] = m
 	for t := range m.tickets() {
-		if t.match = m; t.state == codec.Matched {
-			s.tally(t, +1)
-		}
-	}
-	if m.state == codec.StateFormed {
-		m.queue.retain(m, m.at)
-	} else {
-		m.queue.proposals[m.id] = m
+		t.match = m
 	}
 }

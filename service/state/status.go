@@ -14,7 +14,7 @@ func (l *Leader) visibleTicket(id, actor string) *ticket {
 	if id == "" {
 		return nil
 	}
-	t := l.shard.tickets[id]
+	t := l.shard.ticket(id)
 	if t != nil && actor != "" && len(t.players) > 0 && !t.has(actor) {
 		return nil
 	}
@@ -38,7 +38,7 @@ func noMatch(id string) *codec.Error { return codec.Errorf(codec.NotFound, "ther
 
 func (l *Leader) status(target codec.Target, actor string) (codec.Reply, *codec.Error) {
 	if target.Match != "" {
-		if m := l.shard.matches[target.Match]; m != nil && (actor == "" || m.ticketOf(actor) != nil) {
+		if m := l.shard.match(target.Match); m != nil && (actor == "" || m.ticketOf(actor) != nil) {
 			return new(m.view(actor)), nil
 		}
 		if d := l.shard.dissolved[target.Match]; d != nil && (actor == "" || d.has(actor)) {

@@ -65,6 +65,7 @@ func (l *Leader) tickQueue(q *queue) {
 	}
 	for i := range outcome.Matches {
 		l.propose(l.newMatch(q, &outcome.Matches[i]))
+		l.cool() // while they are still in the cache
 	}
 	for _, id := range outcome.Expired {
 		l.end(l.shard.tickets[id], codec.Expired, codec.ReasonMaxWait)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -120,26 +121,36 @@ func (s *Shard) tally(t *ticket, sign int) {
 
 // change is the only way that a known ticket is altered.
 func (s *Shard) change(t *ticket, alter func()) {
-	s.preserveTicket(t)
+	s.preserve(t)
 	s.tally(t, -1)
 	alter()
 	s.tally(t, +1)
 }
 
-// add makes a ticket known, and the latest of each player whom no newer one has taken.
-func (s *Shard) add(t *ticket) {
+// currentPlayers lists the players whose latest ticket this is.
+func (t *ticket) currentPlayers() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := range t.players {
+			if t.hold(i) != holdSuperseded && !yield(t.players[i].ID) {
+				return
+			}
+		}
+	}
+}
+
+func (s *Shard) index(t *ticket) {
 	t.epoch = s.epoch
 	s.tickets[t.id] = t
 	s.lastPlace = max(s.lastPlace, t.place)
-	for i := range t.players {
-		if t.hold(i) == holdSuperseded {
-			continue
-		}
-		id := t.players[i].ID
-		if older := s.players[id]; older != nil {
-			s.setHold(older, older.indexOf(id), holdSuperseded)
-		}
-		s.players[id] = t
+	for player := range t.currentPlayers() {
+		s.players[player] = t
+	}
+}
+
+func (s *Shard) unindex(t *ticket) {
+	delete(s.tickets, t.id)
+	for player := range t.currentPlayers() {
+		delete(s.players, player)
 	}
 }
 
@@ -193,7 +204,12 @@ func (r *joined) apply(s *Shard) {
 	t := (*ticket)(r)
 	t.state = codec.Queued
 	t.queue.totals.joined++
-	s.add(t)
+	for player := range t.currentPlayers() {
+		if older := s.latestOf(player); older != nil {
+			s.setHold(older, older.indexOf(player), holdSuperseded)
+		}
+	}
+	s.index(t)
 	s.tally(t, +1)
 }
 
@@ -224,7 +240,7 @@ func (r *ended) apply(s *Shard) {
 		t.queue.totals.expired++
 	}
 	s.change(t, func() { t.state, t.reason, t.endedAt, t.match = r.state, r.reason, r.at, nil })
-	t.queue.retain(t, r.at)
+	s.retain(t.queue, t, r.at)
 }
 
 // barred remembers an unknown ticket id as left, so that a late join cannot start it.

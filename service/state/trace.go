@@ -23,7 +23,7 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 		}
 		add(body)
 	case *codec.Remove:
-		m := l.shard.matches[body.Match]
+		m := l.shard.match(body.Match)
 		if m == nil {
 			add(body)
 			break
@@ -39,7 +39,7 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 
 func (l *Leader) namedByTicket(body codec.Body) codec.Body {
 	rename := func(match, ticket *string, player string) {
-		if m := l.shard.matches[*match]; m != nil {
+		if m := l.shard.match(*match); m != nil {
 			for t := range m.tickets() {
 				if player == "" || t.has(player) {
 					*match, *ticket = "", t.id
