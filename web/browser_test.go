@@ -60,7 +60,7 @@ func TestBrowserShowsTeamsWithIDsAsTextOnAPhone(t *testing.T) {
 	page.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(s.url))
 	page.shows("#queues", "lanes")
 	page.do(chromedp.Click(chromedp.JSPath(`[...document.querySelectorAll("#queues button")].find(b => b.textContent === "lanes")`)))
-	page.shows("#matches", "2 v 2", "Team 2", "% to win", "tank", "healer", markup, "</script><b>")
+	page.shows("#matches", "2 v 2", "1,545", "% to win", "tank", "healer", markup, "</script><b>")
 	page.enter("#lookup-id", markup)
 	page.shows("#lookup-result", markup+" matched")
 

@@ -5,6 +5,7 @@ const Charts = (() => {
   const SERIES_COLORS = 6;
   const GOLDEN_ANGLE = 137.508;
   const HOVER_REACH = 24;
+  const MOST_TINTED = 400;
   const TIP_OFFSET = 14;
   const LABEL_CHARACTER_WIDTH = 7;
   const SECOND_STEPS = [0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];
@@ -130,6 +131,15 @@ const Charts = (() => {
   const barCount = (spec) => spec.labels?.length ?? spec.edges.length - 1;
   const barsStart = (spec) => (spec.labels ? -0.5 : 0);
   const BARS_FILL = 0.84;
+
+  // barTicks picks bars at least a step apart. Among edges it prefers round ones, since the first need not be.
+  function barTicks(spec, step) {
+    const { edges } = spec, all = [...(edges ?? spec.labels).keys()], middle = Math.floor(barCount(spec) / 2);
+    const isRound = (i) => Math.abs(Math.sin((Math.PI * edges[i]) / (step * (edges[middle + 1] - edges[middle])))) < 1e-6;
+    const first = edges ? Math.max(0, all.findIndex((i) => i > 0 && isRound(i))) : 0;
+    return all.filter((i) => i % step === first % step);
+  }
+
   const bars = {
     legend: seriesLegend,
     hasData: hasValues,
@@ -147,7 +157,13 @@ const Charts = (() => {
       });
       return {
         cursor: { x: false, y: false, drag: { x: false }, points: { show: false } },
-        axes: [{ ...axisOptions(chart.spec.x), incrs: WHOLE_STEPS, space, values: (_, splits) => splits.map(label) }, axisOptions(chart.spec.y, true)],
+        axes: [
+          {
+            ...axisOptions(chart.spec.x), incrs: WHOLE_STEPS, space, values: (_, splits) => splits.map(label),
+            splits: (_plot, _axis, _min, _max, step) => barTicks(chart.spec, step),
+          },
+          axisOptions(chart.spec.y, true),
+        ],
         scales: { x: { time: false, range: () => [barsStart(chart.spec), barsStart(chart.spec) + barCount(chart.spec)] }, y: valueScale(chart) },
         series: [{}, ...chart.spec.series.map((s, i) => ({ paths: shape(i), width: 0, points: { show: false }, fill: () => themed(colorName(s, i)) }))],
       };
@@ -168,21 +184,53 @@ const Charts = (() => {
     ctx.fill();
   }
 
+  // hull returns the corners of the smallest convex shape around points, by Andrew's monotone chain.
+  function hull(points) {
+    const turnsLeft = (a, b, c) => (b[0] - a[0]) * (c[1] - a[1]) > (b[1] - a[1]) * (c[0] - a[0]);
+    const side = (ordered) => ordered.reduce((chain, point) => {
+      while (chain.length > 1 && !turnsLeft(chain.at(-2), chain.at(-1), point)) chain.pop();
+      return [...chain, point];
+    }, []);
+    const sorted = points.toSorted((a, b) => a[0] - b[0] || a[1] - b[1]);
+    return [...side(sorted), ...side(sorted.reverse())];
+  }
+
+  // paintMatches tints the ground that each match covers, since hues alone repeat.
+  function paintMatches(spec, ctx, points) {
+    const members = Map.groupBy(points, (_, i) => spec.players.match[i]);
+    members.delete(-1);
+    if (members.size > MOST_TINTED) return;
+    ctx.lineWidth = uPlot.pxRatio;
+    ctx.lineJoin = "round";
+    for (const [match, own] of members) {
+      ctx.beginPath();
+      for (const corner of hull(own)) ctx.lineTo(...corner);
+      ctx.fillStyle = ctx.strokeStyle = shadeOf(spec, match);
+      ctx.globalAlpha = 0.1;
+      ctx.fill();
+      ctx.globalAlpha = 0.22;
+      ctx.stroke();
+    }
+    ctx.globalAlpha = 1;
+  }
+
   function paintPlayers({ spec }, plot) {
     const { ctx, bbox } = plot, { x, y, match } = spec.players;
     const roomEach = Math.sqrt((bbox.width * bbox.height) / x.length) / uPlot.pxRatio;
-    const radius = Math.max(1.2, Math.min(4, roomEach / 5)) * uPlot.pxRatio;
+    const radius = Math.max(1.2, Math.min(3.5, roomEach / 5.5)) * uPlot.pxRatio;
     ctx.save();
     ctx.beginPath();
     ctx.rect(bbox.left, bbox.top - radius, bbox.width + radius, bbox.height + 2 * radius);
     ctx.clip();
+    const points = x.map((_, i) => [plot.valToPos(x[i], "x", true), plot.valToPos(y[i], "y", true)]);
+    paintMatches(spec, ctx, points);
     for (const waiting of [true, false]) {
       let painted;
       for (let i = 0; i < x.length; i++) {
         if (match[i] < 0 !== waiting) continue;
         if (match[i] !== painted) ctx.fillStyle = waiting ? themed("waiting") : shadeOf(spec, match[i]);
         painted = match[i];
-        dot(ctx, plot.valToPos(x[i], "x", true), plot.valToPos(y[i], "y", true), radius);
+        dot(ctx, ...points[i], radius);
       }
     }
     ctx.restore();
@@ -264,6 +312,7 @@ const Charts = (() => {
       this.tip.hidden = true;
       root.replaceChildren(this.legend, this.frame, this.empty, this.tip);
       root.role = "img";
+      for (const type of ["pointerdown", "pointercancel"]) document.addEventListener(type, () => this.pointer && this.point(null), true);
       new ResizeObserver(() => this.plot?.setSize(this.size())).observe(this.frame);
     }
 
@@ -279,7 +328,7 @@ const Charts = (() => {
       if (look === this.look) this.plot?.setData(kind.data(spec));
       else this.rebuild(kind);
       this.look = look;
-      this.point(this.pointer);
+      queueMicrotask(() => this.point(this.pointer)); // after uPlot's own, which sets the scales
     }
 
     rebuild(kind) {
@@ -291,7 +340,8 @@ const Charts = (() => {
       const options = { ...this.size(), legend: { show: false }, padding: [10, 22, 0, 0], axes, ...kind.options(this) };
       this.plot = new uPlot(options, kind.data(this.spec), this.frame);
       for (const type of ["pointermove", "pointerdown"]) this.plot.over.addEventListener(type, (event) => this.point(event));
-      this.plot.over.addEventListener("pointerleave", () => this.point(null));
+      // A finger leaves as it lifts, so what it touched stays until the next touch or scroll.
+      this.plot.over.addEventListener("pointerleave", (event) => event.pointerType === "touch" || this.point(null));
     }
 
     // point shows what lies under a pointer event, or nothing.
@@ -301,10 +351,9 @@ const Charts = (() => {
       const found = event && kinds[this.spec.kind].hover(this, event.clientX - area.left, event.clientY - area.top);
       this.tip.hidden = !found;
       if (found) this.showTip(found, event);
-      this.player = found?.player;
-      if (this.plot && this.spec.kind === "scatter") spotlight(this, found?.lit ?? []);
-      if (found?.lit || this.wasLit) this.root.dispatchEvent(new CustomEvent("spotlight", { detail: this.player }));
-      this.wasLit = Boolean(found?.lit);
+      if (this.spec.kind !== "scatter") return;
+      if (this.plot) spotlight(this, found?.lit ?? []);
+      this.root.dispatchEvent(new CustomEvent("spotlight", { detail: found?.player }));
     }
 
     showTip({ title, rows }, { clientX, clientY }) {

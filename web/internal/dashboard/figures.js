@@ -50,15 +50,15 @@ class Throughput {
 
 // histogram puts each list's values in shared bins of a round width, as shares of that list.
 function histogram(lists, roundWidths) {
-  const BINS = 20;
+  const BARS = 32, bins = BARS / lists.length;
   const highest = Math.max(0, ...lists.map((values) => quantile(values, 1) ?? 0));
-  const magnitude = 10 ** Math.floor(Math.log10(highest / BINS || 1));
-  const width = [...roundWidths, ...[1, 2, 5, 10, 20].map((m) => m * magnitude)].find((w) => w * BINS > highest);
-  const count = Math.max(BINS / 2, Math.floor(highest / width) + 1);
+  const magnitude = 10 ** Math.floor(Math.log10(highest / bins || 1));
+  const width = [...roundWidths, ...[1, 2, 5, 10, 20].map((m) => m * magnitude)].find((w) => w * bins > highest);
+  const count = Math.max(bins / 2, Math.floor(highest / width) + 1);
   const shares = lists.map((values) => {
-    const bins = Array(count).fill(values.length ? 0 : null);
-    for (const value of values) bins[Math.floor(value / width)] += 1 / values.length;
-    return bins;
+    const share = Array(count).fill(values.length ? 0 : null);
+    for (const value of values) share[Math.floor(value / width)] += 1 / values.length;
+    return share;
   });
   return { edges: Array.from({ length: count + 1 }, (_, i) => i * width), shares };
 }
@@ -82,11 +82,11 @@ function drawOutcomes({ waits, deviations, teamGaps }) {
     ...common, title: "Waits", edges: waited.edges, x: { unit: "seconds" },
     series: [{ name: "Players", color: "series-1", values: waited.shares[0] }],
   });
-  const quality = histogram([deviations, teamGaps], []);
+  const quality = histogram(teamGaps.length ? [deviations, teamGaps] : [deviations], []);
   const series = [{ name: "Rating deviation", color: "series-4" }, { name: "Team gap", color: "series-5" }];
   Charts.draw(byID("quality"), {
     ...common, title: "Match quality", edges: quality.edges, empty: waits.length ? "These matches have no ratings" : common.empty,
-    series: series.map((s, i) => ({ ...s, values: quality.shares[i] })).slice(0, teamGaps.length ? 2 : 1),
+    series: quality.shares.map((values, i) => ({ ...series[i], values })),
   });
 }
 
@@ -125,7 +125,7 @@ function drawFigures(listing, throughput) {
 
 function drawProcess(info, stats) {
   const ago = (ms) => seconds(Math.max(1000, Math.round((info.now_ms - ms) / 1000) * 1000));
-  const reloaded = info.reloaded_ms ? `reloaded ${ago(info.reloaded_ms)} ago` : "as at the start";
+  const reloaded = info.reloaded_ms ? `reloaded ${ago(info.reloaded_ms)} ago` : "loaded at the start";
   const scriptErrors = info.script_errors[stats.queue] ?? 0;
   byID("process").replaceChildren(
     fact("Shard", `${info.shard} · ${info.role}`),

@@ -20,7 +20,7 @@ class Lookup {
   pick = (target) => {
     this.input.value = target.player ?? target.match;
     this.start(this.input.value, [target]);
-    if (matchMedia("(hover: hover)").matches) this.input.scrollIntoView({ block: "nearest" });
+    this.input.scrollIntoView({ block: "nearest", behavior: "smooth" });
   };
 
   start(id, targets) {

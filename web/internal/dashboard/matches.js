@@ -11,14 +11,15 @@ class Shades {
   }
 }
 
-function seatRow(seat, pick) {
+function seatRow(seat, pick, showRole) {
   const name = button(seat.id, () => pick({ player: seat.id }));
   name.title = [seat.id, `waited ${seconds(seat.waited_ms)}`, seat.data].filter(Boolean).join("\n");
-  return element("li", "seat", seat.role ? element("span", "role", seat.role) : "", name, element("span", "rating", format(seat.rating)));
+  return element("li", "seat", showRole && seat.role ? element("span", "role", seat.role) : "", name, element("span", "rating", format(seat.rating)));
 }
 
 function teamHeading(team, i) {
-  const heading = element("div", "", element("span", "", `Team ${i + 1} `, element("b", "", format(team.rating))));
+  const heading = element("div", "", element("b", "", team.rating == null ? `Team ${i + 1}` : format(team.rating)));
+  heading.title = `Team ${i + 1}: its rating and its chance to win`;
   if (team.win_chance == null) return [heading];
   const chance = Math.round(team.win_chance * 100) + "%", odds = element("i", "odds");
   heading.append(`${chance} to win`);
@@ -27,16 +28,21 @@ function teamHeading(team, i) {
 }
 
 function teamColumns(match, pick, seatLimit) {
-  const teams = match.teams.slice(0, seatLimit < Infinity ? 4 : Infinity);
+  const byRole = (team) => ({ ...team, players: team.players.toSorted((a, b) => (a.role ?? "").localeCompare(b.role ?? "")) });
+  const teams = match.teams.slice(0, seatLimit < Infinity ? RecentMatches.TEAMS_LISTED : Infinity).map(byRole);
+  const [roles, otherRoles] = teams.map((team) => team.players.map((seat) => seat.role));
+  // Two teams with the same roles face each other, with each role between its two players.
+  const facing = teams.length === 2 && match.seats.length <= seatLimit && roles[0] && String(roles) === String(otherRoles);
   const shown = match.seats.length <= seatLimit ? Infinity : Math.ceil(seatLimit / 2 / teams.length);
   const columns = teams.map((team, i) => {
-    const seats = team.players.slice(0, shown).map((seat) => seatRow(seat, pick));
+    const seats = team.players.slice(0, shown).map((seat) => seatRow(seat, pick, !facing));
     if (seats.length < team.players.length) {
       seats.push(element("li", "seat more", button(`and ${team.players.length - seats.length} more`, () => pick({ match: match.match }))));
     }
     return element("div", "team", ...(match.teams.length > 1 ? teamHeading(team, i) : []), element("ul", "", ...seats));
   });
-  return element("div", "teams", ...columns);
+  if (!facing) return element("div", "teams", ...columns);
+  return element("div", "teams facing", columns[0], element("ul", "", ...roles.map((role) => element("li", "role", role))), columns[1]);
 }
 
 function matchTitle({ teams, seats, game }) {
@@ -68,6 +74,7 @@ function matchCard(match, pick, { seatLimit = Infinity, when = "" } = {}) {
 
 class RecentMatches {
   static LISTED = 20;
+  static TEAMS_LISTED = 4;
   static SEATS_LISTED = 10;
   root = byID("matches");
 

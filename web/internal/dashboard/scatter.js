@@ -2,9 +2,11 @@
 class Scatter {
   static SPANS = [30, 60, 120, 300, 600, 1800, 3600, 21600, 86400];
   static CHOICES = [["Auto", null], ["30s", 30], ["2m", 120], ["10m", 600], ["1h", 3600]];
-  // An automatic span shows this share of those waiting, and this many matched players.
-  static WAITING_SHOWN = 0.9;
-  static MATCHED_SHOWN = 600;
+  // An automatic span shows this share of those waiting, and of this many matched players.
+  static SHARE_SHOWN = 0.9;
+  static LATEST_MATCHED = 500;
+  static SHORTEST_SPAN = 2;
+  static MARGIN = 1.01;
   root = byID("scatter");
   chosen = null;
   automatic = 0;
@@ -17,36 +19,39 @@ class Scatter {
     this.root.addEventListener("spotlight", ({ detail }) => {
       this.pointedAt = this.players.id[detail];
       this.root.classList.toggle("pointing", this.pointedAt != null);
+      byID("scatter-held").hidden = this.pointedAt == null;
     });
     this.root.addEventListener("click", () => this.pointedAt != null && pick(this.pointedAt));
   }
 
-  // span widens at once but narrows late, so that the axis does not flap.
+  // span widens at once but narrows late, so that the axis does not flap. It ends at the earliest player.
   span({ at_ms, waiting, matches }) {
-    let seats = 0;
-    const earliest = matches.find((match) => (seats += match.seats.length) >= Scatter.MATCHED_SHOWN) ?? matches.at(-1);
-    const waited = quantile(waiting.map((seat) => seat.waited_ms), Scatter.WAITING_SHOWN) ?? 0;
-    const needed = Math.max(waited, earliest ? at_ms - earliest.at_ms + earliest.seats[0].waited_ms : 0) / 1000;
+    const matchedAges = matches.flatMap((match) => match.seats.map((seat) => (at_ms - match.at_ms + seat.waited_ms) / 1000));
+    const waitingAges = waiting.map((seat) => seat.waited_ms / 1000);
+    const reach = (ages) => quantile(ages, Scatter.SHARE_SHOWN) ?? 0;
+    const needed = Math.max(reach(waitingAges), reach(matchedAges.slice(0, Scatter.LATEST_MATCHED)));
     if (needed >= this.automatic || needed < this.automatic / 4) this.automatic = Scatter.SPANS.find((span) => span > needed) ?? needed;
-    return this.chosen ?? this.automatic;
+    const earliest = Charts.extent([waitingAges, matchedAges])[1];
+    return this.chosen ?? Math.min(this.automatic, Math.max(Scatter.SHORTEST_SPAN, earliest * Scatter.MARGIN));
   }
 
   draw(listing) {
     const span = this.span((this.listing = listing));
     const players = (this.players = { x: [], y: [], match: [], id: [] });
-    const add = (seat, until, match) => {
-      const joined = until - seat.waited_ms / 1000;
-      if (joined < -span) return;
-      players.x.push(joined);
-      players.y.push(seat.rating ?? 0);
-      players.match.push(match);
-      players.id.push(seat.id);
+    // A match is added whole if any of it is in view, so that its size and range are true.
+    const add = (seats, until, match) => {
+      const joined = seats.map((seat) => until - seat.waited_ms / 1000);
+      if (joined.every((time) => time < -span)) return;
+      players.x.push(...joined);
+      players.y.push(...seats.map((seat) => seat.rating ?? 0));
+      players.match.push(...seats.map(() => match));
+      players.id.push(...seats.map((seat) => seat.id));
     };
-    for (const seat of listing.waiting) add(seat, 0, -1);
+    for (const seat of listing.waiting) add([seat], 0, -1);
     const tooEarly = listing.waiting.length - players.x.length;
     const matches = listing.matches.map((match, i) => {
       const formed = (match.at_ms - listing.at_ms) / 1000;
-      for (const seat of match.seats) add(seat, formed, i);
+      add(match.seats, formed, i);
       return { formed, shade: match.shade };
     });
     const empty = listing.stats.joined
