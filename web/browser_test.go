@@ -30,7 +30,7 @@ const colouredDot = `(() => {
 func TestBrowserShowsAQueueAsItFills(t *testing.T) {
 	page, s := newTab(t), newSite(t, web.Options{})
 	page.do(chromedp.Navigate(s.url))
-	page.shows("#scatter", "Nobody has joined trio yet")
+	page.shows("#scatter", "Nobody has joined “trio” yet")
 	page.shows("#matches", "No matches yet")
 
 	s.expect(0, "/join?id=lone&score=300", "/join?id=a&score=100", "/join?id=b&score=103", "/join?id=c&score=106")
@@ -60,7 +60,7 @@ func TestBrowserShowsTeamsWithIDsAsTextOnAPhone(t *testing.T) {
 	page.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(s.url))
 	page.shows("#queues", "lanes")
 	page.do(chromedp.Click(chromedp.JSPath(`[...document.querySelectorAll("#queues button")].find(b => b.textContent === "lanes")`)))
-	page.shows("#matches", "2 v 2", "1,545", "% to win", "tank", "healer", markup, "</script><b>")
+	page.shows("#matches", "2 v 2", "1,590", "% to win", "tank", "healer", markup, "</script><b>")
 	page.enter("#lookup-id", markup)
 	page.shows("#lookup-result", markup+" matched")
 
@@ -100,15 +100,15 @@ func TestBrowserReportsOutagesAndReloads(t *testing.T) {
 	}))
 	defer front.Close()
 
-	s.service.Reload(nil, errors.New("moba.lua:3: <eof> expected"))
+	s.Service.Reload(nil, errors.New("moba.lua:3: <eof> expected"))
 	page.do(chromedp.Navigate(front.URL))
 	page.shows("#reload-failure", "moba.lua:3: <eof> expected")
 	page.shows("#process", "main · leader", "reload failed")
 
 	down.Store(true)
 	page.shows("#connection", "Disconnected")
-	page.shows("#outage", "The figures are from")
-	s.service.Reload(must(config.Parse([]byte(queues+"  added: {teams: [2], rating_gap: 1}\n"))), nil)
+	page.shows("#outage", "The figures are of “trio” at")
+	s.Service.Reload(must(config.Parse([]byte(queues+"  added: {teams: [2], rating_gap: 1}\n"))), nil)
 	down.Store(false)
 	page.shows("#process", "reloaded")
 	page.shows("#queues", "added")

@@ -133,9 +133,6 @@ var (
 // listingPatience bounds the wait for a turn, and leaves time for the call within writeTimeout.
 const listingPatience = 5 * time.Second
 
-// unserved is a request for a queue that nobody has, as opposed to a refusal by a queue.
-type unserved struct{ error }
-
 // do sends a request to a queue and waits for its reply.
 func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.Reply, error) {
 	if body.Op() == codec.OpInspect && slices.Contains(b.Info().Queues, queue) {
@@ -150,7 +147,7 @@ func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.
 	}
 	reply, err := b.client.Do(ctx, queue, body)
 	if errors.Is(err, client.ErrNotServed) && !slices.Contains(b.Info().Queues, queue) {
-		return nil, unserved{err}
+		return nil, &codec.Error{Code: codec.NotFound, Message: err.Error(), Queue: queue}
 	}
 	return reply, err
 }
@@ -159,9 +156,6 @@ func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.
 func refusalOf(err error) *codec.Error {
 	if refusal, ok := errors.AsType[*codec.Error](err); ok {
 		return refusal
-	}
-	if _, ok := errors.AsType[unserved](err); ok {
-		return codec.Errorf(codec.NotFound, "%v", err)
 	}
 	return codec.Errorf(codec.Busy, "%v", err)
 }

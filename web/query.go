@@ -36,13 +36,13 @@ const (
 
 func (d *declined) Error() string { return d.message }
 
-// decline turns a queue's refusal into the API's. A malformed request or an outage stays what it is.
+// decline turns a queue's refusal into the API's. A malformed request, an unknown queue or an outage stays what it is.
 func decline(code int, err error) error {
 	refusal, ok := errors.AsType[*codec.Error](err)
-	if !ok || refusal.Code == codec.Invalid || refusal.Code == codec.TooLarge || refusal.Code == codec.Busy {
-		return err
+	if ok && (refusal.Code.Status() == http.StatusConflict || refusal.Code == codec.NotFound && refusal.Queue == "") {
+		return &declined{code, refusal.Message}
 	}
-	return &declined{code, refusal.Message}
+	return err
 }
 
 // query is one call in progress.

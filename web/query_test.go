@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/web"
 )
 
@@ -122,7 +121,7 @@ func TestGroupWaitTime(t *testing.T) {
 	s.expect(0, "/join?id=a&score=10&queue=paused", "/join?id=b&score=200&queue=paused")
 	eventually(t, "each band's ETA in seconds", func() bool { // an ETA may drift between the two calls
 		var want []float64
-		for _, band := range must(s.client.Inspect(t.Context(), "paused", codec.Inspect{})).Bands {
+		for _, band := range must(s.Client.Inspect(t.Context(), "paused", codec.Inspect{})).Bands {
 			want = append(want, float64(band.ETAMS)/1000)
 		}
 		got := data[[]float64](s, "/group_wait_time?queue=paused")
@@ -140,15 +139,17 @@ type detail struct {
 func TestPlayerDetails(t *testing.T) {
 	started := time.Now()
 	s := busySite(t)
+	const minute = 60
+	s.Advance(minute * time.Second)
 	flat, nested := data[[]detail](s, "/player_distribute"), data[[][]detail](s, "/group_player_details")
 	slices.SortFunc(flat, func(a, b detail) int { return strings.Compare(a.ID, b.ID) })
 
 	var got []string
-	earliest := -time.Since(started).Seconds()
+	earliest := -time.Since(started).Seconds() - minute
 	for _, player := range flat {
 		got = append(got, fmt.Sprint(player.ID, player.Score, *player.GroupIndex))
-		if player.JoinTime < earliest || player.JoinTime > 0 {
-			t.Errorf("%s joined at %v, want %v to 0", player.ID, player.JoinTime, earliest)
+		if player.JoinTime < earliest || player.JoinTime > -minute {
+			t.Errorf("%s joined at %v, want %v to %v", player.ID, player.JoinTime, earliest, -minute)
 		}
 		earliest = player.JoinTime
 	}
@@ -157,11 +158,12 @@ func TestPlayerDetails(t *testing.T) {
 	got = nil
 	for group, players := range nested {
 		for _, player := range players {
-			got = append(got, fmt.Sprint(player.ID, player.Score, group, player.JoinTime < 0, player.GroupIndex == nil))
+			got = append(got, fmt.Sprint(player.ID, player.Score, group))
+			equal(t, "joined a minute ago", player.JoinTime < -minute && player.JoinTime > -2*minute, true)
 		}
 	}
 	slices.Sort(got)
-	equal(t, "/group_player_details", strings.ReplaceAll(strings.Join(got, ", "), " true true", ""), "a100 0, b100 0, c100 0, d200 1, e200 1, f200 1")
+	equal(t, "/group_player_details", got, []string{"a100 0", "b100 0", "c100 0", "d200 1", "e200 1", "f200 1"})
 }
 
 // crowd leaves players waiting in the paused queue.
@@ -172,7 +174,7 @@ func (s *site) crowd(players int) {
 		for i := first; i < min(first+batchSize, players); i++ {
 			batch.Requests = append(batch.Requests, codec.BatchItem{Join: &codec.Join{Players: []codec.Player{{ID: fmt.Sprint("p", i), Rating: new(float64(i % 301))}}}})
 		}
-		must(s.client.Batch(s.t.Context(), "paused", batch))
+		must(s.Client.Batch(s.t.Context(), "paused", batch))
 	}
 }
 
@@ -200,8 +202,10 @@ func TestMalformedParameters(t *testing.T) {
 			t.Errorf("%s: %q does not name %s", path, reply.Msg, cause)
 		}
 	}
-	if reply := decode[envelope[any]](s, s.get("/stats?queue=absent"), http.StatusNotFound); !strings.Contains(reply.Msg, "absent") {
-		t.Errorf("an unknown queue: %q", reply.Msg)
+	for _, path := range []string{"/join", "/status", "/leave", "/stats", "/player_ids"} {
+		if reply := decode[envelope[any]](s, s.get(path+"?id=a&score=1&queue=absent"), http.StatusNotFound); !strings.Contains(reply.Msg, "absent") {
+			t.Errorf("%s in an unknown queue: %q", path, reply.Msg)
+		}
 	}
 	equal(t, "HEAD", s.send(http.MethodHead, "/join?id=a&score=1", "", nil).status, http.StatusMethodNotAllowed)
 	equal(t, "players", data[[]string](s, "/player_ids"), []string{})
@@ -219,11 +223,11 @@ func TestAnIDIsAnyText(t *testing.T) {
 func TestAStandbyServesAndOutlivesTheLeader(t *testing.T) {
 	t.Parallel()
 	leader := newSite(t, web.Options{})
-	standby := serve(t, leader.nats, must(config.Parse([]byte(queues))), web.Options{})
+	standby := serve(t, leader.Muster, leader.StartService(), web.Options{})
 	equal(t, "role", decode[struct{ Role string }](standby, standby.get("/v1/info"), http.StatusOK).Role, "standby")
 	equal(t, "/readyz", standby.get("/readyz").status, http.StatusOK)
 	standby.matchTrio("1", "a", "b", "c")
-	if err := leader.service.Stop(); err != nil {
+	if err := leader.Service.Stop(); err != nil {
 		t.Fatal(err)
 	}
 	standby.expect(0, "/status?id=a")

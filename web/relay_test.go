@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/web"
 )
@@ -78,7 +80,9 @@ func TestEveryOpIsRelayed(t *testing.T) {
 
 func TestMetrics(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, web.Options{})
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(prometheus.NewGauge(prometheus.GaugeOpts{Name: "from_the_service"}))
+	s := newSite(t, web.Options{Metrics: registry})
 	s.expect(0, "/join?id=a&score=1")
 	s.get("/join")
 	s.get("/no/such/path")
@@ -87,7 +91,7 @@ func TestMetrics(t *testing.T) {
 	for _, want := range []string{
 		`muster_http_requests_total{code="200",route="/join"} 1`, `muster_http_requests_total{code="400",route="/join"} 1`,
 		`muster_http_requests_total{code="404",route="other"} 1`, `muster_http_requests_total{code="200",route="/v1/queues/{queue}/{op}"} 1`,
-		`muster_http_request_duration_seconds_count{route="/join"} 2`, `queue="trio"`,
+		`muster_http_request_duration_seconds_count{route="/join"} 2`, "from_the_service 0",
 	} {
 		if !strings.Contains(metrics, want) {
 			t.Errorf("/metrics lacks %s", want)

@@ -3,20 +3,14 @@ package web_test
 import (
 	"encoding/json"
 	"io"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/nats-io/nats.go"
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/muster/muster/service"
-	"github.com/muster/muster/service/client"
-	"github.com/muster/muster/service/config"
-	"github.com/muster/muster/service/embedded"
+	"github.com/muster/muster/service/servicetest"
 	"github.com/muster/muster/web"
 )
 
@@ -31,16 +25,12 @@ queues:
 
 const patience = 30 * time.Second
 
-var quiet = slog.New(slog.DiscardHandler)
-
 // site is a handler on a real service and a real NATS server.
 type site struct {
-	t       testing.TB
-	url     string
-	nats    *embedded.Server
-	service *service.Service
-	client  *client.Client
-	http    *httptest.Server
+	*servicetest.Muster
+	t    testing.TB
+	url  string
+	http *httptest.Server
 }
 
 func must[T any](value T, err error) T {
@@ -52,32 +42,16 @@ func must[T any](value T, err error) T {
 
 func newSite(tb testing.TB, options web.Options) *site {
 	tb.Helper()
-	return serve(tb, startNATS(tb), must(config.Parse([]byte(queues))), options)
+	muster := servicetest.Start(tb, queues)
+	return serve(tb, muster, muster.Service, options)
 }
 
-func startNATS(tb testing.TB) *embedded.Server {
+func serve(tb testing.TB, muster *servicetest.Muster, own *service.Service, options web.Options) *site {
 	tb.Helper()
-	server := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: tb.TempDir(), Logger: quiet}))
-	tb.Cleanup(server.Close)
-	return server
-}
-
-func serve(tb testing.TB, server *embedded.Server, cfg *config.Config, options web.Options) *site {
-	tb.Helper()
-	connect := func() *nats.Conn {
-		nc := must(server.Connect())
-		tb.Cleanup(nc.Close)
-		return nc
-	}
-	options.Metrics = prometheus.NewRegistry()
 	handler := web.New(options)
+	handler.Attach(muster.Client, own)
 	s := listen(tb, handler)
-	s.nats = server
-	s.service = must(service.Start(tb.Context(), connect(), service.Options{Config: cfg, Logger: quiet, Metrics: options.Metrics, Version: "test"}))
-	tb.Cleanup(func() { _ = s.service.Stop() })
-	s.client = must(client.New(connect(), client.Options{ShortPatience: 200 * time.Millisecond}))
-	tb.Cleanup(s.client.Close)
-	handler.Attach(s.client, s.service)
+	s.Muster = muster
 	return s
 }
 

@@ -5,7 +5,7 @@ const Charts = (() => {
   const SERIES_COLORS = 6;
   const GOLDEN_ANGLE = 137.508;
   const HOVER_REACH = 24;
-  const MOST_TINTED = 400;
+  const MOST_TINT_LAYERS = 4;
   const TIP_OFFSET = 14;
   const LABEL_CHARACTER_WIDTH = 7;
   const SECOND_STEPS = [0.001, 0.01, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 10800, 21600, 86400, 604800];
@@ -196,19 +196,23 @@ const Charts = (() => {
   }
 
   // paintMatches tints the ground that each match covers, since hues alone repeat.
-  function paintMatches(spec, ctx, points) {
+  function paintMatches(spec, { ctx, bbox }, points) {
     const members = Map.groupBy(points, (_, i) => spec.players.match[i]);
     members.delete(-1);
-    if (members.size > MOST_TINTED) return;
+    // The more the shapes overlap, the fainter each is; in a deep heap they would say nothing.
+    const length = (own, axis) => { const [low, high] = extent([own.map((point) => point[axis])]); return high - low; };
+    const layers = [...members.values()].reduce((sum, own) => sum + length(own, 0) * length(own, 1), 0) / (bbox.width * bbox.height);
+    if (layers > MOST_TINT_LAYERS) return;
+    const strength = 1 / Math.max(1, layers);
     ctx.lineWidth = uPlot.pxRatio;
     ctx.lineJoin = "round";
     for (const [match, own] of members) {
       ctx.beginPath();
       for (const corner of hull(own)) ctx.lineTo(...corner);
       ctx.fillStyle = ctx.strokeStyle = shadeOf(spec, match);
-      ctx.globalAlpha = 0.1;
+      ctx.globalAlpha = 0.11 * strength;
       ctx.fill();
-      ctx.globalAlpha = 0.22;
+      ctx.globalAlpha = 0.25 * strength;
       ctx.stroke();
     }
     ctx.globalAlpha = 1;
@@ -223,7 +227,7 @@ const Charts = (() => {
     ctx.rect(bbox.left, bbox.top - radius, bbox.width + radius, bbox.height + 2 * radius);
     ctx.clip();
     const points = x.map((_, i) => [plot.valToPos(x[i], "x", true), plot.valToPos(y[i], "y", true)]);
-    paintMatches(spec, ctx, points);
+    paintMatches(spec, plot, points);
     for (const waiting of [true, false]) {
       let painted;
       for (let i = 0; i < x.length; i++) {

@@ -91,7 +91,7 @@ function drawOutcomes({ waits, deviations, teamGaps }) {
 }
 
 function drawHeadlines({ stats, waiting, matches }, { waits, deviations, teamGaps }, throughput) {
-  const tail = (values, unit) => (values.length ? `95% within ${format(quantile(values, 0.95), unit)}` : "no matches yet");
+  const tail = (values, unit) => (values.length ? `95% within ${format(quantile(values, 0.95), unit)}` : matches.length ? "no ratings" : "no matches yet");
   const longest = quantile(waiting.map((seat) => seat.waited_ms), 1);
   const matchRate = throughput.latest((r) => r.matches);
   const ended = stats.matched + stats.left + stats.expired;

@@ -95,7 +95,7 @@ class Dashboard {
 
   showOutage(error) {
     this.showConnection("down", error.status ? "Unavailable" : "Disconnected");
-    const since = this.shownAt ? ` The figures are from ${this.shownAt.toLocaleTimeString()}.` : "";
+    const since = this.shownAt ? ` The figures are of “${this.queue}” at ${this.shownAt.toLocaleTimeString()}.` : "";
     byID("outage-title").textContent = error.status ? "The service cannot answer:" : "No answer from the service.";
     byID("outage-cause").textContent = `${error.status ? error.message.replace(/\.?$/, ".") : ""} Trying again.${since}`;
   }

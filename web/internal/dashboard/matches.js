@@ -14,7 +14,8 @@ class Shades {
 function seatRow(seat, pick, showRole) {
   const name = button(seat.id, () => pick({ player: seat.id }));
   name.title = [seat.id, `waited ${seconds(seat.waited_ms)}`, seat.data].filter(Boolean).join("\n");
-  return element("li", "seat", showRole && seat.role ? element("span", "role", seat.role) : "", name, element("span", "rating", format(seat.rating)));
+  const rating = seat.rating == null ? "" : element("span", "rating", format(seat.rating));
+  return element("li", "seat", showRole && seat.role ? element("span", "role", seat.role) : "", name, rating);
 }
 
 function teamHeading(team, i) {
@@ -34,13 +35,13 @@ function teamColumns(match, pick, seatLimit) {
   // Two teams with the same roles face each other, with each role between its two players.
   const facing = teams.length === 2 && match.seats.length <= seatLimit && roles[0] && String(roles) === String(otherRoles);
   const shown = match.seats.length <= seatLimit ? Infinity : Math.ceil(seatLimit / 2 / teams.length);
+  const more = (text) => button(`and ${text}`, () => pick({ match: match.match }));
   const columns = teams.map((team, i) => {
     const seats = team.players.slice(0, shown).map((seat) => seatRow(seat, pick, !facing));
-    if (seats.length < team.players.length) {
-      seats.push(element("li", "seat more", button(`and ${team.players.length - seats.length} more`, () => pick({ match: match.match }))));
-    }
+    if (seats.length < team.players.length) seats.push(element("li", "seat more", more(`${team.players.length - seats.length} more`)));
     return element("div", "team", ...(match.teams.length > 1 ? teamHeading(team, i) : []), element("ul", "", ...seats));
   });
+  if (teams.length < match.teams.length) columns.push(element("div", "seat more", more(counted(match.teams.length - teams.length, "more team"))));
   if (!facing) return element("div", "teams", ...columns);
   return element("div", "teams facing", columns[0], element("ul", "", ...roles.map((role) => element("li", "role", role))), columns[1]);
 }

@@ -56,7 +56,7 @@ class Scatter {
     });
     const empty = listing.stats.joined
       ? `Nobody who waits or was matched joined in the last ${format(span, "seconds")}.`
-      : `Nobody has joined ${listing.stats.queue} yet. Add a player with “muster join”, or run “muster serve --demo”.`;
+      : `Nobody has joined “${listing.stats.queue}” yet. Add a player with “muster join”, or run “muster serve --demo”.`;
     this.chart = Charts.draw(this.root, {
       kind: "scatter", title: "Join time against rating", empty, players, matches, x: { unit: "ago", min: -span, max: 0 },
     });
