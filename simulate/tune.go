@@ -163,13 +163,13 @@ func (t *tuner) survey(ctx context.Context) error {
 // as a power of the width, so it follows secants between logarithms, and halves the bracket where one leads outside.
 func (t *tuner) fit(ctx context.Context, s shape) (nearest candidate, err error) {
 	const (
-		narrowest, widest = 1e-6, 100 // spans
-		flattest          = -0.05
-		deviationsInGap   = 4
+		narrowest, widest    = 1e-6, 100 // spans
+		usualSlope, flattest = -0.6, -0.05
+		deviationsInGap      = 4
 	)
 	low, high := math.Log(t.span*narrowest), math.Log(t.span*widest)
 	guess := deviationsInGap * t.current.Overall.Deviation * t.ratio(t.current)
-	at, slope := max(low+1, min(high-1, math.Log(guess))), -1.0
+	at, slope := max(low+1, min(high-1, math.Log(guess))), usualSlope
 	var lastAt, lastExcess float64
 	for i := range maxTrialsPerShape {
 		tried, err := t.try(ctx, s, math.Exp(at))
