@@ -118,17 +118,30 @@ func decode(data []byte, into any, strict bool) *Error {
 	if FormatOf(data) == JSON {
 		return explainJSON(json.Unmarshal(data, into, json.RejectUnknownMembers(strict)))
 	}
+	if decodeQuickly(data, into, strict) {
+		return nil
+	}
+	return decodeByLibrary(data, into, strict)
+}
+
+func decodeByLibrary(data []byte, into any, strict bool) *Error {
 	if err := checkMessagePack(data); err != nil {
 		return err
 	}
+	if offset, err := unpack(data, into, strict); err != nil {
+		return explainMessagePack(data, offset, err)
+	}
+	return nil
+}
+
+// unpack decodes a value that has been scanned, and says how far it got.
+func unpack(data []byte, into any, strict bool) (offset int, err error) {
 	d := decoders.Get().(*decoder)
 	defer decoders.Put(d)
 	d.in.Reset(data)
 	d.pack.DisallowUnknownFields(strict)
-	if err := d.pack.Decode(into); err != nil {
-		return explainMessagePack(data, len(data)-d.in.Len(), err)
-	}
-	return nil
+	err = d.pack.Decode(into)
+	return len(data) - d.in.Len(), err
 }
 
 func explainJSON(err error) *Error {

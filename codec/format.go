@@ -61,6 +61,15 @@ var encoders = sync.Pool{New: func() any {
 
 // Append encodes a [Body], [Reply] or [Event] onto dst. JSON has the same bytes for the same value.
 func (f Format) Append(dst []byte, message any) ([]byte, error) {
+	if f == MessagePack {
+		if out, done := appendQuickly(dst, message); done {
+			return out, nil
+		}
+	}
+	return f.appendByLibrary(dst, message)
+}
+
+func (f Format) appendByLibrary(dst []byte, message any) ([]byte, error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	e.out = *bytes.NewBuffer(dst)

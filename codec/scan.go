@@ -125,3 +125,7 @@ func (s *scanner) length(width int) uint64 {
 	s.at += width
 	return n
 }
+
+func isArray(code byte) bool {
+	return msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32
+}

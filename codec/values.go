@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 // Whole is an integer that may also be written as 3.0, as languages with one number type do.
@@ -83,7 +82,7 @@ func (v *values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 }
 
 func (v *values) DecodeMsgpack(dec *msgpack.Decoder) error {
-	if code, err := dec.PeekCode(); err == nil && (msgpcode.IsFixedArray(code) || code == msgpcode.Array16 || code == msgpcode.Array32) {
+	if code, err := dec.PeekCode(); err == nil && isArray(code) {
 		return dec.Decode((*[]string)(v))
 	}
 	*v = make(values, 1)
