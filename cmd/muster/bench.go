@@ -15,7 +15,7 @@ type benchCmd struct {
 	Waiting  uint32        `default:"100000" help:"Unmatchable tickets that wait during latency and ops."`
 	Profile  string        `type:"existingdir" placeholder:"DIR" help:"Write a CPU profile of the service's process for each row."`
 	JSON     bool          `env:"MUSTER_JSON" help:"Print JSON, one result a line."`
-	NATS     dial.Flags    `group:"Existing NATS system" embed:"" set:"server_help=Measure on these NATS servers, under a prefix whose streams are deleted afterwards." set:"token_help=Their token."`
+	NATS     dial.Flags    `group:"Existing NATS system" embed:"" set:"server_help=Measure on these NATS servers, under a prefix whose streams are deleted afterwards."`
 	Host     bool          `hidden:""`
 }
 

@@ -20,7 +20,7 @@ type connectionFlags struct {
 	JSON    bool          `env:"MUSTER_JSON" help:"Print JSON, one value a line. A refusal is printed as JSON too."`
 	Prefix  codec.Prefix  `group:"Connection" env:"MUSTER_PREFIX" default:"mm" help:"The service's --prefix."`
 	Timeout time.Duration `group:"Connection" env:"MUSTER_TIMEOUT,NATS_TIMEOUT" default:"20s" help:"How long to retry a request that gets no reply."`
-	NATS    dial.Flags    `group:"Connection" embed:"" set:"server_help=NATS servers, comma separated; by default nats://127.0.0.1:4222." set:"token_help=The service's --token."`
+	NATS    dial.Flags    `group:"Connection" embed:"" set:"server_help=NATS servers, comma separated; by default nats://127.0.0.1:4222."`
 }
 
 // session is a command's link to the service.

@@ -28,7 +28,7 @@ func (f *ticketFlags) ticket(ids []string) (codec.Join, error) {
 	for _, attribute := range f.Attribute {
 		name, values, found := strings.Cut(attribute, "=")
 		if !found {
-			return ticket, fmt.Errorf("--attribute %q: write NAME=VALUE,...", attribute)
+			return ticket, fmt.Errorf("--attribute %q: write a name and its values, such as maps=dunes,metro", attribute)
 		}
 		if ticket.Attributes == nil {
 			ticket.Attributes = codec.Attributes{}

@@ -85,9 +85,9 @@ func (s *shell) ok(pattern, line string) string {
 	return s.expect(true, pattern, strings.Fields(line)...)
 }
 
-func (s *shell) fails(pattern, line string) string {
+func (s *shell) fails(pattern, line string) {
 	s.Helper()
-	return s.expect(false, pattern, strings.Fields(line)...)
+	s.expect(false, pattern, strings.Fields(line)...)
 }
 
 // background is a command that is still running.

@@ -35,7 +35,7 @@ type serveCmd struct {
 	NATSConfig  string `group:"Embedded NATS server" name:"nats-config" env:"MUSTER_NATS_CONFIG" placeholder:"FILE" help:"An ordinary nats-server config: TLS, accounts, cluster, WebSocket."`
 	NATSAccount string `group:"Embedded NATS server" name:"nats-account" env:"MUSTER_NATS_ACCOUNT" placeholder:"NAME" help:"Muster's account, if several in the NATS config have JetStream."`
 
-	NATS dial.Flags `group:"Existing NATS system, and the token" embed:"" set:"server_help=Use these NATS servers, comma separated, and embed none." set:"token_help=Required of HTTP clients and of the embedded server's; with --server, also the login unless another is given."`
+	NATS dial.Flags `group:"Existing NATS system, and the token" embed:"" set:"server_help=Use these NATS servers, comma separated, and embed none."`
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {

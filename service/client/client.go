@@ -8,12 +8,12 @@ package client
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
-	"github.com/nats-io/nuid"
 
 	"github.com/muster/muster/codec"
 )
@@ -87,7 +87,11 @@ func (c *Client) Close() {
 }
 
 // NewID returns a new ticket or swap id. Choose the id yourself to know it even if the call fails.
-func NewID() string { return nuid.Next() }
+func NewID() string {
+	// Players see each other's ticket ids, and one who could guess the next could have it recorded as left.
+	const hundredBits = 20
+	return rand.Text()[:hundredBits]
+}
 
 func checkName(field, name string) error {
 	if !codec.IsName(name) {

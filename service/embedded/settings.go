@@ -44,7 +44,8 @@ func readConfig(path, token string) (*server.Options, error) {
 		}
 	}
 	if err := settings.ProcessConfigFile(path); err != nil {
-		if faults, ok := err.(interface{ Errors() []error }); !ok || len(faults.Errors()) > 0 { //nolint:errorlint // never wrapped
+		// An error may hold only warnings.
+		if faults, ok := err.(interface{ Errors() []error }); !ok || len(faults.Errors()) > 0 {
 			return nil, fmt.Errorf("NATS config %s: %s", path, redact(err.Error()))
 		}
 	}

@@ -114,12 +114,12 @@ func awaitProgress(done <-chan error, counts *tally) error {
 }
 
 // overHTTP writes whole requests to plain connections. net/http's client would cost more than the server.
-func overHTTP(address string, connections int, next source) load {
+func overHTTP(address string, next source) load {
 	return func(ctx context.Context, counts *tally) error {
 		var sent atomic.Uint64
-		var callers errgroup.Group
-		for range connections {
-			callers.Go(func() error {
+		var connections errgroup.Group
+		for range callers {
+			connections.Go(func() error {
 				conn, err := net.Dial("tcp", address)
 				if err != nil {
 					return err
@@ -140,7 +140,7 @@ func overHTTP(address string, connections int, next source) load {
 				return nil
 			})
 		}
-		return callers.Wait()
+		return connections.Wait()
 	}
 }
 

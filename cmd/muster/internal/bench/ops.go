@@ -106,7 +106,7 @@ func httpTransport(r *rig, queue string, bodies []codec.Body) (muster, bare load
 	for i, body := range requests {
 		requests[i] = r.httpRequest("POST", fmt.Sprintf("/v1/queues/%s/%s", queue, bodies[0].Op()), body)
 	}
-	return overHTTP(r.at.HTTP, callers, once(requests)), overHTTP(r.at.BareHTTP, callers, once(requests)), err
+	return overHTTP(r.at.HTTP, once(requests)), overHTTP(r.at.BareHTTP, once(requests)), err
 }
 
 func everyOp(ctx context.Context, r *rig) error {

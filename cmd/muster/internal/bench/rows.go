@@ -105,7 +105,7 @@ func httpJoins(ctx context.Context, r *rig) error {
 	}
 	next := stamped(templates)
 	return r.compare(ctx, fmt.Sprintf("HTTP /join, %d connections", callers), "joins, beside a bare net/http handler",
-		overHTTP(r.at.HTTP, callers, next), overHTTP(r.at.BareHTTP, callers, next))
+		overHTTP(r.at.HTTP, next), overHTTP(r.at.BareHTTP, next))
 }
 
 func (r *rig) httpRequest(method, path string, body []byte) []byte {

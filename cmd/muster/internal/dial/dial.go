@@ -26,9 +26,9 @@ const (
 // Flags say where NATS is and how to log in.
 type Flags struct {
 	Server      string `short:"s" env:"MUSTER_SERVER,NATS_URL" placeholder:"URL" help:"${server_help}"`
-	Token       string `env:"MUSTER_TOKEN,NATS_TOKEN" help:"${token_help}"`
-	User        string `env:"MUSTER_USER,NATS_USER" help:"User name, or a token if there is no password."`
-	Password    string `env:"MUSTER_PASSWORD,NATS_PASSWORD" help:"The user's password."`
+	Token       string `env:"MUSTER_TOKEN,NATS_TOKEN" placeholder:"TOKEN" help:"The token to log in with. serve requires it of HTTP clients, and of the embedded server's."`
+	User        string `env:"MUSTER_USER,NATS_USER" placeholder:"NAME" help:"User name, or a token if there is no password."`
+	Password    string `env:"MUSTER_PASSWORD,NATS_PASSWORD" placeholder:"TEXT" help:"The user's password."`
 	Creds       string `env:"MUSTER_CREDS,NATS_CREDS" placeholder:"FILE" help:"Credentials file."`
 	NKey        string `name:"nkey" env:"MUSTER_NKEY,NATS_NKEY" placeholder:"FILE" help:"NKey seed file."`
 	TLSCert     string `name:"tlscert" env:"MUSTER_TLSCERT,NATS_CERT" placeholder:"FILE" and:"certificate" help:"TLS client certificate."`
