@@ -40,13 +40,17 @@ func throughput(queue string, format codec.Format) func(context.Context, *rig) e
 		if err != nil {
 			return err
 		}
+		commits, err := r.commitNote(ctx, counts)
+		if err != nil {
+			return err
+		}
 		if stats.Expired > 0 {
 			return errors.New("tickets expired, so the events are not all matches")
 		}
 		return r.report(Result{
 			Name: fmt.Sprintf("NATS %s, %v, %d in flight", queue, format, manyInFlight), Unit: perSecond,
 			Muster: matches * float64(stats.Matched) / float64(max(stats.Matches, 1)), Baseline: echo,
-			Note: fmt.Sprintf("joins matched and published; %d of %d still wait%s", stats.Waiting, stats.Joined, counts.note()),
+			Note: fmt.Sprintf("joins matched and published; %d of %d still wait%s%s", stats.Waiting, stats.Joined, commits, counts.note()),
 		})
 	}
 }
@@ -128,7 +132,19 @@ func (r *rig) compare(ctx context.Context, name, note string, muster, bare load)
 	if err != nil {
 		return err
 	}
-	return r.report(Result{Name: name, Unit: perSecond, Muster: rate, Baseline: baseline, Note: note + counts.note()})
+	commits, err := r.commitNote(ctx, counts)
+	if err != nil {
+		return err
+	}
+	return r.report(Result{Name: name, Unit: perSecond, Muster: rate, Baseline: baseline, Note: note + commits + counts.note()})
+}
+
+// commitNote shows how much of a figure is the disk's doing.
+func (r *rig) commitNote(ctx context.Context, counts *tally) (string, error) {
+	commits, countErr := r.metric(ctx, "muster_commit_seconds_count")
+	seconds, sumErr := r.metric(ctx, "muster_commit_seconds_sum")
+	mean := time.Duration(seconds / commits * float64(time.Second)).Round(10 * time.Microsecond)
+	return fmt.Sprintf("; %.0f to a commit of %v", float64(counts.served.Load())/commits, mean), errors.Join(countErr, sumErr)
 }
 
 func idle(ctx context.Context, r *rig) error {
