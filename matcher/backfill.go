@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
 )
 
 // fillBudget is how many steps a tick may spend on games for which it finds nobody.
-const fillBudget = 300_000
+const fillBudget = 150_000
 
 // game is a running game that takes newcomers.
 type game struct {
@@ -213,7 +214,7 @@ func (m *Matcher) fillGame(g *game) (wasted int) {
 	now := m.pass.now
 	for g.open > 0 && m.Len() > 0 {
 		s := m.forGame(g)
-		if s.eachVenue(s.gameLanes(), 0, 1, s.searchTeams); !s.found {
+		if s.eachVenue(s.gameLanes(), 0, 1, s.searchNewcomers); !s.found {
 			g.seen, g.retry = m.arrivals, now+min(s.wait/napShare, longestGameNap)
 			return s.steps + turnSteps
 		}
@@ -240,6 +241,16 @@ func (m *Matcher) forGame(g *game) *search {
 		s.centre = m.everyone.tops[len(m.everyone.tops)/2]
 	}
 	return s
+}
+
+func (s *search) searchNewcomers() {
+	// A game that lacks just one role need look only at those who take it.
+	if roles := s.game.roles; bits.OnesCount64(roles) == 1 {
+		if shelf := &s.queue.shelves.byRole[bits.TrailingZeros64(roles)]; shelf.players < s.ladder.players {
+			s.ladder = shelf
+		}
+	}
+	s.searchTeams()
 }
 
 // gameLanes returns those of the game's lanes in which anybody waits.
@@ -286,13 +297,12 @@ func (s *search) suitsGame(e *entry) bool {
 
 // admit adds the newcomers of a fill to the game's roster.
 func (m *Matcher) admit(g *game, s *search) {
-	tickets, roles := s.best.tickets, s.best.roles
 	for t, team := range s.best.teams {
-		for _, e := range tickets[:team.tickets] {
+		roles := team.roles
+		for _, e := range team.tickets {
 			g.Teams[t], g.Avoid = s.appendMembers(g.Teams[t], e, roles), append(slices.Clip(g.Avoid), e.avoids()...)
 			roles = roles[min(e.size(), len(roles)):]
 		}
-		tickets = tickets[team.tickets:]
 	}
 	if common := s.sharedValues(); common != nil {
 		g.Attributes = maps.Clone(g.Attributes)

@@ -12,8 +12,9 @@ type chooser struct {
 	bar bar
 	// closest is the merit of the closest run of candidates, were any of them to fit together.
 	closest merit
-	// chosen holds indexes of candidates.
-	chosen []int
+	// chosen holds indexes of candidates, and tallies[n] sums up the first n of them.
+	chosen  []int
+	tallies []tally
 	// supply[i] counts the players of the candidates from i on.
 	supply []int
 	// foes lists, for each candidate, those it must not meet. blocked counts its chosen foes.
@@ -37,6 +38,9 @@ const runLeeway = 0.9
 
 // searchTeams finds the best lineup at the venue, under any rules.
 func (s *search) searchTeams() {
+	if s.lacksRole(s.limits(s.wait).rating) {
+		return
+	}
 	more := s.gather()
 	s.thorough = !more && len(s.candidates) <= smallPool && !s.forced && s.game == nil && s.queue.affordsThorough()
 	s.chooseAmongCandidates()
@@ -61,8 +65,13 @@ func (s *search) chooseAmongCandidates() {
 	if s.least == s.most && s.missingRole() >= 0 {
 		return
 	}
-	s.chooseInRounds()
-	if !s.found && !s.thorough && s.least == s.most && s.queue.awkward > 0 && s.planQuota() {
+	// Without solo players to fill the gaps, taking the nearest seldom adds up.
+	mayPlan := !s.thorough && s.game == nil && s.least == s.most && s.queue.awkward > 0
+	if !mayPlan || slices.ContainsFunc(s.candidates, func(c candidate) bool { return c.size == 1 }) || s.planQuota() {
+		c.quota = c.quota[:0]
+		s.chooseInRounds()
+	}
+	if !s.found && mayPlan && s.planQuota() {
 		s.patience = max(s.patience, s.steps+s.effort)
 		s.chooseInRounds()
 	}
@@ -148,28 +157,31 @@ func (s *search) charge(seating *seating) { s.steps, seating.steps = s.steps+sea
 func (s *search) chooseInRounds() {
 	c := &s.chooser
 	c.fewestSkips = 0
+	c.tallies = zeroed(c.tallies, min(len(s.candidates), s.most)+1)
+	c.tallies[0] = s.blank().tally
 	for _, c.mostSkips = range skipRounds {
 		c.cutShort = false
-		t := s.blank().tally
-		if s.choose(0, 0, &t); !c.cutShort || s.exhausted() {
+		if s.choose(0, 0); !c.cutShort || s.exhausted() {
 			return
 		}
 		c.fewestSkips = c.mostSkips + 1
 	}
 }
 
-// choose extends the chosen tickets, summed up in t, with candidates from next on.
-func (s *search) choose(next, skips int, t *tally) {
+// choose extends the chosen tickets with candidates from next on.
+func (s *search) choose(next, skips int) {
 	c := &s.chooser
+	t := &c.tallies[len(c.chosen)]
 	taken := t.players - s.blank().tally.players
 	for i := next; i < len(s.candidates) && taken < s.most; i++ {
 		if s.steps++; taken+c.supply[i] < s.least || s.exhausted() {
 			return
 		}
 		if taken+s.candidates[i].size <= s.most {
-			with := *t
-			if with.add(&s.candidates[i]); s.hopeful(&with, taken+c.supply[i]) && s.take(i) {
-				s.choose(i+1, skips, &with)
+			with := &c.tallies[len(c.chosen)+1]
+			*with = *t
+			if with.add(&s.candidates[i]); s.hopeful(with, taken+c.supply[i]) && s.take(i) {
+				s.choose(i+1, skips)
 				s.untake(i)
 				skips++
 			}

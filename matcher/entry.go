@@ -19,8 +19,6 @@ type entry struct {
 	slots [timetables]int32
 	// turn numbers the tick in which the ticket last looked for a match.
 	turn uint32
-	// pressing tickets get their next turn whatever the budget: their first and their last.
-	pressing bool
 	// spent says that the last turn proved the ticket to be in no ready match.
 	spent   bool
 	shelved bool
@@ -52,6 +50,27 @@ func (p *party) sumUp() {
 		tiers.add(float64(p.players[i].Tier))
 	}
 	p.lowTier, p.highTier = tiers.low, tiers.high
+}
+
+// mostSpare bounds the memory that is kept after a rush.
+const mostSpare = 1 << 14
+
+func (m *Matcher) newEntry() *entry {
+	last := len(m.spare) - 1
+	if last < 0 {
+		return new(entry)
+	}
+	e := m.spare[last]
+	m.spare[last], m.spare = nil, m.spare[:last]
+	*e = entry{}
+	return e
+}
+
+// recycle keeps matched tickets' entries. No join comes during a tick, so they stay intact until its end.
+func (m *Matcher) recycle(matched []*entry) {
+	if len(m.spare) < mostSpare {
+		m.spare = append(m.spare, matched...)
+	}
 }
 
 // fill sets what the entry holds of the ticket.

@@ -1,6 +1,7 @@
 package matcher
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -9,26 +10,22 @@ import (
 // form turns the search's best lineup into a match, and takes its tickets out of the queue.
 func (m *Matcher) form(s *search) {
 	p, b := &m.pass, &s.best
-	if !s.isWindow {
+	if !b.isWindow {
 		s.promoteElders()
 	}
-	match := Match{Forced: s.forced}
-	firstTeam, tickets, roles := len(p.teams), b.tickets, b.roles
-	for _, team := range b.teams {
-		firstSeat := len(p.seats)
-		for _, e := range tickets[:team.tickets] {
-			for i := range e.size() {
-				seat := Seat{Ticket: e.id, Player: i}
-				if len(roles) > 0 {
-					seat.Role, roles = m.rules.roles[roles[0]], roles[1:]
-				}
-				p.seats = append(p.seats, seat)
-			}
-		}
-		tickets = tickets[team.tickets:]
-		p.teams = append(p.teams, Team{Rating: team.rating, WinChance: team.winChance, Seats: slices.Clip(p.seats[firstSeat:])})
+	if s.game == nil {
+		b.orderTeams()
 	}
-	match.Teams, match.Attributes = slices.Clip(p.teams[firstTeam:]), s.sharedValues()
+	first := len(p.teams)
+	p.teams = append(p.teams, make([]Team, len(b.teams))...)
+	match := Match{Teams: slices.Clip(p.teams[first:]), Attributes: s.sharedValues(), Forced: s.forced}
+	for i := range b.teams {
+		place, team := i, &b.teams[i]
+		if s.game == nil {
+			place = m.rules.teamsBySize[i]
+		}
+		match.Teams[place] = Team{Rating: team.rating, WinChance: team.winChance, Seats: m.seatsOf(team)}
+	}
 	if s.game != nil {
 		match.Game, match.Region = s.game.ID, s.game.Region
 	} else if len(m.rules.LatencyMS) > 0 {
@@ -38,7 +35,40 @@ func (m *Matcher) form(s *search) {
 	for _, e := range b.tickets {
 		m.remove(e)
 	}
+	m.recycle(b.tickets)
 	m.etaMatched(b.tickets, s.forced, p.now)
+}
+
+// orderTeams sorts the teams by size, and those of one size by their earliest tickets.
+func (b *lineup) orderTeams() {
+	if len(b.teams) == 1 {
+		return
+	}
+	for i := range b.teams {
+		if t := &b.teams[i]; len(t.tickets) > 0 {
+			t.earliest = slices.MinFunc(t.tickets, byAge)
+		}
+	}
+	slices.SortStableFunc(b.teams, func(x, y teamResult) int {
+		if x.size != y.size || x.earliest == nil || y.earliest == nil {
+			return cmp.Or(x.size-y.size, len(y.tickets)-len(x.tickets))
+		}
+		return byAge(x.earliest, y.earliest)
+	})
+}
+
+func (m *Matcher) seatsOf(team *teamResult) []Seat {
+	seats, first := m.pass.seats, len(m.pass.seats)
+	for _, e := range team.tickets {
+		for i := range e.size() {
+			seats = append(seats, Seat{Ticket: e.id, Player: i})
+		}
+	}
+	for i, role := range team.roles {
+		seats[first+i].Role = m.rules.roles[role]
+	}
+	m.pass.seats = seats
+	return slices.Clip(seats[first:])
 }
 
 func (s *search) sharedValues() map[string][]string {
@@ -60,7 +90,7 @@ func (s *search) sharedValues() map[string][]string {
 // the seat of a later one that is alike, if it has that one's rating or lies
 // strictly inside the match's range. It does so unless a limit or the script forbids it.
 func (s *search) promoteElders() {
-	s.holds, s.ladder = false, s.best.ladder
+	s.holds, s.byWindows, s.ladder = false, false, s.best.ladder
 	for _, elder := range s.passedOver() {
 		trial := append(s.windows.tickets[:0], s.best.tickets...)
 		s.windows.tickets = trial

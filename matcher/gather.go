@@ -20,7 +20,7 @@ type reach struct {
 
 // walk sets s.near to the anchor and the admitted tickets around it, in rating
 // order. It returns the anchor's index, and whether any ticket in reach was left out.
-func (s *search) walk(l *ladder, r reach, admits func(*entry) bool) (middle int, more bool) {
+func (s *search) walk(l *ladder, r reach, f filter) (middle int, more bool) {
 	var at position
 	if s.anchor != nil {
 		at = l.find(s.anchor)
@@ -28,26 +28,32 @@ func (s *search) walk(l *ladder, r reach, admits func(*entry) bool) (middle int,
 		at = l.seek(s.centre)
 	}
 	s.near = s.near[:0]
-	more = s.walkSide(l, l.below(at), false, r, admits)
+	more = s.walkSide(l, l.below(at), false, r, f)
 	slices.Reverse(s.near)
 	middle = len(s.near)
 	if l.holds(at) && l.at(at).entry == s.anchor {
 		s.near, at = append(s.near, l.at(at)), l.above(at)
 	}
-	return middle, s.walkSide(l, at, true, r, admits) || more
+	return middle, s.walkSide(l, at, true, r, f) || more
 }
 
-// walkSide is half of walk. A nil admits takes every ticket for a solo player without looking at it.
-func (s *search) walkSide(l *ladder, p position, up bool, r reach, admits func(*entry) bool) (more bool) {
-	players, tickets, scanned := 0, 0, 0
-	for ; l.holds(p) && math.Abs(l.at(p).rating-s.centre) <= r.distance; scanned++ {
+func (s *search) walkSide(l *ladder, p position, up bool, r reach, f filter) (more bool) {
+	if f == allSolos {
+		r.players, r.tickets = max(r.players, r.tickets), 0
+	}
+	near, players, tickets, scanned := s.near, 0, 0, 0
+	for ; l.holds(p); scanned++ {
+		next := l.at(p)
+		if math.Abs(next.rating-s.centre) > r.distance {
+			break
+		}
 		if more = players >= r.players && tickets >= r.tickets || scanned > scanLimit+scanFactor*r.players; more {
 			break
 		}
-		if next := l.at(p); admits == nil {
-			s.near, players = append(s.near, next), players+1
-		} else if admits(next.entry) {
-			s.near, players, tickets = append(s.near, next), players+next.entry.size(), tickets+1
+		if f == allSolos {
+			near, players = append(near, next), players+1
+		} else if f == admitted && s.admits(next.entry) || f == promisingOnly && s.worthTrying(next.entry) {
+			near, players, tickets = append(near, next), players+next.entry.size(), tickets+1
 		}
 		if up {
 			p = l.above(p)
@@ -55,7 +61,7 @@ func (s *search) walkSide(l *ladder, p position, up bool, r reach, admits func(*
 			p = l.below(p)
 		}
 	}
-	s.steps += 1 + scanned/rungsPerStep
+	s.near, s.steps = near, s.steps+1+scanned/rungsPerStep
 	return more
 }
 
@@ -70,15 +76,28 @@ func (s *search) admits(e *entry) bool {
 	return !s.eldersOnly || byAge(e, s.anchor) < 0
 }
 
+// A filter says which tickets a walk takes.
+type filter uint8
+
+const (
+	// allSolos takes every ticket without a look, when all are known to be solo players.
+	allSolos filter = iota
+	admitted
+	promisingOnly
+)
+
+func (s *search) filter() filter {
+	if len(s.venue) > 0 || s.eldersOnly || s.queue.awkward > 0 {
+		return admitted
+	}
+	return allSolos
+}
+
 // gatherSolos collects the tickets that could share a window with the anchor,
 // and reports whether all are solo players who avoid nobody.
 func (s *search) gatherSolos() bool {
-	var admits func(*entry) bool
-	if len(s.venue) > 0 || s.eldersOnly || s.queue.awkward > 0 {
-		admits = s.admits
-	}
 	var more bool
-	s.windows.anchor, more = s.walk(s.ladder, reach{distance: math.Inf(1), players: s.most - 1}, admits)
+	s.windows.anchor, more = s.walk(s.ladder, reach{distance: math.Inf(1), players: s.most - 1}, s.filter())
 	if more && len(s.near) < s.most {
 		s.giveUp()
 	}
@@ -110,7 +129,7 @@ func (s *search) gather() (more bool) {
 	c := &s.chooser
 	c.bar.legal = s.limits(s.wait)
 	// Half as many again as the seats, each way, leaves a choice of roles and party sizes.
-	middle, more := s.walk(s.ladder, reach{c.bar.legal.rating, s.most + s.most/2, smallPool - 1}, s.worthTrying)
+	middle, more := s.walk(s.ladder, reach{c.bar.legal.rating, s.most + s.most/2, smallPool - 1}, promisingOnly)
 	s.candidates = s.candidates[:0]
 	heart := s.centre
 	c.closest = merit{}
@@ -174,7 +193,7 @@ func (s *search) gatherScarce() bool {
 		if shelf.players == 0 {
 			return
 		}
-		s.walk(shelf, reach{distance: s.chooser.bar.legal.rating, players: players}, s.worthTrying)
+		s.walk(shelf, reach{distance: s.chooser.bar.legal.rating, players: players}, promisingOnly)
 		for _, r := range s.near {
 			if s.indexOf(r.entry) < 0 {
 				s.candidates = append(s.candidates, s.candidateOf(r.entry))

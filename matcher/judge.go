@@ -109,19 +109,20 @@ func (s *search) settle(m merit, r rank) bool {
 
 func (s *search) keep(r rank, cost, chance float64) {
 	b := &s.best
-	*b = lineup{tickets: b.tickets[:0], roles: b.roles[:0], teams: b.teams[:0], rank: r, cost: cost, ladder: s.ladder}
+	b.tickets, b.roles, b.teams = b.tickets[:0], b.roles[:0], b.teams[:0]
+	b.rank, b.cost, b.ladder, b.isWindow = r, cost, s.ladder, s.byWindows
 	for i := range s.casting.teams {
-		t := &s.casting.teams[i]
+		t, tickets, roles := &s.casting.teams[i], len(b.tickets), len(b.roles)
 		for _, p := range t.picks {
 			b.tickets = append(b.tickets, p.entry)
 		}
 		b.roles = append(b.roles, t.rolesOf(t.chosen)...)
-		b.teams = append(b.teams, teamResult{tickets: len(t.picks), rating: t.chosen.rating})
+		b.teams = append(b.teams, teamResult{size: s.rules.Teams[i], tickets: b.tickets[tickets:], roles: b.roles[roles:], rating: t.chosen.rating})
 	}
 	if len(b.teams) == 2 {
 		b.teams[0].winChance, b.teams[1].winChance = chance, 1-chance
 	}
-	s.found, s.isWindow, s.splitter.improved = true, false, true
+	s.found, s.splitter.improved = true, true
 }
 
 // castTeams chooses for each team the roles that its players like best. With every, it lists the other casts too.

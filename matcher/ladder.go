@@ -10,6 +10,8 @@ import (
 // blockSize trades the cost of shifting rungs in a block against that of shifting blocks.
 const blockSize = 128
 
+const mostSpareBlocks = 2 * mostSpare / blockSize
+
 // ladder holds tickets in rating order, earlier first among equals.
 type ladder struct {
 	// No block is empty.
@@ -19,6 +21,8 @@ type ladder struct {
 	players int
 	// recent is where the last removal was. A match's tickets tend to be neighbours.
 	recent position
+	// spare holds emptied blocks of full size to use again.
+	spare [][]rung
 }
 
 type rung struct {
@@ -52,16 +56,30 @@ func (l *ladder) below(p position) position {
 
 // seek returns the position of the first rung at or above a rating.
 func (l *ladder) seek(rating float64) position {
-	b := sort.Search(len(l.tops), func(i int) bool { return l.tops[i] >= rating })
+	b := countBelow(l.tops, rating, func(top float64) float64 { return top })
 	if b == len(l.blocks) {
 		return position{b, 0}
 	}
-	block := l.blocks[b]
-	return position{b, sort.Search(len(block), func(i int) bool { return block[i].rating >= rating })}
+	return position{b, countBelow(l.blocks[b], rating, func(r rung) float64 { return r.rating })}
+}
+
+// countBelow is a binary search with no branch to mispredict, which halves the time of a join's.
+func countBelow[T any](sorted []T, rating float64, ratingOf func(T) float64) (count int) {
+	for n := len(sorted); n > 0; n /= 2 {
+		below := 0
+		if ratingOf(sorted[count+n/2]) < rating {
+			below = -1
+		}
+		count += (n - n/2) & below
+	}
+	return count
 }
 
 // find returns the position that e has, or would have.
 func (l *ladder) find(e *entry) position {
+	if p := l.seek(e.rating); !l.holds(p) || l.at(p).entry == e || l.at(p).rating > e.rating {
+		return p
+	}
 	reached := func(r rung) bool {
 		return r.rating > e.rating || r.rating == e.rating && (r.entry == e || byAge(r.entry, e) > 0)
 	}
@@ -104,7 +122,7 @@ func (l *ladder) insert(e *entry, latest bool) {
 func (l *ladder) split(b int) {
 	const half = blockSize / 2
 	block := l.blocks[b]
-	upper := append(make([]rung, 0, blockSize), block[half:]...)
+	upper := append(l.newBlock(), block[half:]...)
 	clear(block[half:])
 	l.blocks[b] = block[:half]
 	l.blocks = slices.Insert(l.blocks, b+1, upper)
@@ -133,7 +151,19 @@ func (l *ladder) remove(e *entry) {
 	}
 }
 
+func (l *ladder) newBlock() (block []rung) {
+	last := len(l.spare) - 1
+	if last < 0 {
+		return make([]rung, 0, blockSize)
+	}
+	block, l.spare[last], l.spare = l.spare[last], nil, l.spare[:last]
+	return block
+}
+
 func (l *ladder) dropBlock(b int) {
+	if cap(l.blocks[b]) >= blockSize && len(l.spare) < mostSpareBlocks {
+		l.spare = append(l.spare, emptied(l.blocks[b]))
+	}
 	l.blocks, l.tops = slices.Delete(l.blocks, b, b+1), slices.Delete(l.tops, b, b+1)
 }
 

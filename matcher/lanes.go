@@ -164,22 +164,52 @@ func commonValues(name string, values []string, tickets []*entry) []string {
 	return slices.Compact(common)
 }
 
-// shelves index, by role and by party size, the tickets that have missed a match.
-// They let a search find a scarce kind of ticket behind a crowd of others.
+// shelves index tickets by role and by party size, so that a search finds a scarce
+// kind of ticket behind a crowd of others. A ticket goes on its size's shelf only
+// when it misses a match in a queue with parties.
 type shelves struct{ byRole, bySize []ladder }
 
-func (m *Matcher) shelve(e *entry) {
-	if !e.shelved && (m.awkward > 0 || len(m.rules.roles) > 0) {
-		e.shelved = true
-		m.shelves.each(e, func(l *ladder) { l.insert(e, false) })
+func (s *shelves) add(e *entry, latest bool) {
+	for role := range s.byRole {
+		if e.party.roles&(1<<role) != 0 {
+			s.byRole[role].insert(e, latest)
+		}
 	}
 }
 
-func (s *shelves) each(e *entry, visit func(*ladder)) {
-	visit(&s.bySize[e.size()-1])
+func (s *shelves) addBySize(e *entry) {
+	if !e.shelved {
+		e.shelved = true
+		s.bySize[e.size()-1].insert(e, false)
+	}
+}
+
+func (s *shelves) remove(e *entry) {
 	for role := range s.byRole {
 		if e.party.roles&(1<<role) != 0 {
-			visit(&s.byRole[role])
+			s.byRole[role].remove(e)
 		}
 	}
+	if e.shelved {
+		s.bySize[e.size()-1].remove(e)
+	}
+}
+
+// lacksRole reports, at a glance, whether the queue's scarcest role has too few takers within a distance.
+func (s *search) lacksRole(distance float64) bool {
+	shelves, seats := s.queue.shelves.byRole, s.rules.roleSeats
+	if len(shelves) == 0 || s.least < s.rules.seats {
+		return false
+	}
+	scarcest := 0
+	for role := range shelves {
+		if shelves[role].players*seats[scarcest] < shelves[scarcest].players*seats[role] {
+			scarcest = role
+		}
+	}
+	shelf, wanted := &shelves[scarcest], seats[scarcest]*len(s.rules.Teams)
+	for p := shelf.seek(s.centre - distance); wanted > 0 && shelf.holds(p) && shelf.at(p).rating <= s.centre+distance; p = shelf.above(p) {
+		wanted -= shelf.at(p).entry.size()
+	}
+	return wanted > 0
 }

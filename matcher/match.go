@@ -10,7 +10,7 @@ type Outcome struct {
 
 // Match is tickets seated in teams.
 type Match struct {
-	// Teams follows the order of [Rules.Teams].
+	// Teams follows the order of [Rules.Teams]. Among teams of one size, that of the earliest ticket is first.
 	Teams  []Team
 	Region string
 	// Attributes holds the common values of each shared attribute, sorted.

@@ -9,9 +9,9 @@ import (
 // Matcher is one queue's waiting tickets. It is not safe for concurrent use,
 // and the times given to it must not run backwards.
 type Matcher struct {
-	rules   *ruleset
-	tickets map[string]*entry
-	players map[string]*entry
+	rules *ruleset
+	// tickets and players find a waiting ticket by its id, and by any of its players' ids.
+	tickets, players index
 	// everyone holds all the waiting tickets.
 	everyone ladder
 	lanes    map[laneKey]*lane
@@ -28,6 +28,8 @@ type Matcher struct {
 	arrivals uint64
 	games    games
 
+	// spare holds entries to use again.
+	spare  []*entry
 	pass   pass
 	search search
 	eta    estimator
@@ -39,26 +41,32 @@ func New(rules Rules) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Matcher{rules: compiled, back: Place{Joined: -never}, games: games{byID: map[string]*game{}}}
-	m.empty()
+	m := &Matcher{
+		rules:   compiled,
+		tickets: newIndex(func(e *entry, id string) bool { return e.id == id }),
+		players: newIndex((*entry).has),
+		back:    Place{Joined: -never},
+		games:   games{byID: map[string]*game{}},
+	}
+	m.emptyLine()
 	return m, nil
 }
 
-func (m *Matcher) empty() {
-	m.tickets, m.players = map[string]*entry{}, map[string]*entry{}
+// emptyLine undoes add for every ticket.
+func (m *Matcher) emptyLine() {
 	m.everyone, m.lanes, m.newcomers, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0
 	m.shelves = shelves{make([]ladder, len(m.rules.roles)), make([]ladder, m.rules.largestTeam)}
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
 }
 
 // waiting returns the ticket with an id, or nil.
-func (m *Matcher) waiting(ticket string) *entry { return m.tickets[ticket] }
+func (m *Matcher) waiting(ticket string) *entry { return m.tickets.get(ticket) }
 
 // ticketOf returns the ticket on which a player waits, or nil.
-func (m *Matcher) ticketOf(player string) *entry { return m.players[player] }
+func (m *Matcher) ticketOf(player string) *entry { return m.players.get(player) }
 
 // Len counts the waiting tickets.
-func (m *Matcher) Len() int { return len(m.tickets) }
+func (m *Matcher) Len() int { return m.tickets.len }
 
 // Join puts a ticket at the back of the line and returns its expected wait.
 // It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
@@ -75,28 +83,43 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 	if err := m.rules.check(&t); err != nil {
 		return 0, err
 	}
-	if m.tickets[t.ID] != nil {
-		return 0, fieldError("ticket", "%q already waits", t.ID)
-	}
-	for i := range t.Players {
-		if other := m.players[t.Players[i].ID]; other != nil {
-			return 0, fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", t.Players[i].ID, other.id)
-		}
-	}
-	e := &entry{place: p}
+	e := m.newEntry()
+	e.place = p
 	m.fill(e, &t)
+	if err := m.claimIDs(e); err != nil {
+		return 0, err
+	}
 	m.add(e)
 	return m.etaJoined(e, now), nil
 }
 
+// claimIDs files a ticket under all its ids, or under none if one is taken.
+func (m *Matcher) claimIDs(e *entry) error {
+	if m.tickets.claim(e.id, e) != nil {
+		return fieldError("ticket", "%q already waits", e.id)
+	}
+	for i := range e.size() {
+		if other := m.players.claim(e.playerID(i), e); other != nil {
+			m.releaseIDs(e, i)
+			return fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", e.playerID(i), other.id)
+		}
+	}
+	return nil
+}
+
+func (m *Matcher) releaseIDs(e *entry, players int) {
+	m.tickets.release(e.id, e)
+	for i := range players {
+		m.players.release(e.playerID(i), e)
+	}
+}
+
+// add puts a ticket, whose ids are claimed, in line.
 func (m *Matcher) add(e *entry) {
 	latest := e.place.Joined >= m.back.Joined && e.place.Order > m.back.Order
 	m.back.Joined, m.back.Order = max(m.back.Joined, e.place.Joined), max(m.back.Order, e.place.Order)
-	m.tickets[e.id] = e
-	for i := range e.size() {
-		m.players[e.playerID(i)] = e
-	}
 	m.everyone.insert(e, latest)
+	m.shelves.add(e, latest)
 	if m.rules.facets > 0 {
 		m.joinLanes(e, latest)
 	}
@@ -104,7 +127,6 @@ func (m *Matcher) add(e *entry) {
 		m.awkward++
 	}
 	m.arrivals++
-	e.pressing = true
 	if len(m.newcomers) > 2*m.Len() {
 		// Joins and leaves without a tick must not pile up.
 		m.newcomers = slices.DeleteFunc(m.newcomers, func(e *entry) bool { return e.gone })
@@ -114,7 +136,7 @@ func (m *Matcher) add(e *entry) {
 
 // Leave takes a ticket out and reports whether it was waiting.
 func (m *Matcher) Leave(ticket string) bool {
-	e := m.tickets[ticket]
+	e := m.waiting(ticket)
 	if e == nil {
 		return false
 	}
@@ -125,15 +147,10 @@ func (m *Matcher) Leave(ticket string) bool {
 
 func (m *Matcher) remove(e *entry) {
 	e.gone = true
-	delete(m.tickets, e.id)
-	for i := range e.size() {
-		delete(m.players, e.playerID(i))
-	}
+	m.releaseIDs(e, e.size())
 	m.everyone.remove(e)
 	m.leaveLanes(e)
-	if e.shelved {
-		m.shelves.each(e, func(l *ladder) { l.remove(e) })
-	}
+	m.shelves.remove(e)
 	if !e.easy() {
 		m.awkward--
 	}
@@ -154,11 +171,12 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 	}
 	slices.SortFunc(waiting, byAge)
 	m.rules = compiled
-	m.empty()
+	m.emptyLine()
 	for _, e := range waiting {
 		t := e.ticket()
 		if compiled.check(&t) != nil {
 			dropped = append(dropped, e.id)
+			m.releaseIDs(e, e.size())
 			continue
 		}
 		e.slots, e.shelved = [timetables]int32{}, false

@@ -9,18 +9,23 @@ import (
 // now. The search only looks for the lineups that it describes.
 
 // What counts against a match, beside the deviation of its ratings.
-var (
+// The weights were fitted to simulated traffic, where cost is flat around them.
+const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
 	teamGapWeight = 0.6
 	// lopsidedWeight raises the cost by this share for each squared step of party gap.
-	lopsidedWeight = 0.08
+	lopsidedWeight = 0.04
 	// missWeight raises the cost by this share if nobody gets their first role.
-	missWeight = 0.8
-	// A match is ripe once ripeFactor times its cost fits the rating curve at
-	// ripeWaits times its players' mean wait.
-	ripeFactor = 3.3
-	ripeWaits  = 2.0
-	teamRipe   = 2.5
+	missWeight = 0.45
+)
+
+// A match is ripe once the span that its cost stands for fits the rating curve,
+// read at ripeWaits times its players' mean wait.
+const (
+	ripeWaits = 3
+	// Windows are plentiful, so a closer one is worth holding out for. Lineups
+	// with parties or roles are scarce, and their cost counts more than deviation.
+	windowPatience, teamPatience = 1.12, 0.7
 )
 
 const (
@@ -47,13 +52,16 @@ type merit struct {
 	deviation float64
 	// misses is the share of players who are not in their first role.
 	misses float64
+	// rivals counts the teams beyond the first. Gaps between the extremes of many teams weigh less.
+	rivals float64
 }
 
 // cost is in rating points; lower is better. Parties and roles count as a share
 // of the rest, so that the weights suit any rating scale.
 func (m *merit) cost() float64 {
-	spread := m.deviation + teamGapWeight*m.team + leastSpread
-	return spread * (1 + lopsidedWeight*m.party*m.party + missWeight*m.misses)
+	perRival := 1 / greater(1, m.rivals)
+	spread := m.deviation + teamGapWeight*m.team*perRival + leastSpread
+	return spread * (1 + lopsidedWeight*m.party*m.party*perRival + missWeight*m.misses)
 }
 
 // miss is what it costs to give a player the role at this rank among their wishes.
@@ -88,11 +96,11 @@ func (s *search) barFor(wait, meanWait time.Duration, lastChance bool) bar {
 }
 
 func (s *search) ripeCost(meanWait time.Duration) float64 {
-	f := ripeFactor
-	if s.nap > 0 {
-		f = teamRipe
+	patience := teamPatience
+	if s.byWindows {
+		patience = windowPatience
 	}
-	return s.rules.RatingGap.At(time.Duration(ripeWaits*float64(meanWait))) / f
+	return s.rules.RatingGap.At(ripeWaits*meanWait) / (patience * s.rules.spanPerDeviation)
 }
 
 // limits reads the four curves. A forced match has no limits, and a running

@@ -15,6 +15,8 @@ type ruleset struct {
 	// crowd is how many players in range LoadFactor asks for.
 	crowd int
 	hooks Hooks
+	// spanPerDeviation is the range of a full match of evenly spaced ratings, over their deviation.
+	spanPerDeviation float64
 
 	// roles holds each role's name once. roleSeats and roleWeights follow its order.
 	roles       []string
@@ -23,6 +25,8 @@ type ruleset struct {
 	anyRole     []uint8
 	// layout is the empty teams.
 	layout layout
+	// teamsBySize holds the indexes of Teams, smallest team first.
+	teamsBySize []int
 	// ratedByMean says that a team's rating does not depend on its roles or the script.
 	ratedByMean bool
 
@@ -44,31 +48,40 @@ func compile(rules Rules) (*ruleset, error) {
 		facets:      len(rules.Shared),
 	}
 	r.crowd = int(min(math.Ceil(rules.LoadFactor*float64(r.seats)/float64(len(rules.Teams))), math.MaxInt32))
+	r.spanPerDeviation = math.Sqrt(12 * float64(r.seats-1) / float64(r.seats+1))
 	if rules.Script != nil {
 		r.hooks = rules.Script.Defines()
 	}
-	r.roleSeats = make([]int, len(r.roles))
-	for _, role := range rules.Roles {
-		r.roleSeats[slices.Index(r.roles, role)]++
-	}
-	if len(rules.RoleWeights) > 0 {
-		for _, role := range r.roles {
-			r.roleWeights = append(r.roleWeights, rules.RoleWeights[role])
-		}
-	}
-	for role := range r.roles {
-		r.anyRole = append(r.anyRole, uint8(role))
-	}
-	r.layout.tally = nobody
-	for _, size := range rules.Teams {
-		r.layout.sides, r.layout.slots = append(r.layout.sides, side{size: size, free: size}), append(r.layout.slots, r.roleSeats...)
-	}
-	r.ratedByMean = len(r.roleWeights) == 0 && !r.hooks.Score
 	if len(rules.LatencyMS) > 0 {
 		r.facets++
 	}
+	r.compileRoles()
+	r.compileTeams()
+	r.ratedByMean = len(r.roleWeights) == 0 && !r.hooks.Score
 	r.byRatingAlone = len(r.roles) == 0 && len(rules.TeamGap) == 0 && len(rules.TierGap) == 0 && r.hooks == Hooks{}
 	return r, nil
+}
+
+func (r *ruleset) compileRoles() {
+	r.roleSeats = make([]int, len(r.roles))
+	for _, role := range r.Roles {
+		r.roleSeats[slices.Index(r.roles, role)]++
+	}
+	for i, role := range r.roles {
+		r.anyRole = append(r.anyRole, uint8(i))
+		if len(r.RoleWeights) > 0 {
+			r.roleWeights = append(r.roleWeights, r.RoleWeights[role])
+		}
+	}
+}
+
+func (r *ruleset) compileTeams() {
+	r.layout.tally = nobody
+	for team, size := range r.Teams {
+		r.layout.sides, r.layout.slots = append(r.layout.sides, side{size: size, free: size}), append(r.layout.slots, r.roleSeats...)
+		r.teamsBySize = append(r.teamsBySize, team)
+	}
+	slices.SortStableFunc(r.teamsBySize, func(a, b int) int { return r.Teams[a] - r.Teams[b] })
 }
 
 // partyRating is the one rating that stands for a ticket's players.

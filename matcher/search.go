@@ -12,7 +12,7 @@ const (
 	// exhaustiveSteps stops an exhaustive search that a script has made too dear.
 	exhaustiveSteps = 4_000_000
 	// A tick's turns share tickEffort for improving on the first match that each finds.
-	tickEffort, leastEffort, mostEffort = 400_000, 400, 20_000
+	tickEffort, leastEffort, mostEffort = 400_000, 400, 6000
 	// A search that finds nothing may go on for this many times its effort.
 	patienceFactor = 4
 	// stepsPerSeat is added to both, since larger matches take longer to put together.
@@ -63,13 +63,13 @@ type task struct {
 	nap time.Duration
 
 	steps, effort, patience int
+	// byWindows is set while the venue is searched by rating alone.
+	byWindows bool
 	// thorough is set while the candidates are a small pool.
 	thorough bool
 	// partial says that some legal lineup may have been overlooked.
 	partial bool
 	found   bool
-	// isWindow says that the best lineup is a window, which passes over nobody.
-	isWindow bool
 	// retry is when the anchor should look again.
 	retry time.Duration
 	// refusals counts the times that the script said no.
@@ -78,7 +78,7 @@ type task struct {
 
 // lineup is a match that has not been formed yet.
 type lineup struct {
-	// tickets goes team by team, and roles follows their players.
+	// tickets and roles hold those of all the teams.
 	tickets []*entry
 	roles   []uint8
 	teams   []teamResult
@@ -86,10 +86,16 @@ type lineup struct {
 	cost    float64
 	// ladder is where the tickets were found.
 	ladder *ladder
+	// isWindow lineups pass over nobody.
+	isWindow bool
 }
 
 type teamResult struct {
-	tickets           int
+	size    int
+	tickets []*entry
+	// roles follows the tickets' players.
+	roles             []uint8
+	earliest          *entry
 	rating, winChance float64
 }
 
@@ -180,10 +186,10 @@ func (s *search) searchVenue() {
 	case s.crowdShortfall() > 0:
 		s.giveUp()
 	case s.rules.byRatingAlone && !s.forced && s.gatherSolos():
-		s.partial = true
+		s.byWindows, s.partial = true, true
 		s.searchWindows()
 	default:
-		s.nap = s.wait / napShare
+		s.byWindows, s.nap = false, s.wait/napShare
 		s.retry = min(s.retry, s.now+s.nap)
 		s.searchTeams()
 	}

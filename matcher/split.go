@@ -73,6 +73,7 @@ func (s *search) split(t *tally) bool {
 	if !sp.bar.clearedBy(&sp.merit) || !s.beats(rank{open: sp.open}, sp.merit.cost()) {
 		return false
 	}
+	sp.merit.rivals = float64(len(blank.sides) - 1)
 	s.linePicks()
 	sp.improved = false
 	quick := len(sp.picks) <= fewTickets && len(blank.sides) == 2

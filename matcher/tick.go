@@ -12,7 +12,7 @@ const (
 	outageGrace = 30 * time.Second
 	// tickBudget is how many steps a tick may spend on turns that find no match.
 	// A step takes some tens of nanoseconds.
-	tickBudget = 200_000
+	tickBudget = 100_000
 	// turnSteps is the cost of a turn that sees nobody.
 	turnSteps = 10
 	// roundSize is how many booked turns are put in order of age at a time.
@@ -86,7 +86,6 @@ func (m *Matcher) deadline(e *entry) time.Duration { return e.place.Since + m.ru
 func (m *Matcher) bookNewcomers() {
 	for _, e := range m.newcomers {
 		if !e.gone {
-			e.pressing = false
 			m.book(e, e.place.Joined)
 		}
 	}
@@ -119,39 +118,33 @@ func (m *Matcher) findTimedOut() {
 	}
 }
 
-// takeTurns lets tickets look for a match, oldest first. Pressing tickets always
-// do. Booked ones do while the budget lasts, and the rest keep their bookings,
-// which puts them first in the next tick.
+// takeTurns lets tickets look for a match, oldest first. A ticket always gets its
+// first turn and its last. Booked turns are taken while the budget lasts, and
+// the rest keep their bookings, which puts them first in the next tick.
 func (m *Matcher) takeTurns() {
 	p := &m.pass
-	for _, pressing := range [...][]*entry{p.timedOut, m.newcomers} {
-		for _, e := range pressing {
-			e.pressing = true
-			p.round = append(p.round, booking{p.now, e})
+	pressing := append(m.newcomers, p.timedOut...) //nolint:gocritic // stored back below
+	slices.SortFunc(pressing, byAge)
+	m.newcomers = pressing
+	for m.drawRound(); len(pressing)+len(p.round) > 0; m.drawRound() {
+		p.effort = shareOfEffort(len(pressing) + len(p.round))
+		for _, due := range p.round {
+			for ; len(pressing) > 0 && byAge(pressing[0], due.entry) <= 0; pressing = pressing[1:] {
+				m.takeNotedTurn(pressing[0])
+			}
+			m.takeBookedTurn(due)
+		}
+		for ; len(pressing) > 0; pressing = pressing[1:] {
+			m.takeNotedTurn(pressing[0])
 		}
 	}
 	m.newcomers = emptied(m.newcomers)
-	for m.drawRound() {
-		for _, b := range p.round {
-			switch e := b.entry; {
-			case e.gone || e.turn == p.number:
-			case e.pressing || e.hasNewRegion(p.now) && m.hasBudget():
-				m.wakeNeighbours(e)
-				m.takeTurn(e)
-			case m.hasBudget():
-				m.takeTurn(e)
-			default:
-				m.book(e, b.at)
-			}
-		}
-		p.round = emptied(p.round)
-	}
 }
 
-// drawRound adds due turns to the round, puts it in order of age, and reports whether there is one.
-func (m *Matcher) drawRound() bool {
+// drawRound takes the next due turns off the timetable, and puts them in order of age.
+func (m *Matcher) drawRound() {
 	p := &m.pass
-	for drawn := 0; drawn < roundSize && m.hasBudget(); drawn++ {
+	for p.round = emptied(p.round); len(p.round) < roundSize && m.hasBudget(); {
 		due, ok := m.turns.pop(p.now)
 		if !ok {
 			break
@@ -159,12 +152,30 @@ func (m *Matcher) drawRound() bool {
 		p.round = append(p.round, due)
 	}
 	slices.SortFunc(p.round, func(a, b booking) int { return byAge(a.entry, b.entry) })
-	if len(p.round) == 0 {
-		return false
-	}
-	p.effort = shareOfEffort(len(p.round))
-	return true
 }
+
+func (m *Matcher) takeBookedTurn(due booking) {
+	switch e := due.entry; {
+	case !m.awaitsTurn(e):
+	case !m.hasBudget():
+		m.book(e, due.at)
+	case e.hasNewRegion(m.pass.now):
+		m.takeNotedTurn(e)
+	default:
+		m.takeTurn(e)
+	}
+}
+
+// takeNotedTurn is the turn of a ticket whose neighbours should know of it:
+// one that is new, new to a region, or about to expire.
+func (m *Matcher) takeNotedTurn(e *entry) {
+	if m.awaitsTurn(e) {
+		m.wakeNeighbours(e)
+		m.takeTurn(e)
+	}
+}
+
+func (m *Matcher) awaitsTurn(e *entry) bool { return !e.gone && e.turn != m.pass.number }
 
 // hasBudget reports whether the tick may take more booked turns. A small queue is always searched in full.
 func (m *Matcher) hasBudget() bool { return m.pass.budget > 0 || m.Len() <= smallPool }
@@ -179,37 +190,56 @@ func (m *Matcher) wakeNeighbours(e *entry) {
 		return
 	}
 	s := m.around(e, p.now, mostEffort)
-	near := reach{distance: m.rules.RatingGap.At(never), players: m.rules.seats - 1}
-	near.distance += s.slack(near.distance)
-	if !m.rules.byRatingAlone || m.awkward > 0 || m.rules.WidenBy == Newest {
-		near.tickets = smallPool - 1
-	}
-	s.eachVenue(e.lanes(), s.wait, s.least, func() {
-		s.walk(s.ladder, near, s.admits)
-		for _, r := range s.near {
-			other, distance := r.entry, math.Abs(r.rating-e.rating)
-			if other == e || other.turn == p.number || other.slots[turnTable] == 0 {
-				continue
-			}
-			inRange := max(p.now, other.place.Joined+m.rules.RatingGap.reaches(distance-s.slack(distance)))
-			if m.turns.advance(other, inRange); inRange == p.now && byAge(other, e) < 0 {
-				p.elders = append(p.elders, other)
-			}
-		}
-	})
+	s.eachVenue(e.lanes(), s.wait, s.least, func() { m.wakeVenue(s) })
 	slices.SortFunc(p.elders, byAge)
 	for _, elder := range p.elders {
-		if elder.turn != p.number && !elder.pressing && !elder.hasNewRegion(p.now) && m.hasBudget() {
+		// One that is new to a region has its own neighbours to wake, later in this tick.
+		if m.awaitsTurn(elder) && m.hasBudget() && !elder.hasNewRegion(p.now) {
 			m.takeTurn(elder)
 		}
 	}
 	p.elders = emptied(p.elders)
 }
 
+func (m *Matcher) wakeVenue(s *search) {
+	p, e := &m.pass, s.anchor
+	near := reach{distance: m.rules.RatingGap.At(never), players: m.rules.seats - 1}
+	near.distance += s.slack(near.distance)
+	if !m.rules.byRatingAlone || m.awkward > 0 || m.rules.WidenBy == Newest {
+		near.tickets = smallPool - 1
+	}
+	if s.lacksRole(near.distance) {
+		return
+	}
+	middle, more := s.walk(s.ladder, near, s.filter())
+	asleep := func(r rung) bool { return r.entry.slots[turnTable] != 0 && r.entry != e && m.awaitsTurn(r.entry) }
+	if !slices.ContainsFunc(s.near, asleep) {
+		return
+	}
+	// No match that holds e is narrower than its closest run.
+	_, closest := s.closestRun(middle)
+	if more && math.IsInf(closest.rating, 1) {
+		closest.rating = 0
+	}
+	for _, r := range s.near {
+		if !asleep(r) {
+			continue
+		}
+		other, gap := r.entry, greater(closest.rating, math.Abs(r.rating-e.rating))
+		inRange := max(p.now, other.place.Joined+m.rules.RatingGap.reaches(gap-s.slack(gap)))
+		if inRange < m.turns.booked(other) {
+			m.turns.set(other, inRange)
+		}
+		if inRange == p.now && byAge(other, e) < 0 {
+			p.elders = append(p.elders, other)
+		}
+	}
+}
+
 // takeTurn forms the best match around e that is ready, or books e's next turn.
 func (m *Matcher) takeTurn(e *entry) {
 	p := &m.pass
-	e.turn, e.pressing, e.spent = p.number, false, false
+	e.turn, e.spent = p.number, false
 	opening := e.nextOpening(p.now)
 	if e.party != nil {
 		e.party.nextOpening = opening
@@ -224,7 +254,9 @@ func (m *Matcher) takeTurn(e *entry) {
 		p.budget -= turnSteps + s.steps
 		e.spent = !s.partial
 		m.book(e, max(min(s.retry, opening), p.now+1))
-		m.shelve(e)
+		if m.awkward > 0 {
+			m.shelves.addBySize(e)
+		}
 		return
 	}
 }

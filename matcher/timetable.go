@@ -30,11 +30,12 @@ func (t *timetable) set(e *entry, at time.Duration) {
 	t.settle(i, booking{at, e})
 }
 
-// advance brings a ticket's booking forward, unless it is earlier already.
-func (t *timetable) advance(e *entry, at time.Duration) {
-	if at < t.bookings[e.slots[t.kind]-1].at {
-		t.set(e, at)
+// booked returns the time of a ticket's booking, or never.
+func (t *timetable) booked(e *entry) time.Duration {
+	if e.slots[t.kind] == 0 {
+		return never
 	}
+	return t.bookings[e.slots[t.kind]-1].at
 }
 
 func (t *timetable) remove(e *entry) {

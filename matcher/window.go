@@ -47,7 +47,6 @@ func (s *search) searchWindows() {
 			return
 		}
 		if s.arrange(s.earliest(s.near[best : best+size])) {
-			s.isWindow = true
 			return
 		}
 		w.deviations[best] = math.Inf(1)
@@ -56,8 +55,7 @@ func (s *search) searchWindows() {
 
 func (s *search) rateWindows(count int) {
 	w, size := &s.windows, s.most
-	lastChance := s.sumOutwards()
-	bar := s.barFor(s.wait, 0, lastChance)
+	bar := s.barFor(s.wait, 0, s.sumOutwards())
 	holds := !math.IsInf(bar.ripe, 1)
 	w.deviations = w.deviations[:0]
 	for i := range count {
