@@ -1,0 +1,83 @@
+groups:
+  - name: muster
+    rules:
+      - alert: MusterNoLeader
+        expr: max by (namespace, shard) (up{job="muster"}) unless max by (namespace, shard) (muster_leader) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Shard {{ $labels.shard }} has no leader"
+          description: Nobody can join or be matched. Look in the log for a lost NATS connection, a lost majority or a failed write.
+
+      - alert: MusterRefusingWork
+        expr: sum by (namespace, shard) (rate(muster_request_errors_total{code="busy"}[2m])) > 0
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "Shard {{ $labels.shard }} answers busy"
+          description: It is at max_waiting or max_pending, or its disk is nearly full. The refusal names the cause.
+
+      - alert: MusterEventsDelayed
+        expr: muster_event_backlog_bytes > 1024 * 1024
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Matches of shard {{ $labels.shard }} are late to their consumers"
+          description: They are safe in the journal, but the event stream is not taking them fast enough.
+
+      - alert: MusterProcessDown
+        expr: up{job="muster"} == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} cannot be scraped"
+          description: The process is down, or Prometheus has the wrong token.
+
+      - alert: MusterLeaderFlapping
+        expr: sum by (namespace, shard) (increase(muster_leader_terms_total[15m])) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "Shard {{ $labels.shard }} keeps changing its leader"
+          description: Look for a slow disk, a starved CPU or a poor link to NATS.
+
+      - alert: MusterNoMatches
+        expr: >-
+          sum by (namespace, shard, queue) (muster_tickets{state="queued"}) >= 50
+          unless sum by (namespace, shard, queue) (rate(muster_matches_total[5m])) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Queue {{ $labels.queue }} has players but forms no match"
+          description: It is paused, or its rules are too strict. muster status says what a ticket waits on.
+
+      - alert: MusterConfigRejected
+        expr: muster_config_last_reload_successful == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has rejected its config"
+          description: The old config is in force, and a restart would fail. The log names the mistake.
+
+      - alert: MusterScriptFailing
+        expr: sum by (namespace, shard, queue) (rate(muster_script_errors_total[5m])) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The script of queue {{ $labels.queue }} fails"
+          description: Each failure refuses a candidate match. The log has the first error.
+
+      - alert: MusterSlowCommits
+        expr: histogram_quantile(0.99, sum by (namespace, shard, le) (rate(muster_commit_seconds_bucket[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The journal of shard {{ $labels.shard }} is slow"
+          description: Every reply waits for it. Look at the disks, and at the links between NATS nodes.
+
+      - alert: MusterSlowTicks
+        expr: histogram_quantile(0.99, sum by (namespace, shard, le) (rate(muster_tick_seconds_bucket[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Matching on shard {{ $labels.shard }} is slow"
+          description: Requests wait behind a tick. Give the process more CPU, or move a queue to another shard.

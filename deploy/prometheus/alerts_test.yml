@@ -1,0 +1,95 @@
+# Run with: promtool test rules alerts_test.yml
+rule_files: [alerts.yml]
+tests:
+  - name: a healthy shard is quiet, also through a failover
+    interval: 1m
+    input_series:
+      - {series: 'up{job="muster", shard="main", instance="a"}', values: 1x9 0 1x9}
+      - {series: 'up{job="muster", shard="main", instance="b"}', values: 1x20}
+      - {series: 'muster_leader{job="muster", shard="main", instance="a"}', values: 1x9 0x10}
+      - {series: 'muster_leader{job="muster", shard="main", instance="b"}', values: 0x9 1x10}
+      - {series: 'muster_leader_terms_total{job="muster", shard="main", instance="b"}', values: 0x9 1x10}
+      - {series: 'muster_request_errors_total{job="muster", shard="main", instance="a", code="invalid"}', values: 0+9x20}
+      - {series: 'muster_event_backlog_bytes{job="muster", shard="main", instance="a"}', values: 4000x20}
+      - {series: 'muster_tickets{job="muster", shard="main", instance="a", queue="duel", state="queued"}', values: 500x20}
+      - {series: 'muster_matches_total{job="muster", shard="main", instance="a", queue="duel"}', values: 0+9x20}
+      - {series: 'muster_config_last_reload_successful{job="muster", shard="main", instance="a"}', values: 1x20}
+      - {series: 'muster_script_errors_total{job="muster", shard="main", instance="a", queue="duel"}', values: 3x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="0.064"}', values: 0+60x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="0.256"}', values: 0+60x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="+Inf"}', values: 0+60x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="0.064"}', values: 0+60x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="0.256"}', values: 0+60x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="+Inf"}', values: 0+60x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples: []
+
+  - name: another shard's leader does not count
+    interval: 1m
+    input_series:
+      - {series: 'up{job="muster", shard="main", instance="a"}', values: 1x20}
+      - {series: 'muster_leader{job="muster", shard="main", instance="a"}', values: 0x20}
+      - {series: 'up{job="muster", shard="eu", instance="b"}', values: 1x20}
+      - {series: 'muster_leader{job="muster", shard="eu", instance="b"}', values: 1x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterNoLeader"}', value: 1}
+
+  - name: every process is down
+    interval: 1m
+    input_series:
+      - {series: 'up{job="muster", shard="main", instance="a"}', values: 0x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterNoLeader"}', value: 1}
+          - {labels: '{alertname="MusterProcessDown"}', value: 1}
+
+  - name: overload
+    interval: 1m
+    input_series:
+      - {series: 'muster_request_errors_total{job="muster", shard="main", instance="a", code="busy"}', values: 0+9x20}
+      - {series: 'muster_event_backlog_bytes{job="muster", shard="main", instance="a"}', values: 9000000x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="0.064"}', values: 0x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="0.256"}', values: 0+60x20}
+      - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="+Inf"}', values: 0+60x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="0.064"}', values: 0x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="0.256"}', values: 0+60x20}
+      - {series: 'muster_tick_seconds_bucket{job="muster", shard="main", instance="a", le="+Inf"}', values: 0+60x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterEventsDelayed"}', value: 1}
+          - {labels: '{alertname="MusterRefusingWork"}', value: 1}
+          - {labels: '{alertname="MusterSlowCommits"}', value: 1}
+          - {labels: '{alertname="MusterSlowTicks"}', value: 1}
+
+  - name: flapping
+    interval: 1m
+    input_series:
+      - {series: 'muster_leader_terms_total{job="muster", shard="main", instance="a"}', values: 0+1x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterLeaderFlapping"}', value: 1}
+
+  - name: bad rules, in a queue that has never formed a match
+    interval: 1m
+    input_series:
+      - {series: 'muster_config_last_reload_successful{job="muster", shard="main", instance="a"}', values: 0x20}
+      - {series: 'muster_script_errors_total{job="muster", shard="main", instance="a", queue="moba"}', values: 0+9x20}
+      - {series: 'muster_tickets{job="muster", shard="main", instance="a", queue="moba", state="queued"}', values: 500x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterConfigRejected"}', value: 1}
+          - {labels: '{alertname="MusterNoMatches"}', value: 1}
+          - {labels: '{alertname="MusterScriptFailing"}', value: 1}
