@@ -1,0 +1,94 @@
+//go:build unix
+
+package shipped
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const dashboardPath = "deploy/grafana/muster.json"
+
+// serve starts Muster on free ports, and returns its NATS and HTTP URLs.
+func serve(t *testing.T, config string, flags ...string) (p *process, natsURL, httpURL string) {
+	t.Helper()
+	args := []string{binary, "serve", "--listen", freeAddress(), "--http", freeAddress(), "--data", t.TempDir(), "--config", config}
+	p = start(t, command(nil, append(args, flags...)...))
+	return p, p.await(`NATS +(nats:\S+)\n`), p.await(`Dashboard +(\S+)\n`)
+}
+
+// scrapeEverything first causes the metrics that appear only once they have something to count.
+func scrapeEverything(t *testing.T) (page string) {
+	t.Helper()
+	config := filepath.Join(t.TempDir(), "muster.yaml")
+	const queues = "queues: {duel: {teams: [1, 1], rating_gap: 100, script: rules.lua}}"
+	write(t, queues, config)
+	write(t, "function match() return true end", filepath.Dir(config), "rules.lua")
+	p, natsURL, httpURL := serve(t, config)
+	env := []string{"NATS_URL=" + natsURL}
+	run(t, env, binary, "join", "duel", "ana", "--rating", "1500")
+	run(t, env, binary, "join", "duel", "bob", "--rating", "1500", "--wait")
+	refused(t, "no ticket", env, binary, "status", "duel", "nobody")
+	write(t, queues+"\n", config)
+	p.await("config reloaded")
+	eventually(t, "the leader's gauges", func() bool {
+		_, page = get(t, httpURL+"/metrics", "")
+		return strings.Contains(page, "muster_script_errors_total")
+	})
+	return page
+}
+
+func TestAlertsDashboardAndManualNameRealMetrics(t *testing.T) {
+	t.Parallel()
+	page, manual := scrapeEverything(t), read(t, root, "docs/operations.md")
+	for _, file := range []string{"deploy/prometheus/alerts.yml", dashboardPath, "docs/operations.md"} {
+		uses := regexp.MustCompile(`\b((?:muster|process)_\w+)(\{.*?\})?`).FindAllStringSubmatch(read(t, root, file), -1)
+		if len(uses) == 0 {
+			t.Errorf("%s names no metric", file)
+		}
+		for _, use := range uses {
+			sample := regexp.MustCompile(`(?m)^` + use[1] + `(_count)?\b.*`).FindString(page)
+			if sample == "" {
+				t.Errorf("%s: there is no metric %s", file, use[1])
+			}
+			for _, label := range regexp.MustCompile(`\w+=`).FindAllString(use[2], -1) {
+				if fromTarget := label == "job=" || label == "shard="; !fromTarget && !strings.Contains(sample, label) {
+					t.Errorf("%s: %s has no label %s", file, use[1], label)
+				}
+			}
+		}
+	}
+	for _, family := range settings(page, "# TYPE muster_") {
+		if name := "muster_" + strings.Fields(family)[0]; !strings.Contains(manual, "`"+name+"`") {
+			t.Errorf("docs/operations.md does not list %s", name)
+		}
+	}
+}
+
+func TestDashboardQueriesParse(t *testing.T) {
+	t.Parallel()
+	needs(t, "promtool")
+	var dashboard struct {
+		Panels []struct{ Targets []struct{ Expr string } }
+	}
+	check(t, json.Unmarshal([]byte(read(t, root, dashboardPath)), &dashboard))
+	var rules []map[string]string
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			rules = append(rules, map[string]string{"record": fmt.Sprint("query", len(rules)), "expr": strings.ReplaceAll(target.Expr, "$__rate_interval", "1m")})
+		}
+	}
+	text, err := yaml.Marshal(map[string]any{"groups": []map[string]any{{"name": "dashboard", "rules": rules}}})
+	check(t, err)
+	file := filepath.Join(t.TempDir(), "rules.yml")
+	write(t, string(text), file)
+	if report := run(t, nil, "promtool", "check", "rules", file); len(rules) == 0 {
+		t.Errorf("the dashboard has no queries: %s", report)
+	}
+}
