@@ -137,6 +137,7 @@ func (m *Matcher) remaining(e *entry, seconds float64, now time.Duration) time.D
 	if seconds >= left.Seconds() {
 		return left
 	}
+	// A join at the very time of a tick that is still to come is in time for it.
 	next := tick - (now-m.eta.lastTick+tick-1)%tick - 1
 	if now == m.eta.lastTick {
 		next = tick

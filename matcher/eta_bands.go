@@ -62,7 +62,8 @@ func (m *Matcher) refit(now time.Duration) {
 	bands := make([]band, scale.Len())
 	if len(s.bands) > 0 {
 		for i := range bands {
-			bands[i] = s.bands[s.scale.Index(scale.Middle(i))]
+			old := &s.bands[s.scale.Index(scale.Middle(i))]
+			bands[i] = band{bias: old.bias, usual: old.usual}
 		}
 	}
 	s.scale, s.bands = scale, bands

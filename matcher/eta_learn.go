@@ -2,7 +2,6 @@ package matcher
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/matcher/internal/eta"
@@ -117,7 +116,7 @@ func (m *Matcher) settleOutlived(now time.Duration) {
 }
 
 // etaMatched is told of the tickets of one match or fill, which no longer wait.
-func (m *Matcher) etaMatched(tickets []*entry, _ bool, now time.Duration) {
+func (m *Matcher) etaMatched(tickets []*entry, now time.Duration) {
 	for _, e := range tickets {
 		switch {
 		case e.eta.open == 0:
@@ -137,7 +136,7 @@ func (m *Matcher) etaLeft(e *entry) {
 }
 
 // etaExpired is told of a ticket whose time ran out.
-func (m *Matcher) etaExpired(e *entry, _ time.Duration) {
+func (m *Matcher) etaExpired(e *entry) {
 	if e.eta.open > 0 {
 		m.settle(e, eta.Later)
 	}
@@ -147,9 +146,9 @@ func (m *Matcher) etaExpired(e *entry, _ time.Duration) {
 func (m *Matcher) etaRulesChanged(time.Duration) {
 	m.abandonForecasts()
 	m.eta.model.Doubt()
-	if was := m.eta.mix.rules; was != nil && (was.facets != m.rules.facets || !slices.Equal(was.Shared, m.rules.Shared) || !slices.Equal(was.roles, m.rules.roles)) {
-		m.eta.mix = mix{}
-	}
+	m.eta.mix.keepFor(m.rules)
+	// The next tick tells whether the queue is still paused.
+	m.eta.paused = false
 }
 
 func (m *Matcher) abandonForecasts() {

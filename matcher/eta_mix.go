@@ -20,6 +20,13 @@ type mix struct {
 	profiles  eta.Tally[profile]
 }
 
+// keepFor forgets everything if new rules have other roles or facets.
+func (x *mix) keepFor(r *ruleset) {
+	if was := x.rules; was == nil || was.facets != r.facets || !slices.Equal(was.Shared, r.Shared) || !slices.Equal(was.roles, r.roles) {
+		*x = mix{}
+	}
+}
+
 // profile is what, beside its rating, most decides a ticket's wait.
 type profile struct {
 	size int

@@ -254,6 +254,15 @@ func TestAFloodOfJoinsGetsItsBandsETAs(t *testing.T) {
 	assertTrueETAs(t, joins, 1)
 }
 
+func TestAFloodIntoANewQueueSoonGetsShortETAs(t *testing.T) {
+	q := newETAQueue(t, etaRules(10))
+	for i := range 3000 {
+		if eta := q.join(bellRated(q.random)); i > 300 && eta > q.rules.MaxWait/4 {
+			t.Fatalf("join %d has the ETA %v", i, eta)
+		}
+	}
+}
+
 func TestBandsCoverEveryTicketAndHoldStill(t *testing.T) {
 	q := newETAQueue(t, etaRules(10))
 	q.play(3000, 20, bellRated)

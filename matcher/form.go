@@ -36,7 +36,7 @@ func (m *Matcher) form(s *search) {
 		m.remove(e)
 	}
 	m.recycle(b.tickets)
-	m.etaMatched(b.tickets, s.forced, p.now)
+	m.etaMatched(b.tickets, p.now)
 }
 
 // orderTeams sorts the teams by size, and those of one size by their earliest tickets.

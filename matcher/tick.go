@@ -291,5 +291,5 @@ func (m *Matcher) endTimedOut() {
 func (m *Matcher) expire(e *entry) {
 	m.pass.outcome.Expired = append(m.pass.outcome.Expired, e.id)
 	m.remove(e)
-	m.etaExpired(e, m.pass.now)
+	m.etaExpired(e)
 }
