@@ -8,18 +8,13 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-const (
-	// laneWidth is how many messages a lane has in flight before calls gather for a batch.
-	// With two, the service commits one while the other's callers are woken.
-	laneWidth = 2
-	// framingBytes bounds what a batch adds around each item, and around them all.
-	framingBytes = 32
-)
+// framingBytes bounds what a batch adds around each item, and around them all.
+const framingBytes = 32
 
 var errNoResult = errors.New("it lacks a result")
 
-// lane gathers one queue's joins and leaves while earlier ones are in flight.
-// It needs no timer, so a lone caller is never held up.
+// lane holds one queue's joins and leaves back until as many wait as are in flight. A lone caller is thus
+// never held up, and a crowd settles into two halves: one is committed while the other's callers are woken.
 type lane struct {
 	queue   string
 	flying  int
@@ -46,13 +41,13 @@ func (c *courier) enqueue(one *call) {
 func (c *courier) release(f *flight) {
 	if l := f.lane; l != nil {
 		f.lane = nil
-		l.flying--
+		l.flying -= len(f.calls)
 		c.advance(l)
 	}
 }
 
 func (c *courier) advance(l *lane) {
-	if l.flying < laneWidth {
+	if len(l.waiting) >= l.flying {
 		c.flush(l)
 	}
 	if l.flying == 0 {

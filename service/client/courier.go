@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -54,6 +55,8 @@ type flight struct {
 	unfinished int
 	// lane is set while the flight holds back the lane's next batch.
 	lane *lane
+	// overdue frees that place, and tells the calls, if the reply is slow.
+	overdue *time.Timer
 }
 
 // courier carries calls to the service and replies back. It does not retry.
@@ -111,13 +114,10 @@ func (c *courier) stopBatching() {
 	c.unbatched = true
 }
 
-// send dispatches one copy of a call. Its earlier copies are overdue, and stop holding others back.
+// send dispatches one copy of a call.
 func (c *courier) send(one *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for _, overdue := range one.flights {
-		c.release(overdue)
-	}
 	switch {
 	case one.waiting:
 	case one.batchable && !c.unbatched:
@@ -134,8 +134,7 @@ func (c *courier) finish(one *call) {
 	one.finished = true
 	for _, f := range one.flights {
 		if f.unfinished--; f.unfinished == 0 {
-			delete(c.flights, f.id)
-			c.release(f)
+			c.forget(f)
 		}
 	}
 }
@@ -149,12 +148,26 @@ func (c *courier) launch(calls []*call, from *lane) {
 		return
 	}
 	c.flights[f.id] = f
+	f.overdue = time.AfterFunc(firstResend, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if !c.landed(f) {
+			c.release(f)
+			f.fail(errOverdue)
+		}
+	})
 	for _, one := range calls {
 		one.flights = append(slices.DeleteFunc(one.flights, c.landed), f)
 	}
 	if from != nil {
-		from.flying++
+		from.flying += len(calls)
 	}
+}
+
+func (c *courier) forget(f *flight) {
+	delete(c.flights, f.id)
+	f.overdue.Stop()
+	c.release(f)
 }
 
 func (c *courier) landed(f *flight) bool { return c.flights[f.id] == nil }
@@ -207,11 +220,10 @@ func (c *courier) land(id uint64, served bool) *flight {
 	if f == nil {
 		return nil
 	}
-	delete(c.flights, id)
 	if served {
 		c.heardFrom[f.calls[0].queue] = true
 	}
-	c.release(f)
+	c.forget(f)
 	return f
 }
 

@@ -28,42 +28,50 @@ const (
 	busyShare     = 2
 )
 
-// errResend asks for another copy of a call whose batch was refused as a whole.
-var errResend = errors.New("send again")
+var (
+	// errResend asks for another copy of a call whose batch was refused as a whole.
+	errResend = errors.New("send again")
+	// errOverdue says that a copy has had no reply for firstResend. One may still come.
+	errOverdue = errors.New("no reply yet")
+)
 
-// persist sends a call until it has a final outcome.
+// persist sends a call until it has a final outcome. The usual call needs no timer of its own.
 func (c *Client) persist(ctx context.Context, call *call) outcome {
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
 	}
 	defer c.courier.finish(call)
 	tries := attempts{started: time.Now(), resend: firstResend}
-	timer := time.NewTimer(firstResend)
-	defer timer.Stop()
+	var due <-chan time.Time
 	c.courier.send(call)
 	for {
 		select {
 		case <-ctx.Done():
 			return outcome{err: ctx.Err()}
 		case result := <-call.outcomes:
-			if !worthRetrying(result.err) {
+			switch {
+			case result.err == nil:
+				return result
+			case errors.Is(result.err, errOverdue):
+				if due == nil {
+					due = time.After(0)
+				}
+			case worthRetrying(result.err):
+				due = time.After(tries.refused(result.err))
+			default:
 				return result
 			}
-			timer.Reset(tries.refused(result.err))
-		case <-timer.C:
+		case <-due:
 			if err := c.giveUp(call, &tries); err != nil {
 				return outcome{err: err}
 			}
 			c.courier.send(call)
-			timer.Reset(tries.resent())
+			due = time.After(tries.resent())
 		}
 	}
 }
 
 func worthRetrying(err error) bool {
-	if err == nil {
-		return false
-	}
 	for _, passing := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, errResend} {
 		if errors.Is(err, passing) {
 			return true
