@@ -15,7 +15,7 @@ type asking struct {
 // answered charges for a call, and reports whether it said yes.
 func (s *search) answered(yes bool, err error) bool {
 	if s.steps += callSteps; err != nil {
-		s.steps += failedCallSteps
+		s.steps, s.failures = s.steps+failedCallSteps, s.failures+1
 	}
 	if !yes || err != nil {
 		s.refusals++

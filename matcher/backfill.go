@@ -236,10 +236,6 @@ func (m *Matcher) forGame(g *game) *search {
 	if m.rules.WidenBy == Oldest && len(m.deadlines.bookings) > 0 {
 		s.wait = max(s.wait, m.deadlines.bookings[0].entry.wait(now))
 	}
-	if g.tally.players == 0 {
-		// An empty game has no rating, so it looks in the middle of the queue.
-		s.centre = m.everyone.tops[len(m.everyone.tops)/2]
-	}
 	return s
 }
 
@@ -249,6 +245,11 @@ func (s *search) searchNewcomers() {
 		if shelf := &s.queue.shelves.byRole[bits.TrailingZeros64(roles)]; shelf.players < s.ladder.players {
 			s.ladder = shelf
 		}
+	}
+	if l := s.ladder; s.game.tally.players == 0 && l.players > 0 {
+		// An empty game has no rating, so it looks in the middle of the queue.
+		middle := l.blocks[len(l.blocks)/2]
+		s.centre = middle[len(middle)/2].rating
 	}
 	s.searchTeams()
 }

@@ -42,19 +42,33 @@ func (s *search) searchTeams() {
 		return
 	}
 	more := s.gather()
-	s.thorough = !more && len(s.candidates) <= smallPool && !s.forced && s.game == nil && s.queue.affordsThorough()
+	p := &s.queue.pass
+	if !more && len(s.candidates) <= smallPool && !s.forced && s.game == nil && p.underway && p.credit > 0 {
+		s.searchSmallPool()
+		return
+	}
+	s.partial = true
 	s.chooseAmongCandidates()
 	if !s.found && more && s.gatherScarce() {
-		s.patience = max(s.patience, s.steps+s.effort)
+		s.renewPatience()
 		s.chooseAmongCandidates()
 	}
-	s.partial = s.partial || !s.thorough || s.exhausted()
-	if s.thorough && !s.exhausted() {
-		// An exhaustive search must not use up the other venues' steps.
-		s.patience = max(s.patience, s.steps+s.effort)
+}
+
+func (s *search) searchSmallPool() {
+	before := s.steps
+	s.thorough = true
+	s.chooseAmongCandidates()
+	s.partial = s.partial || s.exhausted() || s.failures > 0
+	if !s.exhausted() {
+		// The steps that this took must not count against the other venues.
+		s.renewPatience()
 	}
 	s.thorough = false
+	s.queue.pass.credit -= max(0, s.steps-before-s.effort)
 }
+
+func (s *search) renewPatience() { s.patience = max(s.patience, s.steps+s.effort) }
 
 func (s *search) chooseAmongCandidates() {
 	c := &s.chooser
@@ -72,7 +86,7 @@ func (s *search) chooseAmongCandidates() {
 		s.chooseInRounds()
 	}
 	if !s.found && mayPlan && s.planQuota() {
-		s.patience = max(s.patience, s.steps+s.effort)
+		s.renewPatience()
 		s.chooseInRounds()
 	}
 	c.quota = c.quota[:0]

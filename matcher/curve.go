@@ -58,8 +58,8 @@ func (c Curve) reaches(value float64) time.Duration {
 func (c Curve) fault() string {
 	for i, p := range c {
 		switch {
-		case p.Wait < 0:
-			return fmt.Sprintf("the wait %v is negative", p.Wait)
+		case p.Wait < 0 || p.Wait > longestWait:
+			return fmt.Sprintf("the wait %v must be from 0 to ten years", p.Wait)
 		case !(p.Limit >= 0):
 			return fmt.Sprintf("the limit %v must be 0 or more", p.Limit)
 		case i > 0 && p.Wait <= c[i-1].Wait:

@@ -47,6 +47,7 @@ func New(rules Rules) (*Matcher, error) {
 		players: newIndex((*entry).has),
 		back:    Place{Joined: -never},
 		games:   games{byID: map[string]*game{}},
+		pass:    pass{credit: exhaustiveSteps},
 	}
 	m.emptyLine()
 	return m, nil
@@ -57,6 +58,15 @@ func (m *Matcher) emptyLine() {
 	m.everyone, m.lanes, m.newcomers, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0
 	m.shelves = shelves{make([]ladder, len(m.rules.roles)), make([]ladder, m.rules.largestTeam)}
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
+}
+
+// shrink gives back the memory that an empty queue needed for a rush.
+func (m *Matcher) shrink() {
+	if len(m.players.hashes) > 4*mostSpare {
+		m.tickets, m.players = newIndex(m.tickets.holds), newIndex(m.players.holds)
+		m.emptyLine()
+		m.pass = pass{number: m.pass.number, credit: m.pass.credit}
+	}
 }
 
 // waiting returns the ticket with an id, or nil.

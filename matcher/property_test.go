@@ -67,11 +67,13 @@ func (w *world) randomRules() matcher.Rules {
 		func() { r.Shared = []string{"maps", "mode"}[:1+w.random.IntN(2)] },
 		func() { r.WidenBy = matcher.Newest },
 		func() { r.PartyRating = matcher.Max },
-		func() { r.OnTimeout, r.MinPlayers = matcher.Start, 1+w.random.IntN(r.Teams[0]) },
 	} {
 		if w.oneIn(4) {
 			option()
 		}
+	}
+	if w.oneIn(2) {
+		r.OnTimeout, r.MinPlayers = matcher.Start, 1+w.random.IntN(r.Teams[0])
 	}
 	if size := r.Teams[0]; size >= len(roleNames) && size == slices.Max(r.Teams) && w.oneIn(2) {
 		r.Roles = slices.Repeat(roleNames, size)[:size]

@@ -9,8 +9,11 @@ import (
 const (
 	// smallPool is the most tickets in range for which a search is exhaustive.
 	smallPool = 14
-	// exhaustiveSteps stops an exhaustive search that a script has made too dear.
-	exhaustiveSteps = 4_000_000
+	// exhaustiveSteps stops an exhaustive search that a script has made too dear. It is
+	// also the most credit that a queue saves up for such searches, at tickBudget a tick.
+	exhaustiveSteps = 2_000_000
+	// A split ends at its second failed call to the script, and a search at mostFailures.
+	splitFailures, mostFailures = 2, 64
 	// A tick's turns share tickEffort for improving on the first match that each finds.
 	tickEffort, leastEffort, mostEffort = 400_000, 400, 6000
 	// A search that finds nothing may go on for this many times its effort.
@@ -72,8 +75,8 @@ type task struct {
 	found   bool
 	// retry is when the anchor should look again.
 	retry time.Duration
-	// refusals counts the times that the script said no.
-	refusals int
+	// refusals counts the times that the script said no or failed, and failures the latter.
+	refusals, failures int
 }
 
 // lineup is a match that has not been formed yet.
@@ -144,6 +147,8 @@ func (s *search) exhausted() bool {
 	switch {
 	case s.found:
 		return s.steps > s.effort
+	case s.failures >= mostFailures:
+		return true
 	case s.thorough:
 		return s.steps > exhaustiveSteps
 	}
@@ -185,6 +190,7 @@ func (s *search) searchVenue() {
 	switch {
 	case s.crowdShortfall() > 0:
 		s.giveUp()
+		s.retry = min(s.retry, s.anchor.place.Since+s.rules.MaxWait/2)
 	case s.rules.byRatingAlone && !s.forced && s.gatherSolos():
 		s.byWindows, s.partial = true, true
 		s.searchWindows()

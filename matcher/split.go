@@ -52,7 +52,8 @@ type splitter struct {
 	mean float64
 	// dealing stops at the first split. tight fills the fullest team first, not the emptiest.
 	dealing, tight bool
-	stopAt         int
+	// The split ends when the search has taken stopAt steps, or seen failAt failures.
+	stopAt, failAt int
 	improved       bool
 }
 
@@ -75,7 +76,7 @@ func (s *search) split(t *tally) bool {
 	}
 	sp.merit.rivals = float64(len(blank.sides) - 1)
 	s.linePicks()
-	sp.improved = false
+	sp.improved, sp.failAt = false, s.failures+splitFailures
 	quick := len(sp.picks) <= fewTickets && len(blank.sides) == 2
 	if !quick && (s.deal(false) || s.deal(true)) {
 		s.balance()
@@ -152,7 +153,7 @@ func (s *search) place(n int) bool {
 	}
 	first := sp.likeliest(p.size)
 	for team, k := first, 0; first >= 0 && k < len(sp.sides); team, k = (team+1)%len(sp.sides), k+1 {
-		if s.steps++; s.steps > sp.stopAt || !sp.dealing && s.exhausted() {
+		if s.steps++; s.steps > sp.stopAt || s.failures >= sp.failAt || !sp.dealing && s.exhausted() {
 			break
 		}
 		was := sp.sides[team]

@@ -24,6 +24,8 @@ type pass struct {
 	now    time.Duration
 	number uint32
 	budget int
+	// credit, while above 0, allows exhaustive searches. It carries over from tick to tick.
+	credit int
 	// effort is how long each turn may improve on the first match that it finds.
 	effort   int
 	underway bool
@@ -48,6 +50,8 @@ func (m *Matcher) Tick(now time.Duration) Outcome {
 		m.takeTurns()
 		m.endTimedOut()
 		p.underway = false
+	} else {
+		m.shrink()
 	}
 	m.etaTicked(now, false)
 	return p.outcome
@@ -67,7 +71,7 @@ func (m *Matcher) Expire(now time.Duration) []string {
 
 func (m *Matcher) begin(now time.Duration) *pass {
 	p := &m.pass
-	p.now, p.budget = now, tickBudget
+	p.now, p.budget, p.credit = now, tickBudget, min(p.credit+tickBudget, exhaustiveSteps)
 	p.number++
 	p.outcome = Outcome{Matches: emptied(p.outcome.Matches), Expired: emptied(p.outcome.Expired)}
 	p.teams, p.seats = emptied(p.teams), emptied(p.seats)
@@ -179,8 +183,6 @@ func (m *Matcher) awaitsTurn(e *entry) bool { return !e.gone && e.turn != m.pass
 
 // hasBudget reports whether the tick may take more booked turns. A small queue is always searched in full.
 func (m *Matcher) hasBudget() bool { return m.pass.budget > 0 || m.Len() <= smallPool }
-
-func (m *Matcher) affordsThorough() bool { return m.pass.underway && m.hasBudget() }
 
 // wakeNeighbours tells the sleeping tickets near e, for whom e may be the missing
 // player. Those that are older and have e in range take their turns before it.

@@ -1,0 +1,68 @@
+package matcher
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestALadderStaysInOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var l ladder
+	var want []*entry
+	for step := range 20_000 {
+		if growing := step/2000%2 == 0; len(want) == 0 || (random.IntN(10) > 0) == growing {
+			e, latest := &entry{id: fmt.Sprint(step), rating: float64(random.IntN(40)), place: Place{Order: uint64(step)}}, random.IntN(4) > 0
+			if !latest {
+				e.place.Order = random.Uint64N(e.place.Order + 1)
+			}
+			l.insert(e, latest)
+			at := slices.IndexFunc(want, func(o *entry) bool { return o.rating > e.rating || o.rating == e.rating && byAge(o, e) > 0 })
+			if at < 0 {
+				at = len(want)
+			}
+			want = slices.Insert(want, at, e)
+		} else {
+			at := random.IntN(len(want))
+			l.remove(want[at])
+			want = slices.Delete(want, at, at+1)
+		}
+		if step%100 == 0 && !slices.EqualFunc(slices.Collect(l.up(position{})), want, func(r rung, e *entry) bool { return r.entry == e }) {
+			t.Fatalf("out of order after step %d", step)
+		}
+	}
+}
+
+func TestEveryIndexEmpties(t *testing.T) {
+	m, err := New(Rules{
+		Teams: []int{2, 2}, Roles: []string{"a", "b"}, RatingGap: Curve{{Limit: 1}}, LatencyMS: Curve{{Limit: 50}},
+		Shared: []string{"build"}, MaxWait: time.Minute,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	random, now := rand.New(rand.NewPCG(1, 0)), time.Duration(0)
+	for i := range 20_000 {
+		ticket := Ticket{ID: fmt.Sprint(i), Attributes: map[string][]string{"build": {fmt.Sprint(random.IntN(20))}}}
+		for p := range 1 + i%2 {
+			ticket.Players = append(ticket.Players, Player{ID: fmt.Sprint(i, "+", p), Rating: float64(random.IntN(50)), LatencyMS: map[string]float64{"eu": 1}})
+		}
+		if _, err := m.Join(ticket, now); err != nil {
+			t.Fatal(err)
+		}
+		if m.Leave(fmt.Sprint(i - random.IntN(500))); i%100 == 0 {
+			now += time.Second
+			m.Tick(now)
+		}
+	}
+	m.Tick(now + time.Hour)
+	left := []int{m.tickets.len, m.players.len, len(m.lanes), m.awkward, len(m.newcomers), len(m.turns.bookings), len(m.deadlines.bookings)}
+	for _, l := range slices.Concat(m.shelves.byRole, m.shelves.bySize, []ladder{m.everyone}) {
+		left = append(left, l.players, len(l.blocks))
+	}
+	if slices.ContainsFunc(left, func(n int) bool { return n != 0 }) {
+		t.Errorf("left over: %v", left)
+	}
+}
