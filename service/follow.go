@@ -17,7 +17,9 @@ const (
 	pollInterval = 40 * time.Millisecond
 	// silenceLimit is how long a leader may be subscribed but unresponsive, as a frozen process is.
 	// One whose connection is gone is replaced at once.
-	silenceLimit    = 750 * time.Millisecond
+	silenceLimit = 750 * time.Millisecond
+	// stuckLimit is how long a leader may answer pings but append nothing, as one that hangs on a write does.
+	stuckLimit      = 3 * probeInterval
 	minPingTimeout  = 200 * time.Millisecond
 	takeoverTimeout = time.Second
 	// termLength is in base 32, so a term is 80 random bits.
@@ -35,8 +37,8 @@ type victory struct {
 type follower struct {
 	*Service
 	replica *journal.Replica
-	// heard is when the leader last answered or appended.
-	heard time.Time
+	// appended is when the journal last grew, and heard when it did or the leader answered.
+	appended, heard time.Time
 	// stopRefusing is set while this process answers busy because the journal refuses it.
 	stopRefusing func()
 	reported     string
@@ -44,7 +46,7 @@ type follower struct {
 
 // follow returns a victory, or nil once ctx ends or the service cannot go on.
 func (s *Service) follow(ctx context.Context) (*victory, error) {
-	f := follower{Service: s, replica: s.journal.NewReplica(), heard: time.Now()}
+	f := follower{Service: s, replica: s.journal.NewReplica()}
 	defer f.endRefusal()
 	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
 		won, err := f.step(ctx)
@@ -65,40 +67,52 @@ func (s *Service) follow(ctx context.Context) (*victory, error) {
 	return nil, nil
 }
 
+// step takes over only if the journal has stood still since its last leader was found gone.
+// Otherwise it would depose a leader that is merely slow to answer, or the standby that has just won.
 func (f *follower) step(ctx context.Context) (*victory, error) {
+	if _, err := f.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	for !f.leaderLives(ctx) {
+		switch moved, err := f.catchUp(ctx); {
+		case err != nil:
+			return nil, err
+		case !moved:
+			return f.takeOver(ctx)
+		}
+	}
+	f.reported = ""
+	f.endRefusal()
+	f.setRole(Standby, nil)
+	return nil, nil
+}
+
+func (f *follower) catchUp(ctx context.Context) (moved bool, err error) {
 	before := f.replica.Sequence()
-	if err := f.replica.CatchUp(ctx); err != nil {
-		return nil, err
+	err = f.replica.CatchUp(ctx)
+	if moved = f.replica.Sequence() != before; moved {
+		f.heard, f.appended = time.Now(), time.Now()
 	}
-	if f.replica.Sequence() != before {
-		f.heard = time.Now()
-	}
-	if f.leaderLives(ctx) || ctx.Err() != nil {
-		return nil, nil
-	}
-	if err := f.replica.CatchUp(ctx); err != nil {
-		return nil, err
-	}
-	return f.takeOver(ctx)
+	return moved, err
 }
 
 // leaderLives asks the leader of the journal's last term. A wrong "no" is safe: the takeover fences that leader.
 func (f *follower) leaderLives(ctx context.Context) bool {
-	if f.replica.Term == "" {
+	if f.replica.Term == "" || time.Since(f.appended) > stuckLimit {
 		return false
 	}
 	ctx, cancel := context.WithTimeout(ctx, max(silenceLimit-time.Since(f.heard), minPingTimeout))
 	defer cancel()
+	asked := f.clock.ms()
 	pong, err := f.nc.RequestWithContext(ctx, f.presenceSubject(f.replica.Term), nil)
 	if err != nil {
 		return false
 	}
-	if ms, err := strconv.ParseInt(string(pong.Data), 10, 64); err == nil {
+	// A time within the round trip agrees with this clock. Taking it would lose the pong's delay at each takeover.
+	if ms, err := strconv.ParseInt(string(pong.Data), 10, 64); err == nil && (ms < asked || ms > f.clock.ms()) {
 		f.clock.set(ms)
 	}
-	f.heard, f.reported = time.Now(), ""
-	f.endRefusal()
-	f.setRole(Standby, nil)
+	f.heard = time.Now()
 	return true
 }
 
@@ -118,10 +132,15 @@ func (f *follower) takeOver(ctx context.Context) (*victory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := f.journal.Append(ctx, &journal.Entry{Term: term, AtMS: clock.ms()}, takeoverTimeout); err != nil {
-		return nil, errors.Join(err, presence.Unsubscribe())
+	if _, err = f.journal.Append(ctx, &journal.Entry{Term: term, AtMS: clock.ms()}, takeoverTimeout); err == nil {
+		return &victory{term, f.replica, presence}, nil
 	}
-	return &victory{term, f.replica, presence}, nil
+	_ = presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+	if f.endRefusal(); !errors.Is(err, journal.ErrFenced) && !passing(err) && ctx.Err() == nil {
+		// Only here is it known that nobody leads. A busy would otherwise overtake the leader's replies.
+		f.stopRefusing = f.refuseRequests(err)
+	}
+	return nil, err
 }
 
 // recover deals with a failed read or takeover. It returns an error only if the service cannot go on.
@@ -135,8 +154,6 @@ func (f *follower) recover(ctx context.Context, cause error) error {
 		}
 	}
 	if !lostRace && !passing(cause) {
-		f.endRefusal()
-		f.stopRefusing = f.refuseRequests(cause)
 		pause(ctx, retryPause)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {

@@ -147,16 +147,21 @@ func (s *Service) setClaims(claims registry.Claims) {
 	s.announceChange()
 }
 
-// watchClaims keeps the last claims while the registry is out of reach.
-func (s *Service) watchClaims(ctx context.Context) {
+// watchSystem follows the claims, and makes again a stream that has been deleted. It keeps the last claims while the registry is out of reach.
+func (s *Service) watchSystem(ctx context.Context) {
 	for pause(ctx, claimsInterval); ctx.Err() == nil; pause(ctx, claimsInterval) {
 		// A read that overlapped a reload's claim could put older claims in its place.
 		if !s.reloading.TryLock() {
 			continue
 		}
 		attempt, cancel := context.WithTimeout(ctx, claimsInterval/2)
-		if claims, err := s.registry.Read(attempt); err == nil {
+		_, known := s.served()
+		claims, err := s.registry.Refresh(attempt, known)
+		if err == nil {
 			s.setClaims(claims)
+		}
+		if errors.Is(err, jetstream.ErrStreamNotFound) || s.Ready() != nil && s.Info().Role == Leader {
+			_, _ = s.ensureStreams(attempt) // the next round tries again, and Ready tells of the trouble
 		}
 		cancel()
 		s.reloading.Unlock()

@@ -133,7 +133,7 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 	go func() {
 		defer close(s.done)
 		var watcher sync.WaitGroup
-		watcher.Go(func() { s.watchClaims(life) })
+		watcher.Go(func() { s.watchSystem(life) })
 		s.err = s.run(life)
 		stop()
 		watcher.Wait()

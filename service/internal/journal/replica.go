@@ -77,8 +77,7 @@ func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	j, before := r.journal, r.journal.last
-	messages, err := jetstreamext.GetBatch(ctx, j.js, j.name, readMessages,
-		jetstreamext.GetBatchSeq(j.last+1), jetstreamext.GetBatchSubject(j.subject), jetstreamext.GetBatchMaxBytes(readBytes))
+	messages, err := jetstreamext.GetBatch(ctx, j.js, j.name, readMessages, jetstreamext.GetBatchSeq(j.last+1), jetstreamext.GetBatchMaxBytes(readBytes))
 	if err != nil {
 		return false, err
 	}
@@ -88,6 +87,10 @@ func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
 		}
 		if err != nil {
 			return false, err
+		}
+		// Only before the first message of an answer is a gap the stream's own. A later one may be a message lost on its way.
+		if msg.Sequence != j.last+1 && msg.Header.Get(jetstream.LastSequenceHeader) != "0" {
+			return false, nil
 		}
 		if err := r.take(msg); err != nil {
 			return false, fmt.Errorf("%w: message %d: %w", ErrUnreadable, msg.Sequence, err)
@@ -136,7 +139,10 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 
 func (r *Replica) apply(entry *Entry, sequence uint64) error {
 	r.Term, r.AtMS, r.Bytes = entry.Term, entry.AtMS, r.Bytes+entry.Bytes()
-	r.Unpublished = slices.DeleteFunc(r.Unpublished, func(c Committed) bool { return c.Sequence <= entry.Published })
+	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published {
+		r.Unpublished[0] = Committed{}
+		r.Unpublished = r.Unpublished[1:]
+	}
 	if len(entry.Events) > 0 {
 		r.Unpublished = append(r.Unpublished, Committed{entry.Term, sequence, entry.Events})
 	}

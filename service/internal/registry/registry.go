@@ -2,6 +2,7 @@
 package registry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,6 +103,16 @@ func (r *Registry) Claim(ctx context.Context, shard string, queues []string) (Cl
 					ErrClaimed, owner, queue, queue, shard)
 			}
 			claims[queue] = shard
+		}
+		return nil
+	})
+}
+
+// Refresh returns the present claims, once it has put back any known one that the stream has lost. Nothing else ends a claim.
+func (r *Registry) Refresh(ctx context.Context, known Claims) (Claims, error) {
+	return r.update(ctx, func(claims Claims) error {
+		for queue, shard := range known {
+			claims[queue] = cmp.Or(claims[queue], shard)
 		}
 		return nil
 	})
