@@ -63,7 +63,11 @@ func TestCommandsThatAreNotRunHaveRealFlags(t *testing.T) {
 				continue
 			}
 			for _, args := range regexp.MustCompile(`(?m)^muster [^#|&>\\\n]*`).FindAllString(b.commands(), -1) {
-				run(t, nil, "sh", "-c", fmt.Sprintf("%q %s --help", binary, strings.TrimPrefix(args, "muster ")))
+				// The reader's files are not here, so only a complaint about the command line counts.
+				output, _ := command(nil, "sh", "-c", fmt.Sprintf("%q %s --help", binary, strings.TrimPrefix(args, "muster "))).CombinedOutput()
+				if !regexp.MustCompile(`Usage:|no such file`).Match(output) {
+					t.Errorf("%s: %s", args, output)
+				}
 			}
 		}
 	})
@@ -82,7 +86,7 @@ func (p page) script() (script string) {
 		if b.file != "" {
 			script += fmt.Sprintf("cat >%s <<'END'\n%sEND\n", b.file, b.code)
 		} else if !b.notRun {
-			script += strings.ReplaceAll(serveInBackground.ReplaceAllString(b.commands(), "$1"), "./muster ", "muster ")
+			script += serveInBackground.ReplaceAllString(strings.ReplaceAll(b.commands(), "go run ./cmd/muster ", "muster "), "$1")
 		}
 	}
 	return script

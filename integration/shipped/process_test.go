@@ -86,7 +86,7 @@ func (p *process) await(pattern string) string {
 }
 
 // These ports are below those that the system hands out, so none is taken between the check and its use.
-const firstPort, portCount = 12000, 18000
+const firstPort, portCount = 10_000, 10_000
 
 var (
 	portOffset = rand.Int32N(portCount)

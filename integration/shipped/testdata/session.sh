@@ -59,13 +59,5 @@ curl() { settle && command curl --fail-with-body --silent --show-error "$@"; }
 
 node() { settle && command node "$@"; }
 
-go() {
-	case $1 in
-	run) command go build -C "$checkout" -o "$TMPDIR/program" "$2" && settle && briefly "$TMPDIR/program" "${@:3}" ;;
-	install | build) command go build -C "$checkout" -o /dev/null "${@: -1}" ;;
-	*) echo "mark this block as not run" >&2 && false ;;
-	esac
-}
-
 # The built-in queues, for a page that starts no server of its own.
 serve --data "$TMPDIR/data"
