@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/client"
 	"github.com/muster/muster/service/servicetest"
@@ -234,6 +236,12 @@ func TestAGroupGetsEachMatchOnceItsWorkerSucceeds(t *testing.T) {
 	late := pairUp(ctx, c, "duel", "y", "z")
 	equal(t, "next match", <-handled, late.ID)
 	equal(t, "distinct matches", len(distinct), matches)
+
+	// A group that NATS has lost, as with an emptied store, starts again.
+	check(t, must(jetstream.New(muster.Connect())).DeleteConsumer(ctx, codec.DefaultPrefix.EventStream(), group.Name))
+	for range matches + 1 {
+		<-handled
+	}
 	stop()
 	check(t, errors.Join(<-stopped, <-stopped))
 

@@ -19,7 +19,8 @@ const (
 	defaultRedeliverAfter = 10 * time.Second
 	defaultRetryAfter     = time.Second
 	// pullWait bounds how long a pull that a NATS restart has lost goes unnoticed.
-	pullWait = 2 * time.Second
+	pullWait  = 2 * time.Second
+	warnEvery = 10 * time.Second
 )
 
 // Group describes workers, in any number of processes, that share the matches among them.
@@ -61,7 +62,7 @@ func (c *Client) Consume(ctx context.Context, group Group, handle Handler) error
 	}
 	ctx, cancel := c.whileOpen(ctx)
 	defer cancel()
-	for {
+	for told := (time.Time{}); ; sleep(ctx, longestPause) {
 		err := c.consumeUntilFault(ctx, js, config, group, handle)
 		if ctx.Err() != nil {
 			return nil
@@ -69,15 +70,20 @@ func (c *Client) Consume(ctx context.Context, group Group, handle Handler) error
 		if c.cannotConsume(err) {
 			return err
 		}
-		group.Logger.Warn("cannot read the stream of matches; trying again", "error", err)
-		sleep(ctx, longestPause)
+		if time.Since(told) > warnEvery {
+			told = time.Now()
+			group.Logger.Warn("cannot read the stream of matches; trying again", "error", err)
+		}
 	}
 }
 
-func sleep(ctx context.Context, pause time.Duration) {
+// sleep reports whether ctx outlived the pause.
+func sleep(ctx context.Context, pause time.Duration) bool {
 	select {
 	case <-ctx.Done():
+		return false
 	case <-time.After(pause):
+		return true
 	}
 }
 
@@ -149,7 +155,7 @@ func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler) {
 	}
 	working, done := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for sleep(working, g.RedeliverAfter/callsPerTTL); working.Err() == nil; sleep(working, g.RedeliverAfter/callsPerTTL) {
+		for sleep(working, g.RedeliverAfter/callsPerTTL) {
 			_ = msg.InProgress()
 		}
 	}()

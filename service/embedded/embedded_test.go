@@ -157,6 +157,7 @@ func TestRefusalsNameTheFix(t *testing.T) {
 		{listen: freePort, token: "t", config: "http: 0.0.0.0:-1", want: "monitoring"},
 		{listen: ":0", token: "t", config: "http_port: -1", want: "http: 127.0.0.1:8222"},
 		{listen: ":0", token: "t", config: "prof_port: -1", want: "prof_port"},
+		{listen: freePort, config: "\ufeffping_max: 3\r\n", want: "byte order mark"},
 		{listen: "4222", want: "write host:port"},
 		{listen: freePort, config: "nonsense {", want: "nats.conf"},
 	} {

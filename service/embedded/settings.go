@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"github.com/nats-io/nats-server/v2/server"
 )
@@ -46,7 +47,8 @@ func readConfig(path, token string) (*server.Options, error) {
 	if err := settings.ProcessConfigFile(path); err != nil {
 		// An error may hold only warnings.
 		if faults, ok := err.(interface{ Errors() []error }); !ok || len(faults.Errors()) > 0 {
-			return nil, fmt.Errorf("NATS config %s: %s", path, redact(err.Error()))
+			cause := strings.ReplaceAll(redact(err.Error()), `"\ufeff`, `(save the file without its byte order mark) "`)
+			return nil, fmt.Errorf("NATS config %s: %s", path, cause)
 		}
 	}
 	if !hasClientLogins(settings) {
