@@ -255,10 +255,12 @@ func (w *world) expire(ids []string) {
 
 // playEverything mixes all the operations.
 func (w *world) playEverything(ticks int) {
-	rate := 1 + w.random.IntN(8)
+	rarity := []int{1, 2, 5, 15, 40}[w.random.IntN(5)]
 	for range ticks {
-		for range w.random.IntN(rate + 1) {
-			w.join()
+		for range 4 {
+			if w.oneIn(rarity) {
+				w.join()
+			}
 		}
 		for _, op := range []struct {
 			oneIn int
@@ -301,7 +303,7 @@ const (
 
 func TestNoPromiseIsBrokenAtAnySize(t *testing.T) {
 	counts := map[string]int{}
-	eachSeed(t, 60, func(t *testing.T, seed uint64) {
+	eachSeed(t, 100, func(t *testing.T, seed uint64) {
 		t.Helper()
 		newWorld(t, seed, slices.Concat(smallShapes, largeShapes), counts).playEverything(150)
 	})
