@@ -1,0 +1,163 @@
+package integration
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/integration/internal/rig"
+	"github.com/muster/muster/service"
+)
+
+func awaitRed(t *testing.T, p *rig.Process) (reason string) {
+	t.Helper()
+	rig.Eventually(t, "/readyz is red", func() bool {
+		var status int
+		status, reason = p.Get("/readyz")
+		return status == http.StatusServiceUnavailable
+	})
+	if status, _ := p.Get("/healthz"); status != http.StatusOK {
+		t.Errorf("/healthz gives %d, which would get the process restarted", status)
+	}
+	return reason
+}
+
+func TestALostConnectionTurnsReadyzRedUntilItIsBack(t *testing.T) {
+	t.Parallel()
+	_, address := rig.NATS(t, rig.JetStream(t))
+	w, link := dial(t, address), rig.NewLink(t, address)
+	p := rig.Muster(t, "muster", "--config", rig.File(t, "muster.yaml", duelConfig), "--server", link.Address).Start().AwaitReady()
+	w.ask("duel.join", solo("a", 0), queued)
+	for _, outage := range []rig.LinkState{rig.Cut, rig.Stalled} {
+		link.Set(outage)
+		awaitRed(t, p)
+		link.Set(rig.Up)
+		p.AwaitReady()
+		w.await("duel.status", `{"ticket": "a"}`, queued)
+	}
+}
+
+// smallDisk returns a folder on a file system of its own, and a function that leaves it only so many bytes.
+func smallDisk(t *testing.T) (dir string, leave func(free int64)) {
+	t.Helper()
+	dir = t.TempDir()
+	if output, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=32m", "tmpfs", dir).CombinedOutput(); err != nil {
+		t.Skipf("it needs the right to mount a tmpfs: %s", strings.Join(strings.Fields(string(output)), " "))
+	}
+	t.Cleanup(func() { rig.Check(t, exec.Command("umount", dir).Run()) })
+	return dir, func(free int64) {
+		filler := must(os.Create(filepath.Join(dir, "filler")))
+		defer filler.Close()
+		size, _ := filler.Write(make([]byte, 32<<20)) // it is meant to run out of space
+		rig.Check(t, filler.Truncate(max(0, max(int64(size), must(filler.Stat()).Size())-free)))
+	}
+}
+
+func TestAFullDiskRefusesWorkUntilThereIsRoom(t *testing.T) {
+	t.Parallel()
+	dir, leave := smallDisk(t)
+	p, address := rig.Embedding(t, "muster", duelConfig, "--data", dir)
+	p.Start().AwaitReady()
+	w := dial(t, address)
+	w.ask("duel.join", solo("stays", 0), queued)
+	w.ask("duel.join", solo("goes", 1000), queued)
+
+	leave(2 << 20)
+	mustContain(t, awaitRed(t, p), "disk")
+	w.ask("duel.join", solo("new", 0), refused("busy"))
+	w.ask("duel.leave", `{"ticket": "goes"}`, `{"state": "left"}`)
+
+	leave(0)
+	var acknowledged []string
+	rig.Eventually(t, "a write fails", func() bool {
+		ticket := fmt.Sprintf("%064d", len(acknowledged))
+		msg, err := w.nc.Request("mm.queue.duel.leave", fmt.Appendf(nil, `{"ticket": %q}`, ticket), time.Second)
+		if err == nil && w.decode(msg)["state"] == "left" {
+			acknowledged = append(acknowledged, ticket)
+			return false
+		}
+		return true
+	})
+	awaitRed(t, p)
+
+	leave(32 << 20)
+	p.AwaitReady()
+	for _, ticket := range append(acknowledged, "goes") {
+		w.await("duel.status", fmt.Sprintf(`{"ticket": %q}`, ticket), `{"state": "left"}`)
+	}
+	formed := w.subscribe("mm.match.formed.duel")
+	w.await("duel.join", solo("new", 0), `{"state": "*"}`)
+	wire{t, w.nc, codec.MessagePack}.hear(formed, `{"teams": [{"players": [{"id": "stays"}]}, {}]}`)
+}
+
+// slowDisk holds up every commit until it is read.
+func slowDisk(t *testing.T) (disk io.Writer, release func()) {
+	t.Helper()
+	reader, writer := io.Pipe()
+	t.Cleanup(func() { _ = reader.Close() })
+	return writer, func() { go func() { _, _ = io.Copy(io.Discard, reader) }() }
+}
+
+func TestOverloadRefusesJoinsAtOnceAndLetsLeavesIn(t *testing.T) {
+	t.Parallel()
+	const pending, flood = 100, 5000
+	l := newLab(t, codec.JSON)
+	options := l.options(fmt.Sprintf("max_pending: %d\n%s", pending, duelConfig))
+	disk, release := slowDisk(t)
+	options.Record = disk
+	l.serve(l.server.URL(), options)
+	defer release()
+	l.ask("duel.join", solo("first", 0), queued)
+
+	replies := l.subscribe("replies")
+	for i := range flood {
+		rig.Check(t, l.nc.PublishRequest("mm.queue.duel.join", "replies", []byte(solo(fmt.Sprint(i), 0))))
+	}
+	rig.Check(t, l.nc.PublishRequest("mm.queue.duel.leave", "replies", []byte(`{"ticket": "first"}`)))
+	for range flood - pending { // all before the journal has moved
+		l.match(l.decode(must(replies.NextMsg(rig.Patience))), refused("busy"))
+	}
+	release()
+	states := map[any]int{}
+	for range pending + 1 {
+		states[l.decode(must(replies.NextMsg(rig.Patience)))["state"]]++
+	}
+	l.ask("duel.stats", "", fmt.Sprintf(`{"waiting": %d, "left": 1}`, states["queued"]))
+}
+
+func TestAStandbyReplacesALeaderThatAnswersPingsButHangs(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, codec.JSON)
+	options := l.options(duelConfig)
+	disk, release := slowDisk(t)
+	options.Record = disk
+	l.serve(l.server.URL(), options)
+	defer release()
+	l.serve(l.server.URL(), l.options(duelConfig))
+	l.ask("duel.join", solo("a", 0), queued)
+	l.await("duel.status", `{"ticket": "a"}`, queued)
+}
+
+func TestDeletedStreamsComeBack(t *testing.T) {
+	t.Parallel()
+	l := servedLab(t, codec.JSON, duelConfig)
+	js, left := must(jetstream.New(l.nc)), l.subscribe("mm.ticket.left.duel")
+	rig.Check(t, js.DeleteStream(t.Context(), "MM_EVENTS"))
+	l.ask("duel.leave", `{"ticket": "a"}`, `{"state": "left"}`)
+	l.hear(left, `{"ticket": "a"}`)
+
+	rig.Check(t, js.DeleteStream(t.Context(), "MM_REGISTRY"))
+	rig.Eventually(t, "the queue is claimed again", func() bool {
+		claims, _ := service.Queues(t.Context(), l.nc, codec.DefaultPrefix)
+		return claims["duel"] == "main"
+	})
+}

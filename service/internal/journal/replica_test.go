@@ -1,0 +1,59 @@
+package journal
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/service/embedded"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// loseOnce relays direct gets from the API prefix "lossy", but drops the first answer that carries a sequence.
+func loseOnce(nc *nats.Conn, sequence string) {
+	must(nc.Subscribe("lossy.DIRECT.GET.*", func(request *nats.Msg) {
+		_ = nc.PublishRequest("$JS.API"+request.Subject[len("lossy"):], "relay."+request.Reply, request.Data)
+	}))
+	must(nc.Subscribe("relay.>", func(answer *nats.Msg) {
+		if answer.Header.Get(jetstream.SequenceHeader) == sequence {
+			sequence = "none"
+			return
+		}
+		_ = nc.PublishMsg(&nats.Msg{Subject: answer.Subject[len("relay."):], Header: answer.Header, Data: answer.Data})
+	}))
+}
+
+func TestAMessageLostOnItsWayIsReadAgain(t *testing.T) {
+	for _, lost := range []string{"1", "2", "3"} {
+		server := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: t.TempDir()}))
+		defer server.Close()
+		nc := must(server.Connect())
+		defer nc.Close()
+		js := must(jetstream.New(nc))
+		written := New(js, "mm", "main")
+		must(js.CreateStream(t.Context(), written.StreamConfig()))
+		for range 3 {
+			must(written.Append(t.Context(), &Entry{Term: "t", Events: []Event{{Name: "match.formed"}}}, time.Minute))
+		}
+
+		loseOnce(nc, lost)
+		replica := New(must(jetstream.NewWithAPIPrefix(nc, "lossy")), "mm", "main").NewReplica()
+		err := replica.CatchUp(t.Context())
+		var read []uint64
+		for _, entry := range replica.Unpublished {
+			read = append(read, entry.Sequence)
+		}
+		if err != nil || !slices.Equal(read, []uint64{1, 2, 3}) {
+			t.Errorf("with message %s lost: read %v, %v", lost, read, err)
+		}
+	}
+}
