@@ -1,0 +1,33 @@
+package state
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestTheColdIndexAgreesWithAListAsItGrowsAndShrinks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	var index coldIndex
+	var cells []cell
+	// Few hashes, around the table's end, make long runs that wrap.
+	someHash := func() uint32 { return uint32(random.IntN(3000) - 1500) }
+	for step := range 12_000 {
+		if growing := step < 5000; len(cells) == 0 || (random.IntN(5) > 0) == growing {
+			cells = append(cells, cell{someHash(), slot(1 + random.IntN(50))})
+			index.insert(cells[len(cells)-1])
+		} else {
+			i := random.IntN(len(cells))
+			index.remove(cells[i])
+			cells = slices.Delete(cells, i, i+1)
+		}
+		hash := someHash()
+		found := index.find(hash)
+		if !slices.Contains(cells, cell{hash, found}) && (found != 0 || slices.ContainsFunc(cells, func(c cell) bool { return c.hash == hash })) {
+			t.Fatalf("step %d: hash %d gave slot %d", step, hash, found)
+		}
+	}
+	if len(index.cells) != minCells {
+		t.Errorf("%d cells for %d hashes", len(index.cells), len(cells))
+	}
+}

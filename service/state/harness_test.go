@@ -1,0 +1,195 @@
+package state
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+)
+
+// table is a leader on a virtual clock, with the journal and the events that it has made.
+type table struct {
+	*testing.T
+	leader  *Leader
+	config  *config.Config
+	now     int64
+	terms   int
+	journal []byte
+	events  []codec.Event
+	notices map[string][]*codec.TicketState
+}
+
+// newTable serves a queue q with the given rules, and a duel queue named other.
+func newTable(t *testing.T, rules string) *table {
+	t.Helper()
+	tb := &table{T: t, notices: map[string][]*codec.TicketState{}}
+	tb.config = tb.parse(rules)
+	tb.restart()
+	return tb
+}
+
+func (tb *table) parse(rules string) *config.Config {
+	tb.Helper()
+	cfg, err := config.Parse([]byte("queues: {q: {" + rules + "}, other: {teams: [1, 1], rating_gap: .inf}}"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return cfg
+}
+
+func (tb *table) reload(rules string) {
+	tb.config = tb.parse(rules)
+	tb.leader.Configure(tb.config, tb.now)
+}
+
+// restart puts a new leader on a shard built from the journal.
+func (tb *table) restart() {
+	tb.Helper()
+	if tb.leader != nil {
+		tb.journal = append(tb.journal, tb.leader.TakeRecords(nil)...)
+	}
+	shard := newColdShard()
+	if err := shard.Apply(tb.journal); err != nil {
+		tb.Fatal(err)
+	}
+	tb.terms++
+	tb.leader = shard.Lead(tb.config, fmt.Sprint(tb.terms), tb.now, tb)
+}
+
+// newColdShard freezes nearly everything, so that tests meet frozen tickets as a busy shard does.
+func newColdShard() *Shard {
+	shard := New()
+	shard.shelf.warmLimit = 2
+	return shard
+}
+
+func (s *Shard) thawAll() {
+	for _, q := range s.queues {
+		for _, r := range q.retained {
+			s.thaw(r.slot)
+		}
+	}
+}
+
+func (tb *table) Event(event codec.Event) { tb.events = append(tb.events, event) }
+func (tb *table) Matched(Quality)         {}
+
+func (tb *table) Notify(player string, state *codec.TicketState) {
+	tb.notices[player] = append(tb.notices[player], state)
+}
+
+func (tb *table) pass(ms int64) {
+	tb.now += ms
+	for next := tb.leader.NextTick(); next <= tb.now; next = tb.leader.NextTick() {
+		tb.leader.Tick(next)
+	}
+}
+
+// request reads "op" or "op.player" in queue q, or "queue/op".
+func (tb *table) request(subject, body string, args ...any) codec.Request {
+	tb.Helper()
+	queue, op, named := strings.Cut(subject, "/")
+	if !named {
+		queue, op = "q", subject
+	}
+	request, err := codec.DecodeRequest(codec.DefaultPrefix.Route("mm.queue."+queue+"."+op), fmt.Appendf(nil, body, args...))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return request
+}
+
+func (tb *table) do(subject, body string, args ...any) codec.Reply {
+	tb.Helper()
+	reply, err := tb.leader.Handle(tb.request(subject, body, args...), tb.now)
+	if err != nil {
+		tb.Fatalf("%s: %v", subject, err)
+	}
+	return reply
+}
+
+func (tb *table) refused(code codec.Code, subject, body string, args ...any) *codec.Error {
+	tb.Helper()
+	written := len(tb.leader.records.Data)
+	reply, err := tb.leader.Handle(tb.request(subject, body, args...), tb.now)
+	if err == nil || err.Code != code || len(tb.leader.records.Data) != written {
+		tb.Fatalf("%s: got %+v, %v; want %s and no change", subject, reply, err, code)
+	}
+	return err
+}
+
+// join queues one ticket for each name. "a+b" is a party, whose ticket is named after a.
+func (tb *table) join(names ...string) {
+	tb.Helper()
+	for _, name := range names {
+		tb.do("join", `{%s}`, party(name))
+	}
+}
+
+func party(name string) string {
+	ids := strings.Split(name, "+")
+	return fmt.Sprintf(`"ticket":"t%s","players":[{"rating":1,"id":"%s"}]`, ids[0], strings.Join(ids, `"},{"rating":1,"id":"`))
+}
+
+func (tb *table) status(player string) *codec.TicketState {
+	tb.Helper()
+	return tb.do("status", `{"player":%q}`, player).(*codec.TicketState)
+}
+
+// expect checks the state, with any reason after a colon, of each player's ticket.
+func (tb *table) expect(want string, players ...string) {
+	tb.Helper()
+	for _, player := range players {
+		state := tb.status(player)
+		if got := strings.TrimSuffix(string(state.State)+":"+state.Reason, ":"); got != want {
+			tb.Fatalf("%s is %s, want %s", player, got, want)
+		}
+	}
+}
+
+func (tb *table) matchOf(player string) string {
+	tb.Helper()
+	match := tb.status(player).Match
+	if match == nil {
+		tb.Fatalf("%s is in no match", player)
+	}
+	return match.ID
+}
+
+func eventsNamed[E codec.Event](tb *table, name codec.EventName) (found []E) {
+	for _, event := range tb.events {
+		if got, _ := event.Topic(); got == name {
+			found = append(found, event.(E))
+		}
+	}
+	return found
+}
+
+func (tb *table) matches(name codec.EventName, count int) []*codec.MatchEvent {
+	tb.Helper()
+	found := eventsNamed[*codec.MatchEvent](tb, name)
+	if len(found) != count {
+		tb.Fatalf("%d %s events, want %d", len(found), name, count)
+	}
+	return found
+}
+
+func seated(m codec.Match) (players []string) {
+	for _, team := range m.Teams {
+		for _, seat := range team.Players {
+			players = append(players, seat.ID)
+		}
+	}
+	slices.Sort(players)
+	return players
+}
+
+func (tb *table) equal(what string, got, want any) {
+	tb.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		tb.Fatalf("%s: got %v, want %v", what, got, want)
+	}
+}
