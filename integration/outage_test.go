@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -145,6 +146,20 @@ func TestAStandbyReplacesALeaderThatAnswersPingsButHangs(t *testing.T) {
 	l.serve(l.server.URL(), l.options(duelConfig))
 	l.ask("duel.join", solo("a", 0), queued)
 	l.await("duel.status", `{"ticket": "a"}`, queued)
+}
+
+func TestALeaderThatRefusesJoinsHandsOverToAStandbyThatWouldNot(t *testing.T) {
+	t.Parallel()
+	l := newLab(t, codec.JSON)
+	full := l.options(duelConfig)
+	full.Admit = func() error { return errors.New("the disk is full") }
+	first, second := l.serve(l.server.URL(), full), l.serve(l.server.URL(), full)
+	l.ask("duel.join", solo("a", 0), refused("busy"))
+	if first.Info().Role != service.Leader || second.Ready() == nil {
+		t.Errorf("with both disks full, the first is %s and the second says %v", first.Info().Role, second.Ready())
+	}
+	l.serve(l.server.URL(), l.options(duelConfig))
+	l.await("duel.join", solo("a", 0), queued)
 }
 
 func TestDeletedStreamsComeBack(t *testing.T) {

@@ -19,11 +19,14 @@ const (
 	// One whose connection is gone is replaced at once.
 	silenceLimit = 750 * time.Millisecond
 	// stuckLimit is how long a leader may answer pings but append nothing, as one that hangs on a write does.
-	stuckLimit      = 3 * probeInterval
-	minPingTimeout  = 200 * time.Millisecond
-	takeoverTimeout = time.Second
+	stuckLimit       = 3 * probeInterval
+	firstPingTimeout = 100 * time.Millisecond
+	minPingTimeout   = 200 * time.Millisecond
+	takeoverTimeout  = time.Second
 	// termLength is in base 32, so a term is 80 random bits.
 	termLength = 16
+	// offerToLead is the body of a ping from a standby that could take joins.
+	offerToLead = "ready"
 )
 
 // victory is a takeover: the journal's last entry is the new term's.
@@ -31,6 +34,9 @@ type victory struct {
 	term     string
 	replica  *journal.Replica
 	presence *nats.Subscription
+	// tenure ends when the service stops or the leader resigns.
+	tenure context.Context
+	resign context.CancelCauseFunc
 }
 
 // follower keeps a replica of the shard up to date, and takes over when the leader is gone.
@@ -83,7 +89,7 @@ func (f *follower) step(ctx context.Context) (*victory, error) {
 	}
 	f.reported = ""
 	f.endRefusal()
-	f.setRole(Standby, nil)
+	f.setRole(Standby, f.options.Admit())
 	return nil, nil
 }
 
@@ -101,41 +107,64 @@ func (f *follower) leaderLives(ctx context.Context) bool {
 	if f.replica.Term == "" || time.Since(f.appended) > stuckLimit {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(ctx, max(silenceLimit-time.Since(f.heard), minPingTimeout))
+	// A ping that was on its way when the leader died is never answered, but the next one finds nobody there.
+	err := f.ping(ctx, firstPingTimeout)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = f.ping(ctx, max(silenceLimit-time.Since(f.heard), minPingTimeout))
+	}
+	return err == nil
+}
+
+func (f *follower) ping(ctx context.Context, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	var offer []byte
+	if f.options.Admit() == nil {
+		offer = []byte(offerToLead)
+	}
 	asked := f.clock.ms()
-	pong, err := f.nc.RequestWithContext(ctx, f.presenceSubject(f.replica.Term), nil)
+	pong, err := f.nc.RequestWithContext(ctx, f.presenceSubject(f.replica.Term), offer)
 	if err != nil {
-		return false
+		return err
 	}
 	// A time within the round trip agrees with this clock. Taking it would lose the pong's delay at each takeover.
 	if ms, err := strconv.ParseInt(string(pong.Data), 10, 64); err == nil && (ms < asked || ms > f.clock.ms()) {
 		f.clock.set(ms)
 	}
 	f.heard = time.Now()
-	return true
+	return nil
 }
 
 func (s *Service) presenceSubject(term string) string {
 	return string(s.options.Prefix) + ".leader." + s.options.Shard + "." + term
 }
 
+// answerPings tells standbys a term's time, and resigns it if one of them could take the joins that this process refuses.
+func (s *Service) answerPings(term string, resign context.CancelCauseFunc) (*nats.Subscription, error) {
+	clock := s.clock
+	return s.nc.Subscribe(s.presenceSubject(term), func(ping *nats.Msg) {
+		_ = ping.Respond(strconv.AppendInt(nil, clock.ms(), 10)) // a lost answer is asked for again
+		if hindrance := s.options.Admit(); hindrance != nil && string(ping.Data) == offerToLead {
+			resign(hindrance)
+		}
+	})
+}
+
 func (f *follower) takeOver(ctx context.Context) (*victory, error) {
 	if f.clock.ms() < f.replica.AtMS {
 		f.clock.set(f.replica.AtMS)
 	}
-	term, clock := strings.ToLower(rand.Text()[:termLength]), f.clock
+	won := &victory{term: strings.ToLower(rand.Text()[:termLength]), replica: f.replica}
+	won.tenure, won.resign = context.WithCancelCause(ctx)
 	// Subscribed before the append, or another standby could read it and find nobody there.
-	presence, err := f.nc.Subscribe(f.presenceSubject(term), func(ping *nats.Msg) {
-		_ = ping.Respond(strconv.AppendInt(nil, clock.ms(), 10)) // a lost answer is asked for again
-	})
-	if err != nil {
-		return nil, err
+	var err error
+	if won.presence, err = f.answerPings(won.term, won.resign); err == nil {
+		if _, err = f.journal.Append(ctx, &journal.Entry{Term: won.term, AtMS: f.clock.ms()}, takeoverTimeout); err == nil {
+			return won, nil
+		}
+		_ = won.presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
 	}
-	if _, err = f.journal.Append(ctx, &journal.Entry{Term: term, AtMS: clock.ms()}, takeoverTimeout); err == nil {
-		return &victory{term, f.replica, presence}, nil
-	}
-	_ = presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+	won.resign(err)
 	if f.endRefusal(); !errors.Is(err, journal.ErrFenced) && !passing(err) && ctx.Err() == nil {
 		// Only here is it known that nobody leads. A busy would otherwise overtake the leader's replies.
 		f.stopRefusing = f.refuseRequests(err)

@@ -47,7 +47,8 @@ type Options struct {
 	Record io.Writer
 	// Now replaces the clock, for tests.
 	Now func() time.Time
-	// Admit is asked several times a second. While it returns an error, joins get busy and the service is not ready.
+	// Admit is asked many times a second, from several goroutines. While it returns an error the service
+	// is not ready, and a leader hands over to a standby that has none or, failing that, answers joins with busy.
 	Admit func() error
 }
 
@@ -205,7 +206,8 @@ func (s *Service) run(ctx context.Context) error {
 		if won == nil {
 			return err
 		}
-		if err = s.lead(ctx, won); ctx.Err() != nil {
+		err = cmp.Or(s.lead(won.tenure, won), context.Cause(won.tenure))
+		if won.resign(err); ctx.Err() != nil {
 			return nil
 		}
 		s.log.Warn("stopped leading; reading the journal again", "cause", err)
