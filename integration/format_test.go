@@ -1,0 +1,187 @@
+package integration
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/integration/internal/rig"
+	"github.com/muster/muster/service"
+)
+
+var writeFixture = flag.Bool("write-fixture", false, "store a journal of the present format in testdata; never replace a released one")
+
+const fixtureConfig = `
+queues:
+  duel:  {teams: [1, 1], rating_gap: 100, max_wait: 60s}
+  pair:  {teams: [2], roles: [tank, healer], rating_gap: .inf, latency_ms: 50, shared: [map]}
+  ready: {teams: [1, 1], rating_gap: .inf, accept_within: 1h}
+  room:  {teams: [3], rating_gap: .inf, max_wait: 1h}
+`
+
+// fixture is a trimmed journal, and what the release that wrote it said of its contents.
+type fixture struct {
+	NowMS         int64
+	FirstSequence uint64
+	Messages      []storedMessage
+	Answers       []answer
+}
+
+type storedMessage struct {
+	Format string
+	Data   []byte
+}
+
+type answer struct{ Route, Body, Want string }
+
+func TestEveryStoredFormatOpensWhole(t *testing.T) {
+	t.Parallel()
+	if *writeFixture {
+		recordFixture(t).save(t)
+	}
+	paths := must(filepath.Glob("testdata/format-*.json.gz"))
+	if len(paths) == 0 {
+		t.Fatal("there is no fixture")
+	}
+	for _, path := range paths {
+		var f fixture
+		rig.Check(t, json.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path)))))).Decode(&f))
+		f.open(t)
+	}
+}
+
+func (f fixture) open(t *testing.T) {
+	t.Helper()
+	l := newLab(t, codec.JSON)
+	js := must(jetstream.New(l.nc))
+	must(js.CreateStream(t.Context(), jetstream.StreamConfig{
+		Name: "MM_JOURNAL_main", Subjects: []string{"mm.journal.main"}, FirstSeq: f.FirstSequence, AllowDirect: true,
+	}))
+	for _, m := range f.Messages {
+		must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "mm.journal.main", Header: nats.Header{"Muster-Format": {m.Format}}, Data: m.Data}))
+	}
+	events := l.subscribe("mm.match.>")
+	l.nowMS.Store(f.NowMS)
+	l.serve(l.server.URL(), l.options(fixtureConfig))
+	l.hear(events, `{"event": "match.formed", "teams": [{"players": [{"id": "new-held"}]}, {"players": [{"id": "new-freed"}]}]}`)
+	l.hear(events, `{"event": "match.assigned"}`)
+	for _, a := range f.Answers {
+		l.ask(a.Route, a.Body, a.Want)
+	}
+
+	// The wishes of a waiting ticket, and a retained one's hold on its player, show only in what they do.
+	l.ask("pair.join", `{"players": [{"id": "foe", "roles": ["healer"], "latency_ms": {"eu": 1}}], "attributes": {"map": "dunes"}}`, queued)
+	l.ask("pair.join", `{"players": [{"id": "pal", "roles": ["healer"], "latency_ms": {"eu": 1}}], "attributes": {"map": "dunes"}}`, queued)
+	l.advance(time.Second)
+	l.ask("pair.status", `{"player": "pal"}`, `{"match": {"region": "eu", "teams": [{"players": [{"id": "picky", "role": "tank", "tier": 3, "data": "é"}, {}]}]}}`)
+	l.ask("duel.join", solo("old-held", 0), `{"state": "matched"}`)
+	l.ask("duel.join", `{"players": [{"id": "old-held", "rating": 0}]}`, refused("already_matched"))
+}
+
+func (f fixture) save(t *testing.T) {
+	t.Helper()
+	var file bytes.Buffer
+	packer := gzip.NewWriter(&file)
+	rig.Check(t, json.NewEncoder(packer).Encode(f))
+	rig.Check(t, packer.Close())
+	rig.Check(t, os.WriteFile("testdata/format-"+f.Messages[0].Format+".json.gz", file.Bytes(), 0o600))
+}
+
+// recordFixture makes every kind of thing twice: once before a snapshot, and once after it while no event can be stored.
+func recordFixture(t *testing.T) (f fixture) {
+	t.Helper()
+	l := newLab(t, codec.JSON)
+	leader, js := l.serve(l.server.URL(), l.options(fixtureConfig)), must(jetstream.New(l.nc))
+	l.ask("pair.join", `{"players": [{"id": "picky", "tier": 3, "roles": ["tank"], "latency_ms": {"eu": 9}, "data": "é"}],
+		"attributes": {"map": ["dunes"]}, "avoid": ["foe"], "notify": true}`, queued)
+	questions := l.populate("old-")
+	journal := must(js.Stream(t.Context(), "MM_JOURNAL_main"))
+	ballast := `{"game": "ballast", "teams": [{"players": [{"id": "x"}, {"id": "y"}, {"id": "z"}]}], "avoid": [` +
+		strings.Repeat(`"`+strings.Repeat("x", 100)+`", `, 500) + `"x"]}`
+	for must(journal.Info(t.Context())).State.FirstSeq == 1 {
+		l.ask("room.backfill", ballast, `{"state": "open"}`)
+	}
+
+	events := must(js.Stream(t.Context(), "MM_EVENTS")).CachedInfo().Config
+	events.MaxMsgSize = 1
+	must(js.UpdateStream(t.Context(), events))
+	questions = append(questions, l.populate("new-")...)
+	for _, q := range questions {
+		q.Want = string(must(json.Marshal(lasting(l.ask(q.Route, q.Body, `{}`)))))
+		f.Answers = append(f.Answers, q)
+	}
+	f.NowMS = l.nowMS.Load()
+	f.copyJournal(t, leader, journal)
+	return f
+}
+
+func (f *fixture) copyJournal(t *testing.T, leader *service.Service, journal jetstream.Stream) {
+	t.Helper()
+	rig.Check(t, leader.Stop())
+	state := must(journal.Info(t.Context())).State
+	f.FirstSequence = state.FirstSeq
+	for sequence := state.FirstSeq; sequence <= state.LastSeq; sequence++ {
+		msg := must(journal.GetMsg(t.Context(), sequence))
+		f.Messages = append(f.Messages, storedMessage{msg.Header.Get("Muster-Format"), msg.Data})
+	}
+}
+
+// lasting drops what a new leader works out afresh, and wording.
+func lasting(reply object) object {
+	for _, field := range []string{"eta_ms", "waiting_on", "deadline_ms", "message"} {
+		delete(reply, field)
+	}
+	for _, value := range reply {
+		if inner, isObject := value.(object); isObject {
+			lasting(inner)
+		}
+	}
+	return reply
+}
+
+// populate makes a ticket in each state, a dissolved match, a proposal and a backfill, and returns the requests that show them.
+func (l *lab) populate(era string) (questions []answer) {
+	name := strings.NewReplacer("@", era)
+	do := func(route, body string) object { return l.ask(route, name.Replace(body), `{"error": null}`) }
+	join := func(queue string, rating int, ids ...string) {
+		for _, id := range ids {
+			do(queue+".join", solo(id, rating))
+			questions = append(questions,
+				answer{Route: "duel.status", Body: name.Replace(`{"ticket": "` + id + `"}`)},
+				answer{Route: "duel.status", Body: name.Replace(`{"player": "` + id + `"}`)})
+		}
+		l.advance(time.Second)
+	}
+	join("duel", 9000, "@expired")
+	l.advance(time.Minute)
+	join("duel", 0, "@held", "@freed")
+	do("duel.assign", `{"ticket": "@held", "connection": "host"}`)
+	do("duel.remove", `{"player": "@freed"}`)
+	join("duel", 1000, "@requeued", "@dropped")
+	dissolved := do("duel.requeue", `{"ticket": "@requeued", "without": ["@dropped"], "reason": "no show"}`)
+	join("duel", 2000, "@left")
+	do("duel.leave", `{"ticket": "@left"}`)
+	join("ready", 0, "@accepted", "@undecided")
+	do("ready.accept", `{"ticket": "@accepted", "player": "@accepted"}`)
+	const roster = `{"game": "@game", "revision": %d, "connection": "host", "reserve_ms": 3600000, "teams": [{"players": [{"id": "@x"}, {"id": "@y"}]}]}`
+	do("room.backfill", fmt.Sprintf(roster, 2))
+	join("room", 0, "@newcomer")
+	questions = append(questions,
+		answer{Route: "duel.status", Body: named(dissolved, `{"match": "M"}`)},
+		answer{Route: "room.backfill", Body: name.Replace(fmt.Sprintf(roster, 1))}) // stale, so it only shows the game
+	for _, queue := range []string{"duel", "pair", "ready", "room"} {
+		questions = append(questions, answer{Route: queue + ".stats"})
+	}
+	return questions
+}
