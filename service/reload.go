@@ -15,12 +15,8 @@ import (
 	"github.com/muster/muster/service/internal/registry"
 )
 
-const (
-	// claimsInterval is how soon a shard notices that a queue was moved away.
-	claimsInterval = time.Second
-	// reloadPatience outlasts a cluster's election.
-	reloadPatience = 20 * time.Second
-)
+// reloadPatience outlasts a cluster's election.
+const reloadPatience = 20 * time.Second
 
 // Reload puts a config in force without losing a ticket. Given an error, or a config that cannot
 // be used, it keeps the old config and reports why in the log and in [Service.Info].
@@ -123,7 +119,7 @@ func (s *Service) announceChange() {
 }
 
 func (s *Service) claim(ctx context.Context, cfg *config.Config) error {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout+2*registry.ReadInterval)
 	defer cancel()
 	claims, err := s.registry.Claim(ctx, s.options.Shard, queueNames(cfg))
 	if err == nil {
@@ -149,12 +145,12 @@ func (s *Service) setClaims(claims registry.Claims) {
 
 // watchSystem follows the claims, and makes again a stream that has been deleted. It keeps the last claims while the registry is out of reach.
 func (s *Service) watchSystem(ctx context.Context) {
-	for pause(ctx, claimsInterval); ctx.Err() == nil; pause(ctx, claimsInterval) {
+	for pause(ctx, registry.ReadInterval); ctx.Err() == nil; pause(ctx, registry.ReadInterval) {
 		// A read that overlapped a reload's claim could put older claims in its place.
 		if !s.reloading.TryLock() {
 			continue
 		}
-		attempt, cancel := context.WithTimeout(ctx, claimsInterval/2)
+		attempt, cancel := context.WithTimeout(ctx, registry.ReadInterval/2)
 		_, known := s.served()
 		claims, err := s.registry.Refresh(attempt, known)
 		if err == nil {
@@ -168,8 +164,8 @@ func (s *Service) watchSystem(ctx context.Context) {
 	}
 }
 
-// MoveQueue gives a queue to another shard, whose config can then list it. The old shard lets go
-// within about a second, and expires any ticket that still waits there, so drain the queue first.
+// MoveQueue gives a queue to another shard, whose config can then list it. It returns once the
+// old shard has had time to let go. That expires any ticket that still waits there, so drain the queue first.
 func MoveQueue(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, queue, shard string) error {
 	if !codec.IsName(shard) {
 		return fmt.Errorf("the shard %q must match %s", shard, codec.NamePattern)

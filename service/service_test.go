@@ -127,6 +127,26 @@ func TestTwoShardsCannotClaimOneQueueUntilItIsMoved(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnShardAnswersForANewQueue(t *testing.T) {
+	s := newSystem(t)
+	first := s.start(s.options("queues: {other: {teams: [2], rating_gap: .inf}}"))
+	second := s.options(duel)
+	second.Shard = "second"
+	s.start(second)
+	inbox := nats.NewInbox()
+	replies := s.subscribe(inbox)
+	s.check(s.nc.PublishRequest("mm.queue.duel.stats", inbox, nil))
+	s.check(s.nc.Flush())
+	s.check(first.Stop()) // it answers all that it has received
+	if reply := s.next(replies); reply.Header.Get(codec.ErrorHeader) != "" {
+		t.Errorf("got %s", reply.Data)
+	}
+	s.check(s.nc.Flush())
+	if extra, _, _ := replies.Pending(); extra > 0 {
+		t.Errorf("a second reply: %s", s.next(replies).Data)
+	}
+}
+
 func TestJoinsGetBusyPastALimitWhileLeavesWork(t *testing.T) {
 	s := newSystem(t)
 	var full atomic.Bool

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/nats-io/nats.go"
@@ -18,6 +20,9 @@ import (
 
 // Claims gives each queue's shard.
 type Claims map[string]string
+
+// ReadInterval is how often every shard reads the claims.
+const ReadInterval = time.Second
 
 // ErrClaimed means that another shard has the queue.
 var ErrClaimed = errors.New("two shards cannot serve one queue")
@@ -88,9 +93,26 @@ func (r *Registry) update(ctx context.Context, change func(Claims) error) (Claim
 			return nil, err
 		}
 		msg := &nats.Msg{Subject: r.subject, Data: data, Header: nats.Header{claimsHeader: {"1"}}}
-		if _, err = r.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(sequence)); !journal.IsFenced(err) {
-			return next, err
+		switch _, err = r.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(sequence)); {
+		case err == nil:
+			return next, awaitOthers(ctx, claims, next)
+		case !journal.IsFenced(err):
+			return nil, err
 		}
+	}
+}
+
+// awaitOthers gives other shards time to read a change. Until then one may still answer for a queue that is not its own.
+func awaitOthers(ctx context.Context, before, after Claims) error {
+	shards := slices.AppendSeq(slices.Collect(maps.Values(before)), maps.Values(after))
+	if slices.Min(shards) == slices.Max(shards) {
+		return nil
+	}
+	select {
+	case <-time.After(ReadInterval * 3 / 2):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
