@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 // settings returns the values of a file's lines that start with a key.
@@ -24,7 +26,7 @@ func fromImage(t *testing.T, host string) node {
 	dockerfile := read(t, root, "deploy/Dockerfile")
 	n := node{host: host, env: map[string]string{}, files: map[string]string{}, probes: []string{"/readyz"}}
 	n.setAll(strings.Fields(settings(dockerfile, "ENV ")[0]))
-	check(t, json.Unmarshal([]byte(settings(dockerfile, "CMD ")[0]), &n.args))
+	rig.Check(t, json.Unmarshal([]byte(settings(dockerfile, "CMD ")[0]), &n.args))
 	return n
 }
 
@@ -32,7 +34,7 @@ func TestImage(t *testing.T) {
 	t.Parallel()
 	n := fromImage(t, "muster")
 	n.volumes = settings(read(t, root, "deploy/Dockerfile"), "VOLUME ")
-	refused(t, "without authentication", []string{"MUSTER_HTTP=" + n.env["MUSTER_HTTP"]}, binary, n.args[0])
+	refused(t, "without authentication", []string{"MUSTER_HTTP=" + n.env["MUSTER_HTTP"]}, rig.Binary(t), n.args[0])
 	n.env["MUSTER_TOKEN"] = token
 	exercise(t, n)
 }
@@ -52,7 +54,7 @@ func fromCompose(t *testing.T, file string) (nodes []node) {
 	refused(t, "MUSTER_TOKEN", secrets[:1], render...)
 
 	var project struct{ Services map[string]composeService }
-	check(t, json.Unmarshal([]byte(run(t, secrets, render...)), &project))
+	rig.Check(t, json.Unmarshal([]byte(run(t, secrets, render...)), &project))
 	for _, name := range sortedKeys(project.Services) {
 		service, n := project.Services[name], fromImage(t, name)
 		n.args, n.healthcheck = service.Command, service.Healthcheck.Test[2:] // after CMD and the binary

@@ -15,6 +15,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 const (
@@ -47,14 +49,14 @@ type running struct {
 func launch(t *testing.T, n node, addresses network) *running {
 	t.Helper()
 	r := &running{
-		node: n, folder: t.TempDir(), localArgs: []string{binary},
+		node: n, folder: t.TempDir(), localArgs: []string{rig.Binary(t)},
 		nats: addresses.address(n.host, "4222"), http: "http://" + addresses.address(n.host, "8000"), routes: addresses.address(n.host, "6222"),
 	}
 	for path, text := range n.files {
 		write(t, addresses.localize(text, n.host), r.folder, path)
 	}
 	for _, path := range n.volumes {
-		check(t, os.MkdirAll(filepath.Join(r.folder, path), 0o700))
+		rig.Check(t, os.MkdirAll(filepath.Join(r.folder, path), 0o700))
 	}
 	localize := func(value string) string {
 		if !filepath.IsAbs(value) {
@@ -79,7 +81,7 @@ func (r *running) awaitReady() {
 	r.Helper()
 	r.await("Muster is ready")
 	for _, path := range r.probes {
-		eventually(r.T, path, func() bool {
+		rig.Eventually(r.T, path, func() bool {
 			status, _ := get(r.T, r.http+path, "")
 			return status == http.StatusOK
 		})
@@ -89,7 +91,7 @@ func (r *running) awaitReady() {
 // call runs a muster command against the node, with the node's own environment.
 func (r *running) call(args ...string) string {
 	r.Helper()
-	return run(r.T, append([]string{"NATS_URL=" + r.nats}, r.localEnv...), append([]string{binary}, args...)...)
+	return run(r.T, append([]string{"NATS_URL=" + r.nats}, r.localEnv...), append([]string{rig.Binary(r.T)}, args...)...)
 }
 
 // exercise does with a deployment what its operator would, and returns its nodes.
@@ -127,7 +129,7 @@ func exercise(t *testing.T, nodes ...node) (all []*running) {
 
 func (r *running) checkGuards(clustered bool) {
 	r.Helper()
-	refused(r.T, "refused the login", nil, binary, "stats", "--server", r.nats)
+	refused(r.T, "refused the login", nil, rig.Binary(r.T), "stats", "--server", r.nats)
 	for given, want := range map[string]int{"": http.StatusUnauthorized, r.env["MUSTER_TOKEN"]: http.StatusOK} {
 		if status, _ := get(r.T, r.http+"/metrics", given); status != want {
 			r.Fatalf("/metrics with the token %q gave %d, not %d", given, status, want)
@@ -137,7 +139,7 @@ func (r *running) checkGuards(clustered bool) {
 		return
 	}
 	route, err := net.Dial("tcp", r.routes)
-	check(r.T, err)
+	rig.Check(r.T, err)
 	defer route.Close()
 	if greeting, err := bufio.NewReader(route).ReadString('\n'); !strings.Contains(greeting, `"auth_required":true`) {
 		r.Fatalf("the route port asks for no login: %s %v", greeting, err)
@@ -147,12 +149,12 @@ func (r *running) checkGuards(clustered bool) {
 func (r *running) checkReplicas(want int) {
 	r.Helper()
 	nc, err := nats.Connect(r.nats, nats.Token(r.env["MUSTER_TOKEN"]))
-	check(r.T, err)
+	rig.Check(r.T, err)
 	defer nc.Close()
 	js, err := jetstream.New(nc)
-	check(r.T, err)
+	rig.Check(r.T, err)
 	journal, err := js.Stream(r.Context(), "MM_JOURNAL_main")
-	check(r.T, err)
+	rig.Check(r.T, err)
 	if replicas := journal.CachedInfo().Config.Replicas; replicas != want {
 		r.Fatalf("the journal has %d replicas, not %d", replicas, want)
 	}

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 // manifest has the fields of a ConfigMap, Secret, Service or StatefulSet that decide how a pod's process starts.
@@ -73,7 +75,7 @@ func render(t *testing.T, flags ...string) release {
 		if errors.Is(err, io.EOF) {
 			return manifests
 		}
-		check(t, err)
+		rig.Check(t, err)
 		manifests[m.Kind+"/"+m.Metadata.Name] = m
 	}
 }
@@ -102,7 +104,7 @@ func (r release) setEnv(t *testing.T, n *node, c container, pod string) {
 		value := strings.NewReplacer(earlier...).Replace(variable.Value)
 		if from := variable.From.Secret; from.Name != "" {
 			secret, err := base64.StdEncoding.DecodeString(r["Secret/"+from.Name].Data[from.Key])
-			check(t, err)
+			rig.Check(t, err)
 			value = string(secret)
 		} else if variable.From.Field["fieldPath"] == "metadata.name" {
 			value = pod

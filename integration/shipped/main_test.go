@@ -4,50 +4,24 @@ package shipped
 
 import (
 	"bytes"
-	"fmt"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
-const patience = 90 * time.Second
-
-// root is the top of the checkout, and binary is muster built from it.
-var root, binary string
+// root is the top of the checkout.
+var root = rig.Must(filepath.Abs("../.."))
 
 func TestMain(m *testing.M) {
-	if err := buildAndRun(m); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
-}
-
-func buildAndRun(m *testing.M) error {
-	folder, err := os.MkdirTemp("", "muster-shipped-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	if root, err = filepath.Abs("../.."); err != nil {
-		return err
-	}
-	binary = filepath.Join(folder, "muster")
-	if output, err := exec.Command("go", "build", "-C", root, "-ldflags=-s -w", "-o", binary, "./cmd/muster").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, output)
-	}
-	m.Run()
-	return nil
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	// These tests mostly wait for other processes, so more of them fit than there are cores.
+	_ = flag.Set("test.parallel", "6") // the flag exists, and the command line overrides it
+	rig.Main(m)
 }
 
 func lacking(t *testing.T, what string) {
@@ -70,14 +44,14 @@ func needs(t *testing.T, tools ...string) {
 func read(t *testing.T, path ...string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(path...))
-	check(t, err)
+	rig.Check(t, err)
 	return string(text)
 }
 
 func write(t *testing.T, text string, path ...string) {
 	t.Helper()
-	check(t, os.MkdirAll(filepath.Dir(filepath.Join(path...)), 0o700))
-	check(t, os.WriteFile(filepath.Join(path...), []byte(text), 0o600))
+	rig.Check(t, os.MkdirAll(filepath.Dir(filepath.Join(path...)), 0o700))
+	rig.Check(t, os.WriteFile(filepath.Join(path...), []byte(text), 0o600))
 }
 
 // command runs at the top of the checkout, without the developer's own settings for Muster and NATS.
@@ -87,6 +61,7 @@ func command(env []string, args ...string) *exec.Cmd {
 	c.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "MUSTER_") || strings.HasPrefix(v, "NATS_")
 	}), env...)
+	c.Env = append(c.Env, "GORACE=atexit_sleep_ms=0")
 	return c
 }
 
@@ -107,14 +82,5 @@ func refused(t *testing.T, why string, env []string, args ...string) {
 	p := start(t, command(env, args...))
 	if err := p.wait(); err == nil || !strings.Contains(p.output(), why) {
 		t.Fatalf("%q: %v; wanted a failure that says %q", args, err, why)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("still waiting for %s", what)
-		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/muster/muster/integration/internal/rig"
 	"github.com/muster/muster/service/config"
 )
 
@@ -18,9 +19,9 @@ import (
 func readersFolder(t *testing.T) string {
 	t.Helper()
 	folder := t.TempDir()
-	check(t, os.CopyFS(folder, os.DirFS(filepath.Join(root, "deploy/examples"))))
+	rig.Check(t, os.CopyFS(folder, os.DirFS(filepath.Join(root, "deploy/examples"))))
 	for _, name := range []string{"docs", "deploy"} {
-		check(t, os.Symlink(filepath.Join(root, name), filepath.Join(folder, name)))
+		rig.Check(t, os.Symlink(filepath.Join(root, name), filepath.Join(folder, name)))
 	}
 	return folder
 }
@@ -64,7 +65,7 @@ func TestCommandsThatAreNotRunHaveRealFlags(t *testing.T) {
 			}
 			for _, args := range regexp.MustCompile(`(?m)^muster [^#|&>\\\n]*`).FindAllString(b.commands(), -1) {
 				// The reader's files are not here, so only a complaint about the command line counts.
-				output, _ := command(nil, "sh", "-c", fmt.Sprintf("%q %s --help", binary, strings.TrimPrefix(args, "muster "))).CombinedOutput()
+				output, _ := command(nil, "sh", "-c", fmt.Sprintf("%q %s --help", rig.Binary(t), strings.TrimPrefix(args, "muster "))).CombinedOutput()
 				if !regexp.MustCompile(`Usage:|no such file`).Match(output) {
 					t.Errorf("%s: %s", args, output)
 				}
@@ -115,10 +116,10 @@ func TestCommandsRun(t *testing.T) {
 
 		natsAddress := addresses.address("reader", "4222")
 		session := command([]string{
-			"checkout=" + root, "binary=" + binary, "TMPDIR=" + t.TempDir(),
+			"checkout=" + root, "binary=" + rig.Binary(t), "TMPDIR=" + t.TempDir(),
 			"NATS_URL=nats://" + natsAddress, "MUSTER_LISTEN=" + natsAddress, "MUSTER_HTTP=" + addresses.address("reader", "8000"),
 		}, "bash", "session.sh")
 		session.Dir = folder
-		check(t, start(t, session).wait())
+		rig.Check(t, start(t, session).wait())
 	})
 }

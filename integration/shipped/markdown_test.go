@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 // block is a fenced block of code. A comment on the line before it can say "not run: why" or "file: name".
@@ -46,7 +48,7 @@ func readPage(t *testing.T, path string) page {
 func eachPage(t *testing.T, test func(*testing.T, page)) {
 	t.Helper()
 	t.Parallel()
-	check(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+	rig.Check(t, fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "dist", "node_modules"}, entry.Name()) {
 			return fs.SkipDir
 		}

@@ -11,33 +11,34 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 const dashboardPath = "deploy/grafana/muster.json"
 
 // serve starts Muster on free ports, and returns its NATS and HTTP URLs.
-func serve(t *testing.T, config string, flags ...string) (p *process, natsURL, httpURL string) {
+func serve(t *testing.T, config string, env []string) (p *process, natsURL, httpURL string) {
 	t.Helper()
-	args := []string{binary, "serve", "--listen", freeAddress(), "--http", freeAddress(), "--data", t.TempDir(), "--config", config}
-	p = start(t, command(nil, append(args, flags...)...))
+	args := []string{rig.Binary(t), "serve", "--listen", freeAddress(), "--http", freeAddress(), "--data", t.TempDir(), "--config", config}
+	p = start(t, command(env, args...))
 	return p, p.await(`NATS +(nats:\S+)\n`), p.await(`Dashboard +(\S+)\n`)
 }
 
 // scrapeEverything first causes the metrics that appear only once they have something to count.
 func scrapeEverything(t *testing.T) (page string) {
 	t.Helper()
-	config := filepath.Join(t.TempDir(), "muster.yaml")
 	const queues = "queues: {duel: {teams: [1, 1], rating_gap: 100, script: rules.lua}}"
-	write(t, queues, config)
+	config := rig.File(t, "muster.yaml", queues)
 	write(t, "function match() return true end", filepath.Dir(config), "rules.lua")
-	p, natsURL, httpURL := serve(t, config)
+	p, natsURL, httpURL := serve(t, config, nil)
 	env := []string{"NATS_URL=" + natsURL}
-	run(t, env, binary, "join", "duel", "ana", "--rating", "1500")
-	run(t, env, binary, "join", "duel", "bob", "--rating", "1500", "--wait")
-	refused(t, "no ticket", env, binary, "status", "duel", "nobody")
+	run(t, env, rig.Binary(t), "join", "duel", "ana", "--rating", "1500")
+	run(t, env, rig.Binary(t), "join", "duel", "bob", "--rating", "1500", "--wait")
+	refused(t, "no ticket", env, rig.Binary(t), "status", "duel", "nobody")
 	write(t, queues+"\n", config)
 	p.await("config reloaded")
-	eventually(t, "the leader's gauges", func() bool {
+	rig.Eventually(t, "the leader's gauges", func() bool {
 		_, page = get(t, httpURL+"/metrics", "")
 		return strings.Contains(page, "muster_script_errors_total")
 	})
@@ -77,7 +78,7 @@ func TestDashboardQueriesParse(t *testing.T) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	check(t, json.Unmarshal([]byte(read(t, root, dashboardPath)), &dashboard))
+	rig.Check(t, json.Unmarshal([]byte(read(t, root, dashboardPath)), &dashboard))
 	var rules []map[string]string
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -85,10 +86,8 @@ func TestDashboardQueriesParse(t *testing.T) {
 		}
 	}
 	text, err := yaml.Marshal(map[string]any{"groups": []map[string]any{{"name": "dashboard", "rules": rules}}})
-	check(t, err)
-	file := filepath.Join(t.TempDir(), "rules.yml")
-	write(t, string(text), file)
-	if report := run(t, nil, "promtool", "check", "rules", file); len(rules) == 0 {
+	rig.Check(t, err)
+	if report := run(t, nil, "promtool", "check", "rules", rig.File(t, "rules.yml", string(text))); len(rules) == 0 {
 		t.Errorf("the dashboard has no queries: %s", report)
 	}
 }

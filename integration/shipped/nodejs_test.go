@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 const nodeExample = "docs/examples/node/"
@@ -23,20 +25,22 @@ func needsNode(t *testing.T) {
 func TestNodeExample(t *testing.T) {
 	t.Parallel()
 	needsNode(t)
-	for _, format := range []string{"msgpack", "json"} {
-		t.Run(format, func(t *testing.T) {
-			t.Parallel()
-			testNodeExample(t, format)
-		})
-	}
+	t.Run("MessagePack events and a token", func(t *testing.T) {
+		testNodeExample(t, []string{"MUSTER_TOKEN=" + token}, []string{"NATS_TOKEN=" + token})
+	})
+	t.Run("JSON events and a backend's permissions", func(t *testing.T) {
+		testNodeExample(t,
+			[]string{"MUSTER_EVENTS=json", "MUSTER_NATS_CONFIG=deploy/examples/nats-backends.conf", "BACKEND_PASSWORD=one", "STANDBY_PASSWORD=two"},
+			[]string{"NATS_USER=backend", "NATS_PASSWORD=one", "MUSTER_INBOX_PREFIX=_INBOX_backend"})
+	})
 }
 
-func testNodeExample(t *testing.T, format string) {
+func testNodeExample(t *testing.T, serverEnv, env []string) {
 	t.Helper()
-	config := filepath.Join(t.TempDir(), "muster.yaml")
-	write(t, "queues: {duel: {teams: [1, 1], rating_gap: 100, accept_within: 1m}}", config)
-	server, natsURL, _ := serve(t, config, "--events", format, "--token", token)
-	env := []string{"NATS_URL=" + natsURL, "NATS_TOKEN=" + token}
+	t.Parallel()
+	config := rig.File(t, "muster.yaml", "queues: {duel: {teams: [1, 1], rating_gap: 100, accept_within: 1m}}")
+	server, natsURL, _ := serve(t, config, serverEnv)
+	env = append(env, "NATS_URL="+natsURL)
 	node := func(script string, args ...string) *process {
 		return start(t, command(env, append([]string{"node", nodeExample + script}, args...)...))
 	}
@@ -45,14 +49,14 @@ func testNodeExample(t *testing.T, format string) {
 	ana := node("player.js", "duel", "ana", "1500")
 	ana.await(`ana: queued, about \d+ s to go`)
 	server.stop()
-	start(t, command(nil, server.command.Args...)).await("Muster is ready")
+	start(t, command(serverEnv, server.command.Args...)).await("Muster is ready")
 	bob := node("player.js", "duel", "bob", "1510.5")
 	match := bob.await(`bob: matched in ([\w-]+)`)
 
 	allocator := node("allocator.js", "game-1:7777")
 	for _, player := range []*process{ana, bob} {
 		player.await("matched in " + match + ", connect to game-1:7777")
-		check(t, player.wait())
+		rig.Check(t, player.wait())
 	}
 	allocator.await(match + ": ana vs bob on game-1:7777")
 	allocator.stop()

@@ -5,18 +5,17 @@ package shipped
 import (
 	"errors"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 // process is a running command. It and its children end with the test.
@@ -32,10 +31,10 @@ func start(t *testing.T, command *exec.Cmd) *process {
 	t.Helper()
 	p := &process{T: t, command: command, log: filepath.Join(t.TempDir(), "log"), done: make(chan struct{})}
 	log, err := os.Create(p.log)
-	check(t, err)
+	rig.Check(t, err)
 	defer log.Close()
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, &syscall.SysProcAttr{Setpgid: true}
-	check(t, command.Start())
+	rig.Check(t, command.Start())
 	go func() {
 		p.err = command.Wait()
 		close(p.done)
@@ -55,22 +54,22 @@ func (p *process) wait() error {
 	select {
 	case <-p.done:
 		return p.err
-	case <-time.After(patience):
+	case <-time.After(rig.Patience):
 		return errors.New("it is still running")
 	}
 }
 
 func (p *process) stop() {
 	p.Helper()
-	check(p.T, p.command.Process.Signal(syscall.SIGTERM))
-	check(p.T, p.wait())
+	rig.Check(p.T, p.command.Process.Signal(syscall.SIGTERM))
+	rig.Check(p.T, p.wait())
 }
 
 // await waits for the output to match a pattern, and returns its last group.
 func (p *process) await(pattern string) string {
 	p.Helper()
 	var found []string
-	eventually(p.T, pattern, func() (ended bool) {
+	rig.Eventually(p.T, pattern, func() (ended bool) {
 		select {
 		case <-p.done:
 			ended = true
@@ -85,22 +84,9 @@ func (p *process) await(pattern string) string {
 	return found[len(found)-1]
 }
 
-// These ports are below those that the system hands out, so none is taken between the check and its use.
-const firstPort, portCount = 10_000, 10_000
+const firstPort = 10_000
 
-var (
-	portOffset = rand.Int32N(portCount)
-	portsTried atomic.Int32
-)
-
-func freeAddress() string {
-	for {
-		address := "127.0.0.1:" + strconv.Itoa(int(firstPort+(portOffset+portsTried.Add(1))%portCount))
-		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
-			return address
-		}
-	}
-}
+func freeAddress() string { return rig.AddressFrom(firstPort) }
 
 // network gives each host and port that a file names its own address on loopback.
 type network map[string]string
@@ -130,7 +116,7 @@ func (n network) localize(text, self string) string {
 func get(t *testing.T, url, token string) (status int, body string) {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	check(t, err)
+	rig.Check(t, err)
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -140,6 +126,6 @@ func get(t *testing.T, url, token string) (status int, body string) {
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	check(t, err)
+	rig.Check(t, err)
 	return response.StatusCode, string(text)
 }

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/muster/muster/integration/internal/rig"
 )
 
 const unitPath = "deploy/systemd/muster.service"
@@ -15,8 +17,7 @@ const unitPath = "deploy/systemd/muster.service"
 func TestUnitIsValidAndConfined(t *testing.T) {
 	t.Parallel()
 	needs(t, "systemd-analyze")
-	unit := filepath.Join(t.TempDir(), "muster.service")
-	write(t, strings.ReplaceAll(read(t, root, unitPath), "/usr/bin/muster", binary), unit)
+	unit := rig.File(t, "muster.service", strings.ReplaceAll(read(t, root, unitPath), "/usr/bin/muster", rig.Binary(t)))
 	run(t, nil, "systemd-analyze", "verify", "--recursive-errors=no", unit)
 	run(t, nil, "systemd-analyze", "security", "--offline=true", "--threshold=15", unit)
 }
@@ -24,7 +25,7 @@ func TestUnitIsValidAndConfined(t *testing.T) {
 func TestUnitRunsWithThePackagesSettings(t *testing.T) {
 	t.Parallel()
 	unit, folder := read(t, root, unitPath), t.TempDir()
-	check(t, os.MkdirAll(folder+"/etc/muster", 0o700))
+	rig.Check(t, os.MkdirAll(folder+"/etc/muster", 0o700))
 	// With /run moved too, the script finds no systemd to talk to.
 	install := strings.NewReplacer("/etc/", folder+"/etc/", "/run/", folder+"/run/").Replace(read(t, root, "deploy/systemd/postinstall.sh"))
 	run(t, nil, "sh", "-c", install)
@@ -45,7 +46,7 @@ func TestUnitRunsWithThePackagesSettings(t *testing.T) {
 	r := exercise(t, n)[0]
 
 	for _, line := range settings(unit, "ExecReload=") {
-		line = strings.NewReplacer("/usr/bin/muster", binary, "$MAINPID", fmt.Sprint(r.command.Process.Pid)).Replace(line)
+		line = strings.NewReplacer("/usr/bin/muster", rig.Binary(t), "$MAINPID", fmt.Sprint(r.command.Process.Pid)).Replace(line)
 		run(t, r.localEnv, "sh", "-c", line)
 	}
 	r.await(`(?s)config reloaded.*config reloaded`)

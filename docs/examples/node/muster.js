@@ -13,6 +13,7 @@ export function open() {
     token: process.env.NATS_TOKEN,
     user: process.env.NATS_USER,
     pass: process.env.NATS_PASSWORD,
+    inboxPrefix: process.env.MUSTER_INBOX_PREFIX,
     maxReconnectAttempts: -1,
     reconnectTimeWait: PAUSE_MS,
   });

@@ -88,7 +88,7 @@ func Eventually(tb testing.TB, what string, holds func() bool) {
 }
 
 // The system gives out no port of this range by itself, so none is taken while its process restarts.
-const firstPort, portCount = 20_000, 12_000
+const firstPort, portCount = 20_000, 10_000
 
 var (
 	portOffset = rand.Int32N(portCount)
@@ -96,7 +96,10 @@ var (
 )
 
 // Address returns a free loopback address.
-func Address() string {
+func Address() string { return AddressFrom(firstPort) }
+
+// AddressFrom is for another package of tests, which runs at the same time and so needs a range of its own.
+func AddressFrom(firstPort int32) string {
 	for {
 		address := fmt.Sprint("127.0.0.1:", firstPort+(portOffset+portsUsed.Add(1))%portCount)
 		if listener, err := net.Listen("tcp", address); err == nil {
