@@ -12,7 +12,8 @@ import (
 type fate uint8
 
 const (
-	refused fate = iota
+	unfinished fate = iota // still waiting when the traffic ends
+	refused
 	matched
 	left
 	expired
@@ -61,6 +62,7 @@ func newObserver(malformed Faults) *observer {
 func (o *observer) joined(join *codec.Join, atMS int64, ticket *codec.TicketState, refusal *codec.Error) {
 	arrival := visit{joinedMS: atMS, partySize: uint8(len(join.Players))}
 	if refusal != nil {
+		arrival.fate = refused
 		o.refused.add(refusal.Message)
 	} else {
 		if _, known := o.waiting[join.Ticket]; known || ticket.State != codec.Queued {

@@ -75,11 +75,13 @@ type Row struct {
 // Figures describes some players.
 type Figures struct {
 	Players int `json:"players"`
-	// These four are shares of Players, and add up to 1.
+	// These five are shares of Players, and add up to 1.
 	Matched float64 `json:"matched"`
 	Left    float64 `json:"left"`
 	Expired float64 `json:"expired"`
 	Refused float64 `json:"refused"`
+	// Unfinished players still waited when the traffic ended.
+	Unfinished float64 `json:"unfinished"`
 
 	// The rest are over the matched players, and zero if there are none. Times are in seconds.
 	WaitMean float64 `json:"wait_mean"`
@@ -195,6 +197,7 @@ func (t *tally) figures() Figures {
 		Players: int(players),
 		Matched: t.fates[matched] / players, Left: t.fates[left] / players,
 		Expired: t.fates[expired] / players, Refused: t.fates[refused] / players,
+		Unfinished: t.fates[unfinished] / players,
 	}
 	if seated := t.fates[matched]; seated > 0 {
 		f.WaitMean, f.WaitP50 = mean(t.waits), percentile(t.waits, 50)

@@ -20,11 +20,12 @@ type Source interface {
 }
 
 // stream is one queue's joins and leaves. Only the joins from fromMS to before untilMS are measured.
+// Nothing is known of the time after endMS.
 type stream struct {
-	description     string
-	fromMS, untilMS int64
-	requests        iter.Seq[timedRequest]
-	malformed       Faults
+	description            string
+	fromMS, untilMS, endMS int64
+	requests               iter.Seq[timedRequest]
+	malformed              Faults
 }
 
 // Experiment is one queue of a config, and the players to try it on.
@@ -66,8 +67,9 @@ func Run(ctx context.Context, e Experiment) (*Report, error) {
 			e.Progress(min(1, float64(request.atMS-source.fromMS)/float64(source.untilMS-source.fromMS)))
 		}
 	}
+	// To play on in a queue that nobody joins would give the last players waits that they never had.
 	if len(observed.waiting) > 0 {
-		if err := shard.drain(ctx); err != nil {
+		if err := shard.advance(ctx, source.endMS+shard.longestTickMS); err != nil {
 			return nil, err
 		}
 	}

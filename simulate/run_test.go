@@ -45,13 +45,14 @@ func TestFiguresOfAKnownTrace(t *testing.T) {
 		line(start+6000, "duel", "batch", `"requests":[{"join":{"players":[{"id":"e","rating":1000}]}}]`)+
 		line(start+7000, "duel", "join", `"players":[{"id":"f"}]`)+ // refused by the queue
 		line(start+7000, "duel", "join", `"players":[]`)+ // malformed
-		join(start+7000, "pair", "g", 1))
+		join(start+29_000, "duel", "h", 1)+ // the trace ends first
+		join(start+30_000, "pair", "g", 1))
 	if got := trace.Queues(); !reflect.DeepEqual(got, []string{"duel", "pair"}) {
 		t.Errorf("queues %q", got)
 	}
 	r := run(t, parse(t, testQueues), "duel", trace)
 	want := Figures{
-		Players: 7, Matched: 4.0 / 7, Left: 1.0 / 7, Expired: 1.0 / 7, Refused: 1.0 / 7,
+		Players: 8, Unfinished: 1.0 / 8, Matched: 4.0 / 8, Left: 1.0 / 8, Expired: 1.0 / 8, Refused: 1.0 / 8,
 		WaitMean: 1, WaitP50: 0, WaitP95: 3, WaitP99: 3, Deviation: 10, TeamGap: 20, FirstChoice: 1, ETAError: r.Overall.ETAError,
 	}
 	if r.Overall != want || r.Matches != 2 || r.RefusedJoins.Count != 2 {
@@ -113,7 +114,7 @@ func TestReportsWarnAndShowUsersTextAsText(t *testing.T) {
 	traffic := lasting(5*time.Second, DefaultTraffic())
 	traffic.Rate, traffic.Parties = 4, []float64{1, 1}
 	good := run(t, parse(t, testQueues), "duel", traffic)
-	bad := run(t, parse(t, "queues: {duel: {teams: [1, 1], rating_gap: 100, max_wait: 1s, script: '"+script+"'}}"), "duel", traffic)
+	bad := run(t, parse(t, "queues: {duel: {teams: [1, 1], rating_gap: 100, script: '"+script+"'}}"), "duel", traffic)
 	good.Name, bad.Name = "good.yaml", "</script><img src=y>"
 
 	var text, page strings.Builder
@@ -123,7 +124,7 @@ func TestReportsWarnAndShowUsersTextAsText(t *testing.T) {
 	if err := WriteHTML(&page, good, bad); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"Joins refused under good.yaml", "Script errors under", `\x1b[2J`, "Party size"} {
+	for _, want := range []string{"Joins refused under good.yaml", "Script errors under", "still wait when the traffic ends", `\x1b[2J`, "Party size"} {
 		if !strings.Contains(text.String(), want) || !strings.Contains(page.String(), want) {
 			t.Errorf("%q is missing from the page or from\n%s", want, &text)
 		}

@@ -36,11 +36,12 @@ func (m measure) show(f Figures) string {
 func always(*Report) bool { return true }
 
 var (
-	playersMeasure = measure{"Players", func(f Figures) float64 { return float64(f.Players) }, func(n float64) string { return formatCount(int(n)) }, false, always}
-	matchedMeasure = measure{"Matched", func(f Figures) float64 { return f.Matched }, formatShare, false, always}
-	expiredMeasure = measure{"Expired", func(f Figures) float64 { return f.Expired }, formatShare, false, always}
-	leftMeasure    = measure{"Left", func(f Figures) float64 { return f.Left }, formatShare, false, func(r *Report) bool { return r.Overall.Left > 0 }}
-	refusedMeasure = measure{"Refused", func(f Figures) float64 { return f.Refused }, formatShare, false, func(r *Report) bool { return r.Overall.Refused > 0 }}
+	playersMeasure    = measure{"Players", func(f Figures) float64 { return float64(f.Players) }, func(n float64) string { return formatCount(int(n)) }, false, always}
+	matchedMeasure    = measure{"Matched", func(f Figures) float64 { return f.Matched }, formatShare, false, always}
+	expiredMeasure    = measure{"Expired", func(f Figures) float64 { return f.Expired }, formatShare, false, always}
+	leftMeasure       = measure{"Left", func(f Figures) float64 { return f.Left }, formatShare, false, func(r *Report) bool { return r.Overall.Left > 0 }}
+	refusedMeasure    = measure{"Refused", func(f Figures) float64 { return f.Refused }, formatShare, false, func(r *Report) bool { return r.Overall.Refused > 0 }}
+	unfinishedMeasure = measure{"Unfinished", func(f Figures) float64 { return f.Unfinished }, formatShare, false, func(r *Report) bool { return r.Overall.Unfinished > 0 }}
 
 	meanWaitMeasure   = measure{"Mean wait", func(f Figures) float64 { return f.WaitMean }, formatSeconds, true, always}
 	medianWaitMeasure = measure{"Median wait", func(f Figures) float64 { return f.WaitP50 }, formatSeconds, true, always}
@@ -71,7 +72,7 @@ func overview(reports []*Report) table {
 	for _, r := range reports {
 		t.Head = append(t.Head, r.Name)
 	}
-	for _, m := range applicable(reports, playersMeasure, matchedMeasure, expiredMeasure, leftMeasure, refusedMeasure,
+	for _, m := range applicable(reports, playersMeasure, matchedMeasure, expiredMeasure, leftMeasure, refusedMeasure, unfinishedMeasure,
 		meanWaitMeasure, medianWaitMeasure, p95WaitMeasure, p99WaitMeasure, etaErrorMeasure, deviationMeasure, teamGapMeasure, firstChoiceMeasure) {
 		addRow(m.name, func(r *Report) string { return m.show(r.Overall) })
 	}
@@ -115,7 +116,7 @@ func (b breakdown) figures(r *Report, label string) Figures {
 
 // table has a row for each kind of player under each config.
 func (b breakdown) table(reports []*Report) table {
-	measures := applicable(reports, playersMeasure, matchedMeasure, expiredMeasure, leftMeasure, refusedMeasure,
+	measures := applicable(reports, playersMeasure, matchedMeasure, expiredMeasure, leftMeasure, refusedMeasure, unfinishedMeasure,
 		meanWaitMeasure, p95WaitMeasure, etaErrorMeasure, deviationMeasure, teamGapMeasure, firstChoiceMeasure)
 	t := table{Labels: min(2, len(reports))}
 	t.Head = []string{b.name, "Config"}[:t.Labels]
@@ -147,9 +148,13 @@ func plain(text string) string {
 
 // warnings names the faults that would make a report's figures mislead.
 func warnings(reports ...*Report) (lines []string) {
+	const fewUnfinished = 0.02
 	for _, r := range reports {
 		lines = r.RefusedJoins.warn(lines, "Joins refused under "+r.Name)
 		lines = r.ScriptErrors.warn(lines, "Script errors under "+r.Name)
+		if share := r.Overall.Unfinished; share > fewUnfinished {
+			lines = append(lines, fmt.Sprintf("Under %s, %s of the players still wait when the traffic ends, so the waits read too short. Use longer traffic.", r.Name, formatShare(share)))
+		}
 	}
 	return lines
 }

@@ -69,6 +69,7 @@ func scanTrace(name string, trace io.Reader, visit func(timedRequest, *codec.Err
 // that formed at the time, and mean nothing to a config that forms different ones.
 type Trace struct {
 	name   string
+	endMS  int64
 	queues map[string]*recordedQueue
 }
 
@@ -89,6 +90,7 @@ func ReadTrace(name string, trace io.Reader) (*Trace, error) {
 			t.queues[request.Queue] = queue
 		}
 		queue.add(request, refusal)
+		t.endMS = request.atMS
 		return nil
 	})
 	if err != nil {
@@ -153,6 +155,7 @@ func (t *Trace) open(queue string) (stream, error) {
 		description: description,
 		fromMS:      fromMS,
 		untilMS:     untilMS,
+		endMS:       t.endMS,
 		requests:    slices.Values(recorded.requests),
 		malformed:   recorded.malformed,
 	}, nil

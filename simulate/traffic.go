@@ -189,6 +189,7 @@ func (t Traffic) open(queue string) (stream, error) {
 	return stream{
 		description: t.String(),
 		untilMS:     t.Duration.Milliseconds(),
+		endMS:       2 * t.Duration.Milliseconds(),
 		requests:    func(yield func(timedRequest) bool) { newGenerator(t, queue).run(yield) },
 	}, nil
 }
