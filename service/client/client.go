@@ -42,7 +42,8 @@ type Options struct {
 	// Patience is how long a call is retried without a reply, by default 20 s.
 	Patience time.Duration
 	// ShortPatience, by default 3 s, is how long a call is retried when an outage is not the likely
-	// cause: the service stays overloaded, or nobody serves a queue that this client has never heard from.
+	// cause: the service stays overloaded, or nobody on a lone NATS server
+	// serves a queue that this client has never heard from.
 	ShortPatience time.Duration
 }
 

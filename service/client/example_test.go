@@ -3,37 +3,30 @@ package client_test
 import (
 	"context"
 	"fmt"
-	"log"
-	"log/slog"
-	"os"
+	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service"
 	"github.com/muster/muster/service/client"
-	"github.com/muster/muster/service/embedded"
 )
 
+// A backend queues a player and follows the ticket. Run it beside muster serve --demo. must panics on an error.
 func Example() {
-	ctx := context.Background()
-	dir := must(os.MkdirTemp("", "muster"))
-	defer os.RemoveAll(dir)
-	server := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: dir}))
-	defer server.Close()
-	nc := must(server.Connect()) // or nats.Connect, for a service that runs elsewhere
+	nc := must(nats.Connect(nats.DefaultURL, nats.MaxReconnects(-1), nats.ReconnectWait(100*time.Millisecond)))
 	defer nc.Close()
-	svc := must(service.Start(ctx, nc, service.Options{Logger: slog.New(slog.DiscardHandler)}))
-	defer svc.Stop() //nolint:errcheck // the example is over
+	muster := must(client.New(nc, client.Options{}))
+	defer muster.Close()
 
-	c := must(client.New(nc, client.Options{}))
-	defer c.Close()
-	must(c.Join(ctx, "duel", codec.Join{Players: []codec.Player{{ID: "ana", Rating: new(1500.0)}}}))
-	bob := must(c.Join(ctx, "duel", codec.Join{Players: []codec.Player{{ID: "bob", Rating: new(1510.0)}}}))
-
-	match, err := c.Wait(ctx, "duel", bob.Ticket)
-	if err != nil {
-		log.Print(err)
-		return
+	ctx := context.Background()
+	ticket := must(muster.Join(ctx, "duel", codec.Join{Players: []codec.Player{{ID: "ana", Rating: new(1500.0)}}, Again: true}))
+	for state, err := range muster.Follow(ctx, "duel", ticket.Ticket) {
+		if must(state, err).State == codec.Matched {
+			fmt.Println("matched in", state.Match.ID)
+			break
+		}
+		if state.ETAMS != nil {
+			fmt.Println("about", time.Duration(*state.ETAMS)*time.Millisecond, "to go")
+		}
 	}
-	fmt.Println(match.State, "with", len(match.Teams), "teams")
-	// Output: formed with 2 teams
 }

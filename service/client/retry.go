@@ -127,7 +127,9 @@ func (c *Client) giveUp(call *call, tries *attempts) error {
 			return tries.refusal
 		}
 	case errors.Is(tries.refusal, nats.ErrNoResponders):
-		if expired || waited >= c.options.ShortPatience && !c.courier.hasHeardFrom(call.queue) {
+		// A cluster's election outlasts ShortPatience, so there even an unknown queue may come back.
+		unlikely := !c.courier.hasHeardFrom(call.queue) && c.nc.ConnectedClusterName() == ""
+		if expired || unlikely && waited >= c.options.ShortPatience {
 			return fmt.Errorf("%w %q under the prefix %q", ErrNotServed, call.queue, c.options.Prefix)
 		}
 	case tries.refusal == nil && c.forbidden(call):

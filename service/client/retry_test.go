@@ -153,6 +153,15 @@ func TestAnOutageOutlastsTheShortPatience(t *testing.T) {
 	check(t, <-done)
 }
 
+func TestOnAClusterAnUnknownQueueIsAwaited(t *testing.T) {
+	p := newPuppet(t, client.Options{ShortPatience: time.Nanosecond}, "cluster {name: c}")
+	ctx, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
+	defer cancel()
+	if _, err := p.client.Stats(ctx, "electing"); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMissingPermissionIsNamed(t *testing.T) {
 	p := newPuppet(t, client.Options{Patience: time.Hour}, `authorization {users: [{user: backend, password: pw, permissions: {publish: "x"}}]}`)
 	if _, err := p.client.Stats(t.Context(), "duel"); !errors.Is(err, nats.ErrPermissionViolation) {
