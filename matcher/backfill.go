@@ -280,7 +280,8 @@ func (s *search) suitsGame(e *entry) bool {
 	if e.size() > g.open || len(s.rules.roles) > 0 && e.party.roles&g.roles == 0 {
 		return false
 	}
-	t, c := g.tally, s.candidateOf(e)
+	t, c := g.tally, candidate{}
+	s.describe(e, &c)
 	t.add(&c)
 	s.steps += 2
 	if m, bar := t.merit(t.players), s.barOf(&t); !bar.clearedBy(&m) || slices.ContainsFunc(g.Avoid, e.has) {

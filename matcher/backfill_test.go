@@ -21,7 +21,7 @@ func (q *queue) setGame(id string, wantOpen int, teams ...[]matcher.Member) {
 }
 
 func TestAnOpenSeatIsFilledOnceAndAheadOfNewMatches(t *testing.T) {
-	q := newQueue(t, open(3), equals("p", 3)...)
+	q := newQueue(t, open(3), equals(3)...)
 	q.setGame("game", 1, roster(2, 0))
 	m := q.only()
 	if wantTickets(t, m, "p0"); m.Game != "game" {
@@ -36,7 +36,7 @@ func TestAGameFillsBitByBit(t *testing.T) {
 	q.setGame("game", 4, team[:2])
 	q.join(ticket("first", 0))
 	wantTickets(t, q.only(), "first")
-	q.join(equals("p", 4)...)
+	q.join(equals(4)...)
 	wantTickets(t, q.only(), "p0", "p1", "p2")
 }
 
@@ -88,7 +88,7 @@ func TestAGameTakesNoneOfItsOwnPlayersAndNoneIntoAFullTeam(t *testing.T) {
 }
 
 func TestAnEmptyGameIsFilled(t *testing.T) {
-	q := newQueue(t, gapped(flat(50), 2, 2), solos("p", 1500, 1510, 1520, 1530)...)
+	q := newQueue(t, gapped(flat(50), 2, 2), solos(1500, 1510, 1520, 1530)...)
 	q.setGame("game", 4, nil, nil)
 	if m := q.only(); m.Game != "game" || q.Len() != 0 {
 		t.Errorf("got %+v", m)

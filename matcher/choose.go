@@ -310,8 +310,8 @@ func (s *search) arrange(tickets []*entry) bool {
 	c, t := &s.chooser, s.blank().tally
 	s.candidates, c.chosen = s.candidates[:0], c.chosen[:0]
 	for i, e := range tickets {
-		s.candidates, c.chosen = append(s.candidates, s.candidateOf(e)), append(c.chosen, i)
-		t.add(&s.candidates[i])
+		c.chosen = append(c.chosen, i)
+		t.add(s.addCandidate(e))
 	}
 	s.steps += len(tickets)
 	s.forgetTeammates()

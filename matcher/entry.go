@@ -19,11 +19,11 @@ type entry struct {
 	slots [timetables]int32
 	// turn numbers the tick in which the ticket last looked for a match.
 	turn uint32
-	// spent says that the last turn proved the ticket to be in no ready match.
-	spent   bool
-	shelved bool
-	gone    bool
-	eta     etaNote
+	// The hashes of id and player save fetching their text when the ticket leaves.
+	idHash, playerHash uint32
+	shelved            bool
+	gone               bool
+	eta                etaNote
 }
 
 // party is the rest of a ticket, and what the rules make of it.
@@ -41,6 +41,8 @@ type party struct {
 	lanes []membership
 	// nextOpening is when, as of its last turn, the ticket gains a region.
 	nextOpening time.Duration
+	// spent says that the last turn proved the ticket to be in no ready match.
+	spent bool
 }
 
 func (p *party) sumUp() {

@@ -92,18 +92,17 @@ func (s *search) sharedValues() map[string][]string {
 func (s *search) promoteElders() {
 	s.holds, s.byWindows, s.ladder = false, false, s.best.ladder
 	for _, elder := range s.passedOver() {
-		trial := append(s.windows.tickets[:0], s.best.tickets...)
-		s.windows.tickets = trial
-		ratings, later := s.ratingRange(), -1
-		for i, e := range trial {
+		seated, ratings, later := s.best.tickets, s.ratingRange(), -1
+		for i, e := range seated {
 			inside := elder.rating == e.rating || ratings.low < elder.rating && elder.rating < ratings.high
-			if inside && byAge(elder, e) < 0 && elder.alike(e) && (later < 0 || byAge(e, trial[later]) > 0) {
+			if inside && byAge(elder, e) < 0 && elder.alike(e) && (later < 0 || byAge(e, seated[later]) > 0) {
 				later = i
 			}
 		}
-		if later < 0 || s.game != nil && !s.suitsGame(elder) || slices.ContainsFunc(trial, elder.avoidedBy) {
+		if later < 0 || s.game != nil && !s.suitsGame(elder) || slices.ContainsFunc(seated, elder.avoidedBy) {
 			continue
 		}
+		trial := slices.Clone(seated)
 		trial[later], s.found, s.steps = elder, false, 0
 		s.arrange(trial)
 		s.found = true

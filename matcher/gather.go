@@ -110,7 +110,7 @@ func (s *search) worthTrying(e *entry) bool {
 		return s.admits(e)
 	}
 	// An earlier ticket whose exhaustive search has just failed is in no match that is ready.
-	if s.holds && e.spent && e.turn == s.queue.pass.number && s.queue.pass.underway && byAge(e, s.anchor) < 0 {
+	if p := &s.queue.pass; s.holds && p.underway && e.turn == p.number && e.party != nil && e.party.spent && byAge(e, s.anchor) < 0 {
 		return false
 	}
 	if len(s.rules.TierGap) > 0 {
@@ -134,7 +134,7 @@ func (s *search) gather() (more bool) {
 	heart := s.centre
 	c.closest = merit{}
 	if s.anchor != nil {
-		s.candidates = append(s.candidates, s.candidateOf(s.anchor))
+		s.addCandidate(s.anchor)
 		if !s.forced {
 			heart, c.closest = s.closestRun(middle)
 		}
@@ -153,7 +153,7 @@ func (s *search) gather() (more bool) {
 			next, high = s.near[high].entry, high+1
 		}
 		if next != s.anchor {
-			s.candidates = append(s.candidates, s.candidateOf(next))
+			s.addCandidate(next)
 		}
 	}
 	s.steps += len(s.candidates)
@@ -196,7 +196,7 @@ func (s *search) gatherScarce() bool {
 		s.walk(shelf, reach{distance: s.chooser.bar.legal.rating, players: players}, promisingOnly)
 		for _, r := range s.near {
 			if s.indexOf(r.entry) < 0 {
-				s.candidates = append(s.candidates, s.candidateOf(r.entry))
+				s.addCandidate(r.entry)
 			}
 		}
 	}

@@ -43,8 +43,7 @@ func (x *index) probe(id string, hash uint32) uint32 {
 func (x *index) get(id string) *entry { return x.entries[x.probe(id, x.hash(id))] }
 
 // claim files e under an id. If another ticket is filed there, it returns that one instead.
-func (x *index) claim(id string, e *entry) (other *entry) {
-	hash := x.hash(id)
+func (x *index) claim(id string, hash uint32, e *entry) (other *entry) {
 	i := x.probe(id, hash)
 	if x.hashes[i] != 0 {
 		return x.entries[i]
@@ -73,8 +72,8 @@ func (x *index) grow() {
 }
 
 // release undoes a claim, and moves later slots back so that no probe ends too early.
-func (x *index) release(id string, e *entry) {
-	hash, mask := x.hash(id), x.mask()
+func (x *index) release(hash uint32, e *entry) {
+	mask := x.mask()
 	hole := hash & mask
 	for x.hashes[hole] != hash || x.entries[hole] != e {
 		hole = (hole + 1) & mask

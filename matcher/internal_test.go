@@ -3,6 +3,7 @@ package matcher
 import (
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 	"time"
@@ -32,6 +33,12 @@ func TestALadderStaysInOrder(t *testing.T) {
 		if step%100 == 0 && !slices.EqualFunc(slices.Collect(l.up(position{})), want, func(r rung, e *entry) bool { return r.entry == e }) {
 			t.Fatalf("out of order after step %d", step)
 		}
+	}
+}
+
+func TestAnEntryFitsItsSizeClass(t *testing.T) {
+	if size := reflect.TypeFor[entry]().Size(); size > 96 {
+		t.Errorf("an entry takes %d bytes; the next size class costs every waiting ticket 16 more", size)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // blockSize trades the cost of shifting rungs in a block against that of shifting blocks.
-const blockSize = 128
+const blockSize = 64
 
 const mostSpareBlocks = 2 * mostSpare / blockSize
 
@@ -63,7 +63,7 @@ func (l *ladder) seek(rating float64) position {
 	return position{b, countBelow(l.blocks[b], rating, func(r rung) float64 { return r.rating })}
 }
 
-// countBelow is a binary search with no branch to mispredict, which halves the time of a join's.
+// countBelow is a binary search with no branch to mispredict.
 func countBelow[T any](sorted []T, rating float64, ratingOf func(T) float64) (count int) {
 	for n := len(sorted); n > 0; n /= 2 {
 		below := 0
@@ -110,10 +110,10 @@ func (l *ladder) insert(e *entry, latest bool) {
 		p = position{p.block - 1, len(l.blocks[p.block-1])}
 		l.tops[p.block] = e.rating
 	}
-	block := append(l.blocks[p.block], rung{})
+	l.blocks[p.block] = append(l.blocks[p.block], rung{})
+	block := l.blocks[p.block]
 	copy(block[p.index+1:], block[p.index:])
 	block[p.index] = rung{e.rating, e}
-	l.blocks[p.block] = block
 	if len(block) == blockSize {
 		l.split(p.block)
 	}
@@ -171,14 +171,6 @@ func (l *ladder) dropBlock(b int) {
 func (l *ladder) up(p position) iter.Seq[rung] {
 	return func(yield func(rung) bool) {
 		for ; l.holds(p) && yield(l.at(p)); p = l.above(p) { //nolint:revive // the loop's condition is its work
-		}
-	}
-}
-
-// down yields the rungs under p, highest first.
-func (l *ladder) down(p position) iter.Seq[rung] {
-	return func(yield func(rung) bool) {
-		for p = l.below(p); l.holds(p) && yield(l.at(p)); p = l.below(p) { //nolint:revive // the loop's condition is its work
 		}
 	}
 }

@@ -105,11 +105,12 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 
 // claimIDs files a ticket under all its ids, or under none if one is taken.
 func (m *Matcher) claimIDs(e *entry) error {
-	if m.tickets.claim(e.id, e) != nil {
+	e.idHash, e.playerHash = m.tickets.hash(e.id), m.players.hash(e.player)
+	if m.tickets.claim(e.id, e.idHash, e) != nil {
 		return fieldError("ticket", "%q already waits", e.id)
 	}
 	for i := range e.size() {
-		if other := m.players.claim(e.playerID(i), e); other != nil {
+		if other := m.players.claim(e.playerID(i), m.playerHash(e, i), e); other != nil {
 			m.releaseIDs(e, i)
 			return fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", e.playerID(i), other.id)
 		}
@@ -117,10 +118,17 @@ func (m *Matcher) claimIDs(e *entry) error {
 	return nil
 }
 
+func (m *Matcher) playerHash(e *entry, i int) uint32 {
+	if i == 0 {
+		return e.playerHash
+	}
+	return m.players.hash(e.playerID(i))
+}
+
 func (m *Matcher) releaseIDs(e *entry, players int) {
-	m.tickets.release(e.id, e)
+	m.tickets.release(e.idHash, e)
 	for i := range players {
-		m.players.release(e.playerID(i), e)
+		m.players.release(m.playerHash(e, i), e)
 	}
 }
 

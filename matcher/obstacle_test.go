@@ -22,16 +22,16 @@ func TestWaitingOn(t *testing.T) {
 		rules         matcher.Rules
 		tickets       []matcher.Ticket
 	}{
-		{"players", "7 of 10 players in range", mobaRules(), append(equals("p", 4), partyOf("trio", 3, 50), partyOf("far", 5, 500))},
+		{"players", "7 of 10 players in range", mobaRules(), append(equals(4), partyOf("trio", 3, 50), partyOf("far", 5, 500))},
 		{"role", "no support in range", wide, makeTickets(500, "p", noSupport)},
 		{"role", "too few support players in range", wide, append(makeTickets(500, "p", noSupport), playing("one", 0, "support"))},
 		{"region", "no common region yet", worldwide, []matcher.Ticket{located("p0", eu, "dunes"), located("b", us, "dunes")}},
 		{"attribute", "too few players in range have maps in common", worldwide, []matcher.Ticket{located("p0", eu, "dunes"), located("b", eu, "metro")}},
-		{"tier", "9 of 10 players in range are of a close enough tier", mobaRules(), append(equals("p", 9), champion)},
-		{"load_factor", "gathering 8 players in range to choose from", with(open(1, 1), func(r *matcher.Rules) { r.LoadFactor = 8 }), equals("p", 3)},
-		{"teams", "the players in range make no fair teams yet", mobaRules(), append(equals("p", 5), partyOf("five", 5, 0))},
-		{"script", "the queue's own rules allow no match yet", with(open(1, 1), func(r *matcher.Rules) { r.Script = never }), equals("p", 2)},
-		{"closer_match", "holding briefly for a closer match", gapped(matcher.Curve{{Wait: tick / 2}, {Wait: tick, Limit: 10}}, 1, 1), solos("p", 0, 10)},
+		{"tier", "9 of 10 players in range are of a close enough tier", mobaRules(), append(equals(9), champion)},
+		{"load_factor", "gathering 8 players in range to choose from", with(open(1, 1), func(r *matcher.Rules) { r.LoadFactor = 8 }), equals(3)},
+		{"teams", "the players in range make no fair teams yet", mobaRules(), append(equals(5), partyOf("five", 5, 0))},
+		{"script", "the queue's own rules allow no match yet", with(open(1, 1), func(r *matcher.Rules) { r.Script = never }), equals(2)},
+		{"closer_match", "holding briefly for a closer match", gapped(matcher.Curve{{Wait: tick / 2}, {Wait: tick, Limit: 10}}, 1, 1), solos(0, 10)},
 	} {
 		q := newQueue(t, c.rules, c.tickets...)
 		q.nothingUntil(tick)
@@ -40,7 +40,7 @@ func TestWaitingOn(t *testing.T) {
 		}
 	}
 
-	q := newQueue(t, open(1, 1), equals("p", 2)...)
+	q := newQueue(t, open(1, 1), equals(2)...)
 	if got, _ := q.WaitingOn("p0", q.now); got.Code != "next_tick" {
 		t.Errorf("before the tick got %+v", got)
 	}

@@ -117,12 +117,20 @@ type candidate struct {
 	wishes            []wish
 }
 
-func (s *search) candidateOf(e *entry) candidate {
-	c := candidate{entry: e, size: 1, offset: e.rating - s.centre, sum: e.rating, wait: e.wait(s.now), lastChance: s.queue.deadline(e) <= s.now}
+func (s *search) addCandidate(e *entry) *candidate {
+	s.candidates = append(s.candidates, candidate{})
+	c := &s.candidates[len(s.candidates)-1]
+	s.describe(e, c)
+	return c
+}
+
+// describe fills in a zero candidate.
+func (s *search) describe(e *entry, c *candidate) {
+	c.entry, c.size, c.offset, c.sum = e, 1, e.rating-s.centre, e.rating
+	c.wait, c.lastChance = e.wait(s.now), s.queue.deadline(e) <= s.now
 	if p := e.party; p != nil {
 		c.size, c.sum, c.lowTier, c.highTier, c.wishes = len(p.players), p.sum, p.lowTier, p.highTier, p.wishes
 	}
-	return c
 }
 
 func shareOfEffort(turns int) int { return min(max(tickEffort/turns, leastEffort), mostEffort) }

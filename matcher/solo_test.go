@@ -10,15 +10,15 @@ import (
 	"github.com/muster/muster/matcher"
 )
 
-func solos(prefix string, ratings ...float64) (tickets []matcher.Ticket) {
+func solos(ratings ...float64) (tickets []matcher.Ticket) {
 	for i, rating := range ratings {
-		tickets = append(tickets, ticket(fmt.Sprint(prefix, i), rating))
+		tickets = append(tickets, ticket(fmt.Sprint("p", i), rating))
 	}
 	return tickets
 }
 
-func equals(prefix string, count int) []matcher.Ticket {
-	return solos(prefix, make([]float64, count)...)
+func equals(count int) []matcher.Ticket {
+	return solos(make([]float64, count)...)
 }
 
 func TestCurve(t *testing.T) {
@@ -56,7 +56,7 @@ func TestARefusedPartyLeavesNoTrace(t *testing.T) {
 }
 
 func TestExactlyEnoughPlayersMatch(t *testing.T) {
-	q := newQueue(t, open(10), equals("p", 10)...)
+	q := newQueue(t, open(10), equals(10)...)
 	if seats := q.only().Teams[0].Seats; len(seats) != 10 || q.Len() != 0 {
 		t.Errorf("%d are seated and %d wait", len(seats), q.Len())
 	}
@@ -70,7 +70,7 @@ func TestTheOldestChoosesFirst(t *testing.T) {
 }
 
 func TestEarlierGoesFirstAmongEquals(t *testing.T) {
-	q := newQueue(t, open(3), append(solos("high", 5), equals("p", 400)...)...)
+	q := newQueue(t, open(3), append([]matcher.Ticket{ticket("high0", 5)}, equals(400)...)...)
 	wantTickets(t, q.tick().Matches[0], "high0", "p0", "p1")
 }
 
@@ -88,8 +88,8 @@ func TestAReturningTicketKeepsItsPlaceWithAFreshDeadline(t *testing.T) {
 
 func TestLimitsAreInclusiveOnAnyScale(t *testing.T) {
 	for _, c := range [][3]float64{{0.9, 1.1, 0.2}, {-1500, -1400, 100}, {1e12, 1e12 + 8, 8}, {1e-9, 3e-9, 2e-9}, {7, 7, 0}} {
-		newQueue(t, gapped(flat(c[2]), 1, 1), solos("p", c[0], c[1])...).only()
-		newQueue(t, gapped(flat(c[2]), 1, 1), solos("p", c[0], c[1]+c[2]/2+1e-6)...).nothingUntil(second)
+		newQueue(t, gapped(flat(c[2]), 1, 1), solos(c[0], c[1])...).only()
+		newQueue(t, gapped(flat(c[2]), 1, 1), solos(c[0], c[1]+c[2]/2+1e-6)...).nothingUntil(second)
 	}
 }
 
@@ -108,7 +108,7 @@ func TestWidenBy(t *testing.T) {
 }
 
 func TestTeamsOfSolosAreBalanced(t *testing.T) {
-	inEveryOrder(solos("p", 1000, 1000, 1400, 1400), func(tickets []matcher.Ticket) {
+	inEveryOrder(solos(1000, 1000, 1400, 1400), func(tickets []matcher.Ticket) {
 		for _, team := range newQueue(t, open(2, 2), tickets...).only().Teams {
 			if team.Rating != 1200 || team.WinChance != 0.5 {
 				t.Fatalf("got %+v", team)
@@ -133,7 +133,7 @@ func starting(rules matcher.Rules, minPlayers int) matcher.Rules {
 
 func TestASlowRoomFillsBeforeItIsForced(t *testing.T) {
 	q := newQueue(t, starting(open(18), 2))
-	for _, next := range equals("p", 18) {
+	for _, next := range equals(18) {
 		q.nothingUntil(q.now + second)
 		q.join(next)
 	}
@@ -145,7 +145,7 @@ func TestASlowRoomFillsBeforeItIsForced(t *testing.T) {
 func TestAForcedMatchTakesTheNearest(t *testing.T) {
 	q := newQueue(t, starting(gapped(flat(1), 3), 2), ticket("due", 0))
 	q.nothingUntil(10 * second)
-	q.join(solos("p", 900, -20, 30, -800)...)
+	q.join(solos(900, -20, 30, -800)...)
 	q.nothingUntil(20*second - tick)
 	m := q.only()
 	if wantTickets(t, m, "due", "p1", "p2"); !m.Forced {
@@ -163,7 +163,7 @@ func TestAForcedMatchHasEvenTeams(t *testing.T) {
 }
 
 func TestTooFewToForceExpire(t *testing.T) {
-	q := newQueue(t, starting(open(10), 3), equals("p", 2)...)
+	q := newQueue(t, starting(open(10), 3), equals(2)...)
 	q.nothingUntil(20*second - tick)
 	if out := q.tick(); !slices.Equal(out.Expired, []string{"p0", "p1"}) {
 		t.Errorf("got %+v", out)
@@ -172,7 +172,7 @@ func TestTooFewToForceExpire(t *testing.T) {
 
 func TestTicketsExpireAfterAnOutage(t *testing.T) {
 	for late, wantMatches := range map[time.Duration]int{30 * second: 1, 30*second + tick: 0} {
-		out := newQueue(t, starting(open(1, 1), 1), equals("p", 2)...).Tick(20*second + late)
+		out := newQueue(t, starting(open(1, 1), 1), equals(2)...).Tick(20*second + late)
 		if len(out.Matches) != wantMatches || len(out.Expired) != 2-2*wantMatches {
 			t.Errorf("%v past the deadline: got %+v", late, out)
 		}
@@ -182,7 +182,7 @@ func TestTicketsExpireAfterAnOutage(t *testing.T) {
 func TestAPausedQueueOnlyExpires(t *testing.T) {
 	q := newQueue(t, starting(open(1, 1), 1), ticket("a", 0))
 	q.now = 10 * second
-	q.join(equals("p", 2)...)
+	q.join(equals(2)...)
 	q.now = 20 * second
 	if expired := q.Expire(q.now); !slices.Equal(expired, []string{"a"}) {
 		t.Fatalf("expired %v", expired)
@@ -237,7 +237,7 @@ func TestALargerLoadFactorGivesCloserMatchesAndLongerWaits(t *testing.T) {
 func TestTheLoadFactorHoldsForHalfOfMaxWait(t *testing.T) {
 	rules := open(1, 1)
 	rules.LoadFactor = 10
-	q := newQueue(t, rules, equals("p", 2)...)
+	q := newQueue(t, rules, equals(2)...)
 	q.nothingUntil(rules.MaxWait/2 - tick)
 	q.only()
 }

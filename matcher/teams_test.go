@@ -28,10 +28,10 @@ func TestADuoStaysTogether(t *testing.T) {
 func TestFullPartiesMeetEachOther(t *testing.T) {
 	limited := open(5, 5)
 	limited.PartyGap = flat(1)
-	inEveryOrder(append(equals("p", 3), partyOf("a", 5, 0), partyOf("b", 5, 0), partyOf("duo", 2, 0)), func(tickets []matcher.Ticket) {
+	inEveryOrder(append(equals(3), partyOf("a", 5, 0), partyOf("b", 5, 0), partyOf("duo", 2, 0)), func(tickets []matcher.Ticket) {
 		wantTickets(t, newQueue(t, limited, tickets...).only(), "a", "b")
 	})
-	preferred := newQueue(t, open(5, 5), slices.Concat([]matcher.Ticket{partyOf("a", 5, 0)}, equals("p", 5), []matcher.Ticket{partyOf("b", 5, 0)})...)
+	preferred := newQueue(t, open(5, 5), slices.Concat([]matcher.Ticket{partyOf("a", 5, 0)}, equals(5), []matcher.Ticket{partyOf("b", 5, 0)})...)
 	wantTickets(t, preferred.only(), "a", "b")
 }
 
@@ -48,7 +48,7 @@ func TestRolesAreFoundInEveryOrder(t *testing.T) {
 }
 
 func TestTenWhoTakeAnyRoleMatch(t *testing.T) {
-	wantTickets(t, newQueue(t, mobaRules(), equals("p", 10)...).only(), "p0", "p1", "p2", "p3", "p4", "p5", "p6", "p7", "p8", "p9")
+	wantTickets(t, newQueue(t, mobaRules(), equals(10)...).only(), "p0", "p1", "p2", "p3", "p4", "p5", "p6", "p7", "p8", "p9")
 }
 
 func TestFirstChoicesArePreferred(t *testing.T) {
@@ -241,7 +241,7 @@ func TestAScriptThatFailsForOneTicketLetsTheOthersMatch(t *testing.T) {
 		for _, players := range []int{11, 41} {
 			rules := open(5, 5)
 			rules.Script = script
-			q := newQueue(t, rules, equals("p", players)...)
+			q := newQueue(t, rules, equals(players)...)
 			for q.now < 2*second {
 				q.tick()
 			}
@@ -260,7 +260,7 @@ func TestAScriptKeepsPartiesApartAndGivesTheOdds(t *testing.T) {
 		},
 		chance: func(a, b *matcher.Group) (float64, error) { return a.Rating / (a.Rating + b.Rating), nil },
 	}
-	m := newQueue(t, rules, solos("p", 95, 295, 105, 305)...).only()
+	m := newQueue(t, rules, solos(95, 295, 105, 305)...).only()
 	if wantTeam(t, m, "p0", "p2"); m.Teams[0].WinChance != 0.25 {
 		t.Errorf("got %+v", m)
 	}
@@ -276,7 +276,7 @@ func TestAScriptThatAlwaysFailsIsAskedLittleAndForcedMatchesGoOn(t *testing.T) {
 			},
 			score: func(*matcher.Group) (float64, error) { calls++; return 0, errors.New("broken") },
 		}
-		q := newQueue(t, rules, solos("p", slices.Repeat([]float64{7}, players)...)...)
+		q := newQueue(t, rules, solos(slices.Repeat([]float64{7}, players)...)...)
 		for range 20 {
 			calls = 0
 			if q.nothingUntil(q.now + tick); calls > 1000+10*players {

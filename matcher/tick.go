@@ -241,11 +241,7 @@ func (m *Matcher) wakeVenue(s *search) {
 // takeTurn forms the best match around e that is ready, or books e's next turn.
 func (m *Matcher) takeTurn(e *entry) {
 	p := &m.pass
-	e.turn, e.spent = p.number, false
-	opening := e.nextOpening(p.now)
-	if e.party != nil {
-		e.party.nextOpening = opening
-	}
+	e.turn = p.number
 	// A match may give e's seat to an earlier ticket, and e then looks again.
 	for !e.gone {
 		s := m.around(e, p.now, p.effort)
@@ -254,7 +250,10 @@ func (m *Matcher) takeTurn(e *entry) {
 			continue
 		}
 		p.budget -= turnSteps + s.steps
-		e.spent = !s.partial
+		opening := e.nextOpening(p.now)
+		if e.party != nil {
+			e.party.nextOpening, e.party.spent = opening, !s.partial
+		}
 		m.book(e, max(min(s.retry, opening), p.now+1))
 		if m.awkward > 0 {
 			m.shelves.addBySize(e)
