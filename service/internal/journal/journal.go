@@ -29,6 +29,9 @@ const (
 	headerBytes = 512 // room for the headers in a message
 	// messageBytes is about what the stream stores for a message besides its body.
 	messageBytes = 128
+
+	// A stream has no leader for a moment when its NATS node stops. The library would look again only after 250 ms.
+	leaderlessPause, leaderlessTries = 10 * time.Millisecond, 50
 )
 
 // ErrFenced means that another leader has appended.
@@ -86,7 +89,8 @@ func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duratio
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	msg := &nats.Msg{Subject: j.subject, Data: data, Header: nats.Header{formatHeader: {strconv.Itoa(stored.Version)}}}
-	ack, err := j.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(j.last))
+	ack, err := j.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(j.last),
+		jetstream.WithRetryWait(leaderlessPause), jetstream.WithRetryAttempts(leaderlessTries))
 	if IsFenced(err) {
 		return ErrFenced
 	}
