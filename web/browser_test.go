@@ -37,11 +37,13 @@ func TestBrowserShowsAQueueAsItFills(t *testing.T) {
 	page.shows("#matches", "3 players", "100 to 106", "deviation 2.45", "b 103")
 	page.shows("#headlines", "Players waiting 1 ", "Rating deviation 2.45", "1 in all")
 	page.shows("#connection", "Live")
-	equal(t, "charts drawn", evaluate[int](page, `document.querySelectorAll(".uplot").length`), 6)
+	eventually(t, "six charts", func() bool { return evaluate[int](page, `document.querySelectorAll(".uplot").length`) == 6 })
 
 	page.enter("#lookup-id", "lone")
 	page.shows("#lookup-result", "lone queued", "1 of 3 players in range", "Expected to wait")
 
+	page.do(chromedp.Click(chromedp.CSS("#freeze"))) // or the dot could move before the pointer reaches it
+	page.shows("#connection", "Frozen")
 	dot := evaluate[[2]float64](page, colouredDot)
 	page.do(chromedp.MouseEvent(chromedp.MouseMoved, dot[0], dot[1]))
 	page.shows("#scatter .chart-tip", "Match of 3 100 to 106")

@@ -17,7 +17,7 @@ import (
 const queues = `
 default_queue: trio
 queues:
-  trio: {teams: [3], rating_gap: 10, tick: 10ms}
+  trio: {teams: [3], rating_gap: 10, tick: 10ms, max_wait: 1h}
   lanes: {teams: [2, 2], roles: [tank, healer], rating_gap: 200, tick: 10ms}
   shut: {teams: [2], rating_gap: 10, state: draining}
   paused: {teams: [2], rating_gap: 10, state: paused}
