@@ -117,11 +117,13 @@ func TestCommandsWithoutAService(t *testing.T) {
 }
 
 func TestBenchMeasuresEveryRow(t *testing.T) {
-	s := newShell(t)
-	for rows, lines := range map[string]int{"duel client http latency idle -d 200ms": 5, "ops -d 5ms": 26} {
-		output := s.ok(``, "bench --json --waiting 100 "+rows)
-		if got := strings.Count(output, `"ratio":`); got != lines || strings.Contains(output, "refused") {
-			t.Errorf("%d results, want %d without refusals:\n%s", got, lines, output)
-		}
+	t.Parallel()
+	for rows, lines := range map[string]int{"duel client http idle -d 100ms": 4, "latency -d 200ms": 1, "ops -d 5ms": 26} {
+		t.Run(rows, func(t *testing.T) {
+			output := newShell(t).ok(``, "bench --json --waiting 100 "+rows)
+			if got := strings.Count(output, `"ratio":`); got != lines || strings.Contains(output, "refused") {
+				t.Errorf("%d results, want %d without refusals:\n%s", got, lines, output)
+			}
+		})
 	}
 }

@@ -24,7 +24,7 @@ const (
 	// and as much again for the matches of the tickets that already wait.
 	journalCopies = 2
 
-	inspectEvery = 250 * time.Millisecond
+	inspectEvery = 500 * time.Millisecond
 	restartEvery = 2 * time.Second
 )
 

@@ -48,7 +48,7 @@ type row struct {
 	measure func(context.Context, *rig) error
 }
 
-const opsRow = "ops"
+const latencyRow, opsRow = "latency", "ops"
 
 var rows = []row{
 	{"royale", throughput("royale", codec.MessagePack)},
@@ -57,7 +57,7 @@ var rows = []row{
 	{"json", throughput("royale", codec.JSON)},
 	{"client", goClient},
 	{"http", httpJoins},
-	{"latency", latency},
+	{latencyRow, latency},
 	{"idle", idle},
 	{opsRow, everyOp},
 }

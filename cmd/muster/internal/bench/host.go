@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,8 @@ type hostSettings struct {
 	Prefix  codec.Prefix
 	DataDir string
 	Profile string
+	// MaxRetained, if set, replaces the default.
+	MaxRetained int
 }
 
 type hostAddresses struct{ NATS, HTTP, BareHTTP string }
@@ -60,6 +63,7 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err != nil {
 		return err
 	}
+	cfg.MaxRetained = cmp.Or(settings.MaxRetained, cfg.MaxRetained)
 	bare, err := net.Listen("tcp", freePort)
 	if err != nil {
 		return err

@@ -42,6 +42,10 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 	// On an existing system, a prefix of its own keeps the load away from every real queue.
 	rig := &rig{Options: options, prefix: codec.Prefix("bench" + client.NewID()[:8])}
 	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir}
+	if r.name == latencyRow {
+		// A journal is compacted only once it outgrows the state, which the default retention puts minutes away.
+		settings.MaxRetained = 1 + options.Waiting/retainedShare
+	}
 	if options.ProfileDir != "" {
 		settings.Profile = filepath.Join(options.ProfileDir, r.name+".pprof")
 	}
