@@ -79,7 +79,7 @@ func (l *loader) send(queue string, count int, next func() codec.BatchItem) {
 // BenchmarkRestart measures from the start of a killed single binary to its first answer. Between
 // restarts the tickets turn over, so that the journal is met at several points between two snapshots.
 func BenchmarkRestart(b *testing.B) {
-	const tickets, turnover = 1_000_000, 250_000
+	const tickets, turnover = 1_000_000, 100_000
 	for _, c := range []struct{ name, queue string }{{"waiting", "unmatchable"}, {"retained", "royale"}} {
 		b.Run(c.name, func(b *testing.B) {
 			yaml, waits := loadConfig, c.name == "waiting"

@@ -11,6 +11,8 @@ const (
 	// A snapshot starts when the journal holds slackBytes more than growthFactor snapshots would.
 	slackBytes   = 4 << 20
 	growthFactor = 3
+	// liveGrowthFactor is for the live tickets' share, which takes a restart about twice as long to rebuild.
+	liveGrowthFactor = 1.5
 	// firstGuessBytes is the size of a thing in a snapshot, until one has been measured.
 	firstGuessBytes = 100
 	minPartBytes    = 128 << 10
@@ -35,7 +37,9 @@ func (c *compactor) writing() bool { return c.snapshot != nil }
 
 // consider starts a snapshot if one is due. The shard must hold no change that is not yet in an entry.
 func (c *compactor) consider() {
-	if c.writing() || c.journalBytes < slackBytes+growthFactor*c.shard.Size()*c.thingBytes {
+	live := c.shard.Live()
+	things := growthFactor*(c.shard.Size()-live) + int(liveGrowthFactor*float64(live))
+	if c.writing() || c.journalBytes < slackBytes+things*c.thingBytes {
 		return
 	}
 	c.snapshot, c.things, c.bytes, c.started, c.journalBytes = c.shard.Snapshot(), c.shard.Size(), 0, false, 0

@@ -53,6 +53,9 @@ func New() *Shard {
 // Size counts the things that a snapshot would hold.
 func (s *Shard) Size() int { return s.live + s.retained + s.openGames }
 
+// Live counts the queued and proposed tickets.
+func (s *Shard) Live() int { return s.live }
+
 // Apply applies records from [Leader.TakeRecords] or [Snapshot.Next]. After an error the shard is of no use.
 func (s *Shard) Apply(records []byte) error {
 	c := stored.Reader(records)
