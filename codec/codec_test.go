@@ -98,6 +98,16 @@ func TestJoinKeepsEveryField(t *testing.T) {
 	}
 }
 
+func TestANullLatencyIsARegionOutOfReach(t *testing.T) {
+	const join = `{"players":[{"id":"a","latency_ms":{"eu":0,"asia":null}}]}`
+	for _, data := range [][]byte{[]byte(join), packed(t, join)} {
+		got, err := decode(codec.OpJoin, data)
+		if err != nil || !reflect.DeepEqual(got.Body.(*codec.Join).Players[0].LatencyMS, codec.Latencies{"eu": 0}) {
+			t.Errorf("%s: got %+v, %v", codec.FormatOf(data), got.Body, err)
+		}
+	}
+}
+
 func TestBadDocumentsNameTheFieldInBothEncodings(t *testing.T) {
 	for _, c := range []struct {
 		op             codec.Op

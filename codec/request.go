@@ -99,8 +99,8 @@ type Player struct {
 	Rating *float64 `json:"rating,omitzero" msgpack:"rating,omitempty"`
 	Tier   *Whole   `json:"tier,omitzero" msgpack:"tier,omitempty"`
 	// Roles are in order of preference. None means any.
-	Roles     []string           `json:"roles,omitzero" msgpack:"roles,omitempty"`
-	LatencyMS map[string]float64 `json:"latency_ms,omitzero" msgpack:"latency_ms,omitempty"`
+	Roles     []string  `json:"roles,omitzero" msgpack:"roles,omitempty"`
+	LatencyMS Latencies `json:"latency_ms,omitzero" msgpack:"latency_ms,omitempty"`
 	// Data is passed through to the match.
 	Data string `json:"data,omitzero" msgpack:"data,omitempty"`
 }

@@ -188,6 +188,7 @@ func (b *Backfill) Validate() *Error {
 	}
 	return first(
 		checkName("game", b.Game),
+		checkCount("teams", max(len(everyone), len(b.Teams)), MaxPartySize),
 		checkRange("revision", b.Revision, 0, maxMagnitude),
 		checkOptionalLabel("region", b.Region),
 		checkAttributes(b.Attributes),

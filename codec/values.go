@@ -88,3 +88,34 @@ func (v *values) DecodeMsgpack(dec *msgpack.Decoder) error {
 	*v = make(values, 1)
 	return dec.Decode(&(*v)[0])
 }
+
+// Latencies holds a player's milliseconds to each region. On the wire a null, which is how
+// JavaScript writes Infinity, is a region that they cannot reach.
+type Latencies map[string]float64
+
+func (l *Latencies) set(read map[string]*float64, err error) error {
+	if err != nil || read == nil {
+		return err
+	}
+	*l = make(Latencies, len(read))
+	for region, ms := range read {
+		if ms != nil {
+			(*l)[region] = *ms
+		}
+	}
+	return nil
+}
+
+// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
+func (l *Latencies) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	var read map[string]*float64
+	err := json.UnmarshalDecode(dec, &read)
+	return l.set(read, err)
+}
+
+// DecodeMsgpack implements [msgpack.CustomDecoder].
+func (l *Latencies) DecodeMsgpack(dec *msgpack.Decoder) error {
+	var read map[string]*float64
+	err := dec.Decode(&read)
+	return l.set(read, err)
+}

@@ -452,7 +452,7 @@ components:
         rating: {type: number}
         tier: {type: integer}
         roles: {type: array, items: {$ref: "#/components/schemas/Label"}, maxItems: 200}
-        latency_ms: {type: object, maxProperties: 64, additionalProperties: {type: number, minimum: 0}}
+        latency_ms: {type: object, maxProperties: 64, additionalProperties: {type: [number, "null"], minimum: 0}}
         data: {$ref: "#/components/schemas/Text"}
     Target:
       description: One of the three. leave takes no match; accept and decline take the player and one of the others.

@@ -81,4 +81,7 @@ func (m *mail) send() {
 	}
 	clear(m.letters)
 	m.letters, m.bodies = m.letters[:0], m.bodies[:0]
+	if cap(m.bodies) > maxOpenBytes {
+		m.bodies = nil
+	}
 }

@@ -1,6 +1,9 @@
 package state
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,4 +90,50 @@ func TestARequestIsCancelledOrExpires(t *testing.T) {
 	tb.roster(2, "x")
 	tb.pass(100)
 	tb.expect("matched", "a")
+}
+
+func TestAFillThatARosterHasShownNeedsForceToBeRequeued(t *testing.T) {
+	tb := newTable(t, "teams: [4], rating_gap: .inf")
+	tb.roster(1, "x", "y", "z")
+	tb.join("a")
+	tb.pass(100)
+	tb.roster(2, "x", "y", "z", "a")
+	tb.refused(codec.Conflict, "requeue", `{"ticket":"ta"}`)
+	tb.do("requeue", `{"ticket":"ta","force":true}`)
+}
+
+// The game's server takes in newcomers late, loses players, and sends any of its rosters in any order.
+func TestNoOrderOfRostersOverfillsAGame(t *testing.T) {
+	for seed := range uint64(20) {
+		const seats = 4
+		tb, random := newTable(t, "teams: [4], rating_gap: .inf, max_wait: 1h"), rand.New(rand.NewPCG(seed, 0))
+		rosters, arriving, fills := [][]string{{"host"}}, []string{}, 0
+		for step := range 300 {
+			playing := rosters[len(rosters)-1]
+			switch random.IntN(6) {
+			case 0:
+				tb.join(fmt.Sprint("p", step))
+			case 1:
+				rosters, arriving = append(rosters, slices.Concat(playing, arriving)), nil
+			case 2:
+				rosters = append(rosters, playing[:max(1, len(playing)-1)])
+			case 3:
+				tb.restart()
+			default:
+				revision := max(0, len(rosters)-1-random.IntN(3))
+				tb.roster(revision, rosters[revision]...)
+			}
+			tb.events = nil
+			tb.pass(100)
+			for _, fill := range eventsNamed[*codec.MatchEvent](tb, codec.MatchFilled) {
+				arriving, fills = append(arriving, seated(fill.Match)...), fills+1
+			}
+			if playing = rosters[len(rosters)-1]; len(playing)+len(arriving) > seats {
+				t.Fatalf("seed %d, step %d: %v play and %v are on their way", seed, step, playing, arriving)
+			}
+		}
+		if fills < 3 {
+			t.Errorf("seed %d made only %d fills", seed, fills)
+		}
+	}
 }

@@ -109,7 +109,7 @@ func (l *Leader) changeRules(q *queue, rules config.Queue) {
 	if d.needs != oldNeeds || d.TicketTTL != oldTTL {
 		for _, t := range q.inOrder() {
 			if t.state == codec.Queued && d.needs.check(t.players) != nil {
-				l.withdraw(t, codec.Expired, codec.ReasonConfigChanged)
+				l.withdraw(t, codec.Expired, codec.ReasonConfigChanged, "")
 			}
 			l.keepAlive(t)
 		}

@@ -50,8 +50,7 @@ func (l *Leader) dissolve(m *match, why dissolvedMatch, delayMS int64, fateOf fu
 		}
 		since := l.now + delayMS
 		if t.state == codec.Proposed {
-			// Time in a ready check does not count against max_wait.
-			since = t.since + l.now - m.at
+			since = t.resumedSince(l.now)
 		}
 		l.commit(&returned{t, since})
 		if l.enter(t); t.live() {
@@ -60,6 +59,14 @@ func (l *Leader) dissolve(m *match, why dissolvedMatch, delayMS int64, fateOf fu
 		}
 	}
 	l.freeSeats(m.queue.games[why.game], why.id)
+}
+
+// resumedSince is a live ticket's since if it waits on from now. Time in a ready check does not count against max_wait.
+func (t *ticket) resumedSince(now int64) int64 {
+	if t.state == codec.Proposed {
+		return t.since + now - t.match.at
+	}
+	return t.since
 }
 
 func (d *dissolvedMatch) has(player string) bool {

@@ -64,8 +64,7 @@ func (l *Leader) requeue(body *codec.Requeue) (*codec.Match, *codec.Error) {
 	if err != nil {
 		return nil, err
 	}
-	// A fill has its game's connection from the start, so that is no sign that anyone has used it.
-	if m.connection != "" && m.game == "" && !body.Force {
+	if m.inPlay() && !body.Force {
 		return nil, m.assigned("to dissolve it anyway, send force: true")
 	}
 	for _, player := range body.Without {
@@ -84,6 +83,21 @@ func (l *Leader) requeue(body *codec.Requeue) (*codec.Match, *codec.Error) {
 		return waitAgain
 	})
 	return new(l.shard.dissolved[m.id].view()), nil
+}
+
+// inPlay reports whether a match's players may be in their game. A fill has its
+// game's connection from the start, so for one it takes an assign or a roster to say so.
+func (m *match) inPlay() bool {
+	g := m.queue.games[m.game]
+	if g == nil || m.connection != g.connection {
+		return m.connection != ""
+	}
+	for s := range m.seats() {
+		if g.shows(s.occupant().ID) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *Leader) swap(body *codec.Swap) (*codec.Match, *codec.Error) {

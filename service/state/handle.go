@@ -24,7 +24,11 @@ func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.E
 	case *codec.ETA:
 		return reply(l.estimate(q, body, actor))
 	case *codec.Stats:
-		return new(q.counts()), nil
+		counts := q.counts()
+		if actor != "" { // in a quiet queue these give an opponent's rating away
+			counts.MeanDeviation, counts.MeanTeamGap = 0, 0
+		}
+		return &counts, nil
 	case *codec.Accept:
 		return reply(l.answer(codec.Target(*body), true, actor))
 	case *codec.Decline:
@@ -68,42 +72,59 @@ func (l *Leader) unknownQueue(name string) *codec.Error {
 	return err
 }
 
-func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
-	results := make([]codec.BatchResult, len(batch.Requests))
-	for i, item := range batch.Requests {
-		result := &results[i]
-		if result.Error = item.Body().Validate(); result.Error == nil {
-			var answer codec.Reply
-			answer, result.Error = l.Handle(codec.Request{Queue: queue, Body: item.Body()}, l.now)
-			result.Result, _ = answer.(*codec.TicketState)
+// maxBatchSeats bounds the matches in one batch's outcomes, as retried joins of matched tickets bring.
+const maxBatchSeats = 256
+
+// eachItem carries out a batch's requests in order, and passes on each outcome.
+func (l *Leader) eachItem(queue string, batch *codec.Batch, carryOut func(codec.Request) codec.Reply, refuse func(codec.Request, *codec.Error)) {
+	seats := 0
+	for _, item := range batch.Requests {
+		request := codec.Request{Queue: queue, Body: item.Body()}
+		if err := request.Body.Validate(); err != nil {
+			refuse(request, err)
+		} else if seats > maxBatchSeats {
+			refuse(request, codec.Errorf(codec.TooLarge, "not carried out, as the batch's reply is full; send it again"))
+		} else if state, _ := carryOut(request).(*codec.TicketState); state != nil && state.Match != nil {
+			for _, team := range state.Match.Teams {
+				seats += len(team.Players)
+			}
 		}
 	}
+}
+
+func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
+	results := make([]codec.BatchResult, 0, len(batch.Requests))
+	l.eachItem(queue, batch, func(request codec.Request) codec.Reply {
+		answer, err := l.Handle(request, l.now)
+		state, _ := answer.(*codec.TicketState)
+		results = append(results, codec.BatchResult{Result: state, Error: err})
+		return answer
+	}, func(_ codec.Request, err *codec.Error) { results = append(results, codec.BatchResult{Error: err}) })
 	return &codec.BatchReply{Replies: results}
 }
 
 // Post carries out a request that has no reply subject. Its outcome is one ticket.* event.
 func (l *Leader) Post(request codec.Request, now int64) {
+	l.advance(now)
 	switch body := request.Body.(type) {
 	case *codec.Inspect:
 		l.Reject(request, codec.Errorf(codec.Invalid, "inspect needs a reply subject"), now)
 	case *codec.Batch:
-		for _, item := range body.Requests {
-			request.Body = item.Body()
-			if err := request.Body.Validate(); err != nil {
-				l.Reject(request, err, now)
-			} else {
-				l.Post(request, now)
-			}
-		}
+		l.eachItem(request.Queue, body, l.post, func(item codec.Request, err *codec.Error) { l.Reject(item, err, now) })
 	default:
-		written := len(l.records.Data)
-		answer, err := l.Handle(request, now)
-		if err != nil {
-			l.Reject(request, err, now)
-		} else if body.Op() != codec.OpLeave || len(l.records.Data) == written { // a leave that took effect has its ticket.left
-			l.out.Event(l.outcome(request, answer))
-		}
+		l.post(request)
 	}
+}
+
+func (l *Leader) post(request codec.Request) codec.Reply {
+	written := len(l.records.Data)
+	answer, err := l.Handle(request, l.now)
+	if err != nil {
+		l.Reject(request, err, l.now)
+	} else if request.Body.Op() != codec.OpLeave || len(l.records.Data) == written { // a leave that took effect has its ticket.left
+		l.out.Event(l.outcome(request, answer))
+	}
+	return answer
 }
 
 // Reject announces the refusal of a request that has no reply subject.

@@ -26,10 +26,10 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 		if err := q.duty.matcher.Check(l.forMatcher(t)); err != nil {
 			return nil, invalid(err)
 		}
-		l.withdraw(replaced, codec.Left, codec.ReasonReplaced)
 		if replaced.queue == q {
-			t.place, t.joinedAt, t.since = replaced.place, replaced.joinedAt, min(replaced.since, l.now)
+			t.place, t.joinedAt, t.since = replaced.place, replaced.joinedAt, min(replaced.resumedSince(l.now), l.now)
 		}
+		l.withdraw(replaced, codec.Left, codec.ReasonReplaced, "")
 	}
 	eta, err := l.offer(t)
 	if err != nil {
@@ -48,7 +48,7 @@ func (l *Leader) retryJoin(known *ticket, body *codec.Join, actor string) (*code
 	same := len(known.players) == len(body.Players) &&
 		!slices.ContainsFunc(body.Players, func(p codec.Player) bool { return !known.has(p.ID) })
 	if barred := len(known.players) == 0; !same && !barred {
-		return nil, known.blame(codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.id))
+		return nil, codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.id)
 	}
 	l.keepAlive(known)
 	return l.ticketView(known, actor), nil
@@ -92,6 +92,9 @@ func (l *Leader) checkRoom() *codec.Error {
 	}
 	if l.shard.live+l.shard.openGames >= l.config.MaxWaiting {
 		return codec.Errorf(codec.Busy, "the shard is at its limit of %d waiting (max_waiting); try again later", l.config.MaxWaiting)
+	}
+	if limit := byteLimit(l.config.MaxWaiting); l.shard.liveBulk >= limit {
+		return codec.Errorf(codec.Busy, "the waiting tickets take the %d MiB that max_waiting allows; try again later", limit>>20)
 	}
 	return nil
 }

@@ -56,6 +56,8 @@ type Leader struct {
 	alive map[*ticket]liveness
 	// told has the last ETA sent to each queued ticket with notify, in whole seconds.
 	told map[*ticket]int64
+	// unnotified has the proposed matches with answers that their players have yet to hear of.
+	unnotified map[*match]bool
 
 	// Reused, to spare an allocation for each ticket.
 	players []matcher.Player
@@ -68,7 +70,7 @@ type Leader struct {
 func (s *Shard) Lead(cfg *config.Config, term string, now int64, out Output) *Leader {
 	l := &Leader{
 		shard: s, out: out, term: term, started: now, now: now,
-		alive: map[*ticket]liveness{}, told: map[*ticket]int64{},
+		alive: map[*ticket]liveness{}, told: map[*ticket]int64{}, unnotified: map[*match]bool{},
 	}
 	l.Configure(cfg, now)
 	for _, q := range l.ordered {

@@ -1,13 +1,14 @@
 package state
 
 import (
+	"cmp"
+
 	"github.com/muster/muster/codec"
 )
 
 func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.TicketState, *codec.Error) {
 	if target.Ticket != "" && l.shard.ticket(target.Ticket) == nil {
-		l.commit(&barred{target.Ticket, q, l.now})
-		l.announceEnd(l.shard.ticket(target.Ticket))
+		l.bar(q, target.Ticket, actor)
 	}
 	t, err := l.findTicket(target, actor)
 	switch {
@@ -16,19 +17,35 @@ func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.Tick
 	case t.state == codec.Matched:
 		return nil, t.blame(codec.Errorf(codec.AlreadyMatched, "ticket %s is already in match %s", t.id, t.match.id))
 	case t.live():
-		l.withdraw(t, codec.Left, codec.ReasonRequested)
+		l.withdraw(t, codec.Left, codec.ReasonRequested, cmp.Or(actor, target.Player))
 	}
 	return l.ticketView(t, actor), nil
 }
 
-// withdraw ends a live ticket. If it was proposed, the others of that match wait again.
-func (l *Leader) withdraw(t *ticket, state codec.State, reason string) {
+// bar remembers an unknown ticket id as left, so that a late join cannot start it. A player's
+// bar holds that player, so that anyone else's join with the id is refused aloud, not swallowed.
+func (l *Leader) bar(q *queue, id, actor string) {
+	t := &ticket{id: id, queue: q, state: codec.Left, reason: codec.ReasonRequested, joinedAt: l.now, endedAt: l.now}
+	if actor != "" {
+		t.players, t.holds = []codec.Player{{ID: actor}}, []hold{holdSuperseded}
+	}
+	l.commit((*savedTicket)(t))
+	l.announceEnd(t)
+}
+
+// withdraw ends a live ticket. If it was proposed, the others of that match wait again,
+// and the player who asked for it, if one did, counts as having declined.
+func (l *Leader) withdraw(t *ticket, state codec.State, reason, askedBy string) {
 	if t.state == codec.Queued {
 		t.queue.duty.matcher.Leave(t.id)
 		l.end(t, state, reason)
 		return
 	}
-	l.dissolve(t.match, dissolvedMatch{reason: codec.ReasonLeft}, 0, only(t, fate{state, reason}))
+	why := dissolvedMatch{reason: codec.ReasonLeft}
+	if askedBy != "" {
+		why.declined = []string{askedBy}
+	}
+	l.dissolve(t.match, why, 0, only(t, fate{state, reason}))
 }
 
 // end ends a ticket that the matcher does not hold.
@@ -81,7 +98,7 @@ func (l *Leader) remove(target codec.Target, actor string) (players int) {
 // removeTicket ends a live ticket whole. Of a matched one it releases the given player, or all.
 func (l *Leader) removeTicket(t *ticket, player string) (players int) {
 	if t.live() {
-		l.withdraw(t, codec.Left, codec.ReasonRemoved)
+		l.withdraw(t, codec.Left, codec.ReasonRemoved, player)
 		return len(t.players)
 	}
 	for i := range t.players {

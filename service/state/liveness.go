@@ -32,7 +32,7 @@ func (l *Leader) watch(t *ticket, deadline int64) {
 			l.watch(t, state.deadline)
 		default:
 			delete(l.alive, t)
-			l.withdraw(t, codec.Expired, codec.ReasonTTL)
+			l.withdraw(t, codec.Expired, codec.ReasonTTL, "")
 		}
 	})
 }

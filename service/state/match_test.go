@@ -60,9 +60,44 @@ func TestADeclineEndsOneTicketAndTheRestKeepTheirWait(t *testing.T) {
 
 func TestALeaveDissolvesAProposal(t *testing.T) {
 	tb, _ := proposedTable(t)
-	tb.do("leave", `{"player":"c"}`)
-	tb.equal("the event", tb.dissolution(), "left: declined [], silent [], dropped [c], 3 requeued")
-	tb.expect("queued", "a", "d")
+	tb.do("leave", `{"player":"b"}`)
+	tb.equal("the event", tb.dissolution(), "left: declined [b], silent [], dropped [a], 2 requeued")
+	tb.expect("queued", "c", "d")
+}
+
+func TestADeclineThatComesSecondStillEndsItsTicket(t *testing.T) {
+	tb, match := proposedTable(t)
+	for _, player := range []string{"a", "c"} {
+		tb.do("decline", `{"match":%q,"player":%q}`, match, player)
+	}
+	tb.expect("left:declined", "a", "c")
+	tb.pass(1)
+	tb.do("join", `{"players":[{"id":"c"}]}`)
+	tb.do("decline", `{"match":%q,"player":"c"}`, match)
+	tb.expect("queued", "c", "d")
+}
+
+func TestAReadyChecksTimeCountsAgainstNoTicket(t *testing.T) {
+	tb := newTable(t, readyCheck+", max_wait: 8s")
+	tb.join("a+b", "c", "d")
+	tb.pass(9000)
+	tb.do("join", `{"players":[{"id":"a"}],"replaces":"ta"}`)
+	tb.pass(7000)
+	tb.expect("queued", "a", "c")
+	tb.pass(1000)
+	tb.expect("expired:max_wait", "a", "c")
+}
+
+func TestPlayersHearOfATicksAnswersAtOnce(t *testing.T) {
+	tb := newTable(t, readyCheck)
+	tb.join("a+b", "c")
+	tb.do("join", `{"players":[{"id":"d"}],"notify":true}`)
+	tb.pass(100)
+	before := len(tb.notices["d"])
+	tb.accept(tb.matchOf("a"), "a", "b", "c")
+	tb.pass(100)
+	tb.equal("notices", len(tb.notices["d"]), before+1)
+	tb.equal("accepted", tb.notices["d"][before].Match.Accepted, "[a b c]")
 }
 
 func TestSilenceEndsTicketsAtADeadlineThatATakeoverRestarts(t *testing.T) {

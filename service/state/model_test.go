@@ -285,7 +285,6 @@ func checkShard(t *testing.T, s *Shard) {
 			} else {
 				retained++
 			}
-			checkGame(t, g)
 		}
 	}
 	for _, tk := range s.tickets {
@@ -337,28 +336,17 @@ func checkLive(t *testing.T, s *Shard, tk *ticket, g *gauges) {
 	}
 }
 
-// checkGame relies on the model's teams of at most two, and its rosters that never change.
-func checkGame(t *testing.T, g *game) {
-	t.Helper()
-	taken := []int{1, 0}
-	for _, r := range g.reserved {
-		if taken[r.team]++; taken[r.team] > 2 {
-			t.Fatalf("game %s is overfilled: %+v", g.id, g.reserved)
-		}
-	}
-}
-
 func checkEmpty(t *testing.T, l *Leader) {
 	t.Helper()
 	s := l.shard
-	sizes := []int{s.Size(), s.shelf.index.used, len(s.shelf.slots) - 1 - len(s.shelf.free), len(s.tickets), len(s.players), len(s.matches), len(s.dissolved), len(l.alive), len(l.told), l.timers.Len()}
+	sizes := []int{s.Size(), s.liveBulk, s.shelf.frozenBytes, len(l.unnotified), s.shelf.index.used, len(s.shelf.slots) - 1 - len(s.shelf.free), len(s.tickets), len(s.players), len(s.matches), len(s.dissolved), len(l.alive), len(l.told), l.timers.Len()}
 	for _, q := range s.queues {
 		sizes = append(sizes, len(q.live), len(q.proposals), len(q.games), len(q.retained))
 		if q.duty != nil {
 			sizes = append(sizes, q.duty.matcher.Len(), len(q.duty.gameTimers))
 		}
 	}
-	if slices.Max(sizes) > 0 {
+	if slices.Max(sizes) != 0 || slices.Min(sizes) != 0 {
 		t.Fatalf("not every index is empty: %v", sizes)
 	}
 }

@@ -22,6 +22,26 @@ func (l *Leader) notify(t *ticket) {
 	}
 }
 
+func (l *Leader) notifyAll(m *match) {
+	for t := range m.tickets() {
+		l.notify(t)
+	}
+}
+
+// notifySoon tells a proposed match's players of all the answers of one tick at once.
+// Each notice holds the whole match, so one for each answer would grow with the cube of its size.
+func (l *Leader) notifySoon(m *match) {
+	if m.queue.gauges.notifying == 0 || l.unnotified[m] {
+		return
+	}
+	l.unnotified[m] = true
+	l.at(m.queue.duty.nextTick, func() {
+		if delete(l.unnotified, m); m.state == codec.StateProposed {
+			l.notifyAll(m)
+		}
+	})
+}
+
 func (l *Leader) etaSeconds(t *ticket) int64 { return int64(l.eta(t).Seconds() + 0.5) }
 
 // notifyETAs tells the players whose ETA, in whole seconds, has changed.

@@ -53,12 +53,14 @@ func (l *Leader) endSilence(m *match) {
 	})
 }
 
-// answer takes a player's accept or decline. One that comes late or twice gets the ticket's present state.
+// answer takes a player's accept or decline. An accept that comes late, and any answer that comes twice, gets the ticket's present state.
 func (l *Leader) answer(target codec.Target, accepts bool, actor string) (*codec.TicketState, *codec.Error) {
 	t, m, err := l.answering(target)
 	switch {
 	case err != nil:
 		return nil, err
+	case m == nil && !accepts && l.requeuedBy(target, t):
+		l.withdraw(t, codec.Left, codec.ReasonDeclined, target.Player)
 	case m == nil:
 	case m.state == codec.StateFormed && !accepts:
 		return nil, t.blame(codec.Errorf(codec.AlreadyMatched, "match %s has already formed", m.id))
@@ -70,6 +72,12 @@ func (l *Leader) answer(target codec.Target, accepts bool, actor string) (*codec
 	}
 	l.keepAlive(t)
 	return l.ticketView(t, actor), nil
+}
+
+// requeuedBy reports whether a ticket waits again because another player's answer dissolved the match first.
+func (l *Leader) requeuedBy(target codec.Target, t *ticket) bool {
+	d := l.shard.dissolved[target.Match]
+	return d != nil && t.live() && t.joinedAt <= d.at && slices.Contains(d.requeued, target.Player)
 }
 
 // answering finds the ticket of a player who answers, and their match unless it has been dissolved.
@@ -102,7 +110,8 @@ func (l *Leader) accept(m *match, player string) {
 		return
 	}
 	l.commit(&revised{m, next})
-	l.announce(codec.MatchProposed, m)
+	l.publish(codec.MatchProposed, m)
+	l.notifySoon(m)
 }
 
 func (l *Leader) form(m *match) {
@@ -123,8 +132,10 @@ func (l *Leader) form(m *match) {
 }
 
 func (l *Leader) announce(name codec.EventName, m *match) {
+	l.publish(name, m)
+	l.notifyAll(m)
+}
+
+func (l *Leader) publish(name codec.EventName, m *match) {
 	l.out.Event(&codec.MatchEvent{Event: name, AtMS: l.now, Match: m.view("")})
-	for t := range m.tickets() {
-		l.notify(t)
-	}
 }

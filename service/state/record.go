@@ -20,7 +20,6 @@ type kind uint8
 const (
 	kindJoined kind = iota + 1
 	kindEnded
-	kindBarred
 	kindReturned
 	kindReleased
 	kindProposed
@@ -41,8 +40,6 @@ func (k kind) newRecord() record {
 		return new(joined)
 	case kindEnded:
 		return new(ended)
-	case kindBarred:
-		return new(barred)
 	case kindReturned:
 		return new(returned)
 	case kindReleased:

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"math"
 	"time"
 
 	"github.com/muster/muster/codec"
@@ -98,6 +99,12 @@ const (
 	forgettingStep = 64
 )
 
+// byteLimit keeps a limit on tickets a limit on memory, however large the tickets are.
+func byteLimit(tickets int) int {
+	const perTicket, least = 2 << 10, 64 << 20
+	return max(min(tickets, math.MaxInt/perTicket)*perTicket, least)
+}
+
 // forgetOld drops what has been retained for long enough.
 func (l *Leader) forgetOld() {
 	budget := maxForgetting
@@ -114,14 +121,14 @@ func (l *Leader) forgetOld() {
 
 // forgetExcess drops the shard's oldest retained things until max_retained holds.
 func (l *Leader) forgetExcess() {
-	for l.shard.retained > l.config.MaxRetained {
+	for l.shard.retained > l.config.MaxRetained || l.shard.shelf.frozenBytes > byteLimit(l.config.MaxRetained) {
 		var oldest *queue
 		for _, q := range l.ordered {
 			if len(q.retained) > 0 && (oldest == nil || q.retained[0].at < oldest.retained[0].at) {
 				oldest = q
 			}
 		}
-		excess := min(l.shard.retained-l.config.MaxRetained, forgettingStep)
+		excess := min(max(l.shard.retained-l.config.MaxRetained, 1), forgettingStep)
 		l.forget(oldest, func(_ retention, weight int) bool { return weight < excess })
 	}
 }

@@ -32,6 +32,8 @@ type Shard struct {
 	lastPlace uint64
 	// live and retained count tickets; openGames counts backfill requests.
 	live, retained, openGames int
+	// liveBulk adds up the live tickets' bulk.
+	liveBulk int
 
 	snapshot *Snapshot
 	// epoch counts snapshots. A ticket that carries it needs no saving before it changes.

@@ -19,6 +19,8 @@ type shelf struct {
 	free  []slot
 	index coldIndex
 	seed  maphash.Seed
+	// frozenBytes adds up what is frozen.
+	frozenBytes int
 
 	// warm holds the slots that could be frozen, oldest first, and warmTickets counts what is in them.
 	warm                   []warmed
@@ -142,7 +144,7 @@ func (s *Shard) freeze(at slot, tickets iter.Seq[*ticket], m *match) {
 		cold.held = uint16(m.held)
 	}
 	cold.frozen = slices.Clone(c.Data)
-	sh.slots[at] = cold
+	sh.slots[at], sh.frozenBytes = cold, sh.frozenBytes+len(cold.frozen)
 	for i := range cold.hashes {
 		sh.index.insert(cell{cold.hashAt(i), at})
 	}
@@ -156,6 +158,7 @@ func (cold *shelved) records() []byte { return cold.frozen[int(cold.hashes)*hash
 
 func (sh *shelf) unindex(at slot) {
 	cold := &sh.slots[at]
+	sh.frozenBytes -= len(cold.frozen)
 	for i := range cold.hashes {
 		sh.index.remove(cell{cold.hashAt(i), at})
 	}

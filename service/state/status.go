@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/codec"
@@ -86,6 +87,12 @@ func (l *Leader) estimate(q *queue, body *codec.ETA, actor string) (*codec.Estim
 	}
 	if t := l.visibleTicket(body.Ticket, actor); t != nil && t.state == codec.Queued {
 		return &codec.Estimate{ETAMS: l.eta(t).Milliseconds()}, nil
+	}
+	if body.Ticket != "" && body.Rating == nil && len(body.Players) == 0 {
+		return nil, codec.Errorf(codec.NotFound, "ticket %s is not queued", body.Ticket)
+	}
+	if largest := slices.Max(q.duty.Rules.Teams); len(body.Players) > largest {
+		return nil, codec.Errorf(codec.Invalid, "players: a party of %d is larger than the largest team, of %d", len(body.Players), largest)
 	}
 	players, needs := body.Players, needs{rating: q.duty.needs.rating}
 	if len(players) == 0 {

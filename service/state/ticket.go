@@ -88,6 +88,30 @@ func (t *ticket) heldPlayers() int {
 	return held
 }
 
+// bulk is about the memory that a ticket takes beyond what a plain one does.
+func (t *ticket) bulk() int {
+	const playerBytes, textBytes = 200, 32
+	bytes := max(len(t.players)-1, 0) * playerBytes
+	add := func(texts ...string) {
+		for _, text := range texts {
+			bytes += textBytes + len(text)
+		}
+	}
+	for i := range t.players {
+		p := &t.players[i]
+		bytes += len(p.Data) + len(p.LatencyMS)*(textBytes+codec.MaxNameBytes)
+		add(p.Roles...)
+	}
+	if t.wishes != nil {
+		add(t.wishes.avoid...)
+		for name, values := range t.wishes.attributes {
+			add(name)
+			add(values...)
+		}
+	}
+	return bytes
+}
+
 // tally adds the ticket to every gauge and list that its state belongs in or, with a sign of -1, takes it out.
 func (s *Shard) tally(t *ticket, sign int) {
 	q := t.queue
@@ -104,6 +128,7 @@ func (s *Shard) tally(t *ticket, sign int) {
 		return
 	}
 	s.live += sign
+	s.liveBulk += sign * t.bulk()
 	q.gauges.livePlayers += sign * len(t.players)
 	if t.notifies() {
 		q.gauges.notifying += sign
@@ -239,28 +264,23 @@ func (r *ended) apply(s *Shard) {
 	default:
 		t.queue.totals.expired++
 	}
-	s.change(t, func() { t.state, t.reason, t.endedAt, t.match = r.state, r.reason, r.at, nil })
+	s.change(t, func() {
+		t.state, t.reason, t.endedAt, t.match = r.state, r.reason, r.at, nil
+		t.strip()
+	})
 	s.retain(t.queue, t, r.at)
 }
 
-// barred remembers an unknown ticket id as left, so that a late join cannot start it.
-type barred struct {
-	id    string
-	queue *queue
-	at    int64
-}
-
-func (*barred) kind() kind { return kindBarred }
-
-func (r *barred) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &r.id)
-	s.codeQueue(c, &r.queue)
-	stored.Number(c, &r.at)
-}
-
-func (r *barred) apply(s *Shard) {
-	t := &ticket{id: r.id, queue: r.queue, state: codec.Left, reason: codec.ReasonRequested, joinedAt: r.at, endedAt: r.at}
-	(*savedTicket)(t).apply(s)
+// strip drops what only a match would need.
+func (t *ticket) strip() {
+	if t.bulk() == 0 {
+		return
+	}
+	players := make([]codec.Player, len(t.players))
+	for i := range players {
+		players[i].ID = t.players[i].ID
+	}
+	t.players, t.wishes = players, &wishes{notify: t.notifies()}
 }
 
 // returned puts a dissolved match's ticket back in its old place.

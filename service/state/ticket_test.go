@@ -3,11 +3,13 @@ package state
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
 )
 
 const (
@@ -221,6 +223,61 @@ func TestAPlayerSeesAndTouchesOnlyTheirOwn(t *testing.T) {
 				t.Errorf("a sees %+v in %+v", seat, team)
 			}
 		}
+	}
+}
+
+func TestAPlayerCannotSwallowAnothersJoin(t *testing.T) {
+	tb := newTable(t, duel)
+	tb.join("a")
+	tb.do("leave.a", `{"ticket":"tb"}`)
+	tb.refused(codec.Invalid, "join", `{%s}`, party("b"))
+	tb.equal("their own late join", tb.do("join.a", `{"ticket":"tb","players":[{"id":"a"}]}`).(*codec.TicketState).State, codec.Left)
+	tb.expect("queued", "a")
+}
+
+func TestABatchStopsBeforeItsReplyOutgrowsAMessage(t *testing.T) {
+	tb := newTable(t, duel)
+	tb.join("a", "b")
+	tb.pass(100)
+	retry := `{"join":{` + party("a") + `}},`
+	replies := tb.do("batch", `{"requests":[%s{"join":{%s}}]}`, strings.Repeat(retry, 500), party("c")).(*codec.BatchReply).Replies
+	tb.equal("the first and last", []any{replies[0].Result.State, replies[500].Error.Code}, "[matched too_large]")
+	tb.refused(codec.NotFound, "status", `{"player":"c"}`)
+}
+
+func TestLargeTicketsMeetALimitInBytes(t *testing.T) {
+	tb := newTable(t, duel+", state: paused")
+	tb.config.MaxWaiting, tb.config.MaxRetained = 5000, 5000
+	avoid := slices.Repeat([]string{strings.Repeat("x", 100)}, 600)
+	join := func(id string) *codec.Error {
+		tb.leader.TakeRecords(tb.leader.records.Data)
+		_, err := tb.leader.Handle(codec.Request{Queue: "q", Body: &codec.Join{Players: []codec.Player{{ID: id}}, Avoid: avoid}}, tb.now)
+		return err
+	}
+	taken := 0
+	for ; join(strconv.Itoa(taken)) == nil; taken++ {
+	}
+	if taken > 1000 {
+		t.Fatalf("took %d tickets of 60 kB", taken)
+	}
+	for i := range 100 {
+		tb.do("leave", `{"player":"%d"}`, i)
+	}
+	if bytes := tb.leader.shard.shelf.frozenBytes; bytes > 100*100 {
+		t.Errorf("100 tickets that left take %d bytes", bytes)
+	}
+
+	queue := tb.config.Queues["q"]
+	queue.State = config.Open
+	tb.config.Queues["q"] = queue
+	tb.leader.Configure(tb.config, tb.now)
+	for i := range 2000 {
+		if tb.pass(100); join("more"+strconv.Itoa(i)) != nil {
+			t.Fatal("no room, though the others have matched")
+		}
+	}
+	if shard := tb.leader.shard; shard.retained > 1200 || shard.retained < 1000 {
+		t.Errorf("%d retained, in %d bytes", shard.retained, shard.shelf.frozenBytes)
 	}
 }
 
