@@ -86,13 +86,16 @@ const Charts = (() => {
 
   function axisOptions({ unit, label, log }, vertical) {
     const font = `11px ${getComputedStyle(document.body).fontFamily}`;
-    const tick = (value) => (value == null ? "" : Math.abs(value) >= 1e4 && (!unit || unit === "count") ? compact(value) : format(value, unit));
+    const ticks = (_, values) => {
+      const large = (!unit || unit === "count") && values.some((value) => Math.abs(value) >= 1e5);
+      return values.map((value) => (value == null ? "" : large ? compact(value) : format(value, unit)));
+    };
     const widest = (_, labels) => 10 + LABEL_CHARACTER_WIDTH * Math.max(3, ...(labels ?? []).map((text) => text.length));
     const steps = log ? undefined : { seconds: SECOND_STEPS, ago: SECOND_STEPS, count: WHOLE_STEPS }[unit];
     return {
       scale: vertical ? "y" : "x", font, labelFont: font, label: label || undefined, labelSize: 18, gap: 6,
       stroke: () => themed("muted"), ticks: { show: false }, grid: { show: vertical, width: 1, stroke: () => themed("grid") },
-      size: vertical ? widest : 24, space: vertical ? 32 : 64, values: (_, splits) => splits.map(tick),
+      size: vertical ? widest : 24, space: vertical ? 32 : 64, values: ticks,
       ...(steps && { incrs: steps }),
     };
   }
@@ -196,12 +199,13 @@ const Charts = (() => {
   }
 
   // paintMatches tints the ground that each match covers, since hues alone repeat.
-  function paintMatches(spec, { ctx, bbox }, points) {
+  function paintMatches(spec, ctx, points) {
     const members = Map.groupBy(points, (_, i) => spec.players.match[i]);
     members.delete(-1);
     // The more the shapes overlap, the fainter each is; in a deep heap they would say nothing.
     const length = (own, axis) => { const [low, high] = extent([own.map((point) => point[axis])]); return high - low; };
-    const layers = [...members.values()].reduce((sum, own) => sum + length(own, 0) * length(own, 1), 0) / (bbox.width * bbox.height);
+    const area = (own) => length(own, 0) * length(own, 1), groups = [...members.values()];
+    const layers = groups.reduce((sum, own) => sum + area(own), 0) / (area(groups.flat()) || 1);
     if (layers > MOST_TINT_LAYERS) return;
     const strength = 1 / Math.max(1, layers);
     ctx.lineWidth = uPlot.pxRatio;
@@ -227,7 +231,7 @@ const Charts = (() => {
     ctx.rect(bbox.left, bbox.top - radius, bbox.width + radius, bbox.height + 2 * radius);
     ctx.clip();
     const points = x.map((_, i) => [plot.valToPos(x[i], "x", true), plot.valToPos(y[i], "y", true)]);
-    paintMatches(spec, plot, points);
+    paintMatches(spec, ctx, points);
     for (const waiting of [true, false]) {
       let painted;
       for (let i = 0; i < x.length; i++) {
