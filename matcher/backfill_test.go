@@ -87,6 +87,18 @@ func TestAGameTakesNoneOfItsOwnPlayersAndNoneIntoAFullTeam(t *testing.T) {
 	}
 }
 
+func TestTheScriptHasASayInFills(t *testing.T) {
+	for _, refused := range []matcher.Relation{matcher.Teammates, matcher.AsTeam, matcher.Opponents} {
+		rules, team := open(2, 2), roster(1, 0)
+		rules.Script = ownRules{allows: func(a, b *matcher.Group, relation matcher.Relation) (bool, error) {
+			return relation != refused || !holds("p0", a, b) || !holds(team[0].ID, a, b), nil
+		}}
+		q := newQueue(t, rules, equals(2)...)
+		q.setGame("game", 1, roster(2, 0), team)
+		wantTickets(t, q.only(), "p1")
+	}
+}
+
 func TestAnEmptyGameIsFilled(t *testing.T) {
 	q := newQueue(t, gapped(flat(50), 2, 2), solos(1500, 1510, 1520, 1530)...)
 	q.setGame("game", 4, nil, nil)

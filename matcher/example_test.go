@@ -32,7 +32,7 @@ func Example() {
 	}
 	// Output:
 	// 1s: ana beats cy with a chance of 0.47
-	// 11s: bob beats di with a chance of 0.30
+	// 10s: bob beats di with a chance of 0.30
 }
 
 // A running game has lost its healer.

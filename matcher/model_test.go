@@ -131,6 +131,49 @@ func within(gaps, limits [4]float64, slack float64) bool {
 	return true
 }
 
+// whimsy is a script that refuses about one candidate in five, by the sum of its ratings.
+func whimsy(groups ...[]matcher.Member) bool {
+	total := 0
+	for _, member := range slices.Concat(groups...) {
+		total += int(member.Rating)
+	}
+	return total%5 != 0
+}
+
+func (m *model) whimsicalScript() ownRules {
+	return ownRules{
+		allows: func(a, b *matcher.Group, relation matcher.Relation) (bool, error) {
+			if relation == matcher.AsTeam {
+				return whimsy(a.Members), nil
+			}
+			return whimsy(a.Members, b.Members), nil
+		},
+		score: func(team *matcher.Group) (float64, error) { return m.teamRating(team.Members), nil },
+	}
+}
+
+// scriptAllows asks about every pair of teammates, team and pair of teams.
+func (m *model) scriptAllows(teams [][]matcher.Member) bool {
+	if m.rules.Script == nil {
+		return true
+	}
+	allPairs := func(groups [][]matcher.Member) bool {
+		for i, group := range groups {
+			if slices.ContainsFunc(groups[:i], func(other []matcher.Member) bool { return !whimsy(group, other) }) {
+				return false
+			}
+		}
+		return true
+	}
+	return allPairs(teams) && !slices.ContainsFunc(teams, func(team []matcher.Member) bool {
+		parties := map[string][]matcher.Member{}
+		for _, member := range team {
+			parties[member.Ticket] = append(parties[member.Ticket], member)
+		}
+		return !whimsy(team) || !allPairs(slices.Collect(maps.Values(parties)))
+	})
+}
+
 // worstLatency is +Inf if the region is closed to any of the tickets.
 func (m *model) worstLatency(tickets []*waiter, region string) (worst float64) {
 	for _, t := range tickets {
@@ -256,7 +299,7 @@ func (m *model) checkMatch(match matcher.Match) error {
 	switch gaps, limits := m.gaps(teams), m.limits(m.curveWait(joinTimes(tickets))); {
 	case match.Forced && (m.rules.OnTimeout != matcher.Start || players < m.rules.MinPlayers || !timedOut):
 		return fmt.Errorf("it is forced with %d players, timed out %v", players, timedOut)
-	case !match.Forced && (players != seats || !within(gaps, limits, tolerance)):
+	case !match.Forced && (players != seats || !within(gaps, limits, tolerance) || !m.scriptAllows(teams)):
 		return fmt.Errorf("it has %d players and gaps %v, limits %v", players, gaps, limits)
 	case m.rules.LatencyMS != nil && m.worstLatency(tickets, match.Region) != m.bestLatency(tickets):
 		return fmt.Errorf("%q is not its best region", match.Region)
@@ -369,7 +412,7 @@ func (m *model) bruteSplit(tickets []*waiter, limits [4]float64) [][]matcher.Mem
 	var seat func(n, lastTeam int) bool
 	seat = func(n, lastTeam int) bool {
 		if n == len(everyone) {
-			return within(m.gaps(teams), limits, 0)
+			return within(m.gaps(teams), limits, 0) && m.scriptAllows(teams)
 		}
 		member := everyone[n]
 		for team, size := range m.rules.Teams {

@@ -12,21 +12,30 @@ import (
 // The weights were fitted to simulated traffic, where cost is flat around them.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.6
+	teamGapWeight = 0.52
 	// lopsidedWeight raises the cost by this share for each squared step of party gap.
-	lopsidedWeight = 0.04
+	lopsidedWeight = 0.06
+	// unlimitedLopsidedWeight takes its place in a queue that cares too little to set a party gap.
+	unlimitedLopsidedWeight = 0.015
 	// missWeight raises the cost by this share if nobody gets their first role.
-	missWeight = 0.45
+	missWeight = 0.37
 )
 
-// A match is ripe once the span that its cost stands for fits the rating curve,
-// read at ripeWaits times its players' mean wait.
-const (
-	ripeWaits = 3
-	// Windows are plentiful, so a closer one is worth holding out for. Lineups
-	// with parties or roles are scarce, and their cost counts more than deviation.
-	windowPatience, teamPatience = 1.12, 0.7
+// ripeness says when a legal match is good enough not to be held: once its cost,
+// as a span of ratings and times strictness, fits the rating curve read at waits
+// times its players' mean wait.
+type ripeness struct{ waits, strictness float64 }
+
+// The mean wait of many players tells how soon a closer match would come, so it
+// counts for much. That of a few parties is mostly chance.
+var (
+	windowRipeness = ripeness{waits: 3, strictness: 1.12}
+	largeRipeness  = ripeness{waits: 6, strictness: 0.85}
+	smallRipeness  = ripeness{waits: 0.85, strictness: 0.425}
 )
+
+// largeMatch is the fewest seats to which largeRipeness applies.
+const largeMatch = 24
 
 const (
 	// leastSpread lets parties and roles count among players of one rating.
@@ -52,16 +61,26 @@ type merit struct {
 	deviation float64
 	// misses is the share of players who are not in their first role.
 	misses float64
-	// rivals counts the teams beyond the first. Gaps between the extremes of many teams weigh less.
-	rivals float64
+	weights
+}
+
+// weights are what a queue's team and party gaps count for.
+type weights struct{ teamWeight, partyWeight float64 }
+
+func weightsOf(r *Rules) weights {
+	// The gap between the extremes grows with the number of teams.
+	share := 1 / math.Sqrt(float64(max(1, len(r.Teams)-1)))
+	if len(r.PartyGap) == 0 {
+		return weights{share * teamGapWeight, share * unlimitedLopsidedWeight}
+	}
+	return weights{share * teamGapWeight, share * lopsidedWeight}
 }
 
 // cost is in rating points; lower is better. Parties and roles count as a share
 // of the rest, so that the weights suit any rating scale.
 func (m *merit) cost() float64 {
-	perRival := 1 / greater(1, m.rivals)
-	spread := m.deviation + teamGapWeight*m.team*perRival + leastSpread
-	return spread * (1 + lopsidedWeight*m.party*m.party*perRival + missWeight*m.misses)
+	spread := m.deviation + m.teamWeight*m.team + leastSpread
+	return spread * (1 + m.partyWeight*m.party*m.party + missWeight*m.misses)
 }
 
 // miss is what it costs to give a player the role at this rank among their wishes.
@@ -96,11 +115,14 @@ func (s *search) barFor(wait, meanWait time.Duration, lastChance bool) bar {
 }
 
 func (s *search) ripeCost(meanWait time.Duration) float64 {
-	patience := teamPatience
+	r := smallRipeness
 	if s.byWindows {
-		patience = windowPatience
+		r = windowRipeness
+	} else if s.rules.seats >= largeMatch {
+		r = largeRipeness
 	}
-	return s.rules.RatingGap.At(ripeWaits*meanWait) / (patience * s.rules.spanPerDeviation)
+	wait := time.Duration(min(r.waits*float64(meanWait), float64(never)))
+	return s.rules.RatingGap.At(wait) / (r.strictness * s.rules.spanPerDeviation)
 }
 
 // limits reads the four curves. A forced match has no limits, and a running

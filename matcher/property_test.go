@@ -1,6 +1,7 @@
 package matcher_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -74,6 +75,9 @@ func (w *world) randomRules() matcher.Rules {
 	}
 	if w.oneIn(2) {
 		r.OnTimeout, r.MinPlayers = matcher.Start, 1+w.random.IntN(r.Teams[0])
+	}
+	if w.oneIn(8) {
+		r.Script = w.whimsicalScript()
 	}
 	if size := r.Teams[0]; size >= len(roleNames) && size == slices.Max(r.Teams) && w.oneIn(2) {
 		r.Roles = slices.Repeat(roleNames, size)[:size]
@@ -225,8 +229,8 @@ func (w *world) apply(match matcher.Match) {
 		seated = append(seated, w.waiting[id])
 		delete(w.waiting, id)
 	}
-	// A team gap may rule out the earlier ticket, and so may a game.
-	if w.rules.TeamGap == nil && match.Game == "" {
+	// A team gap, a script or a game may rule out the earlier ticket.
+	if w.rules.TeamGap == nil && w.rules.Script == nil && match.Game == "" {
 		if passed := w.overtaken(seated); passed != nil {
 			w.t.Fatalf("at %v under %+v\n%+v overtook %+v", w.now, w.rules, match, passed)
 		}
@@ -362,6 +366,31 @@ func (w *world) tickAgainstBruteForce() {
 			w.t.Fatalf("at %v under %+v\n%s expired in spite of %+v", w.now, w.rules, t.ID, found)
 		}
 	}
+}
+
+func TestSoloQueuesOfAnySizeHoldNoWindowTooLong(t *testing.T) {
+	counts := map[string]int{}
+	eachSeed(t, 20, func(t *testing.T, seed uint64) {
+		t.Helper()
+		w, size := newWorld(t, seed, largeShapes, counts), []int{2, 5, 10, 25}[seed%4]
+		w.rules = gapped(rising(0, float64(size), 10*second), size)
+		w.queue, w.parties = newQueue(t, w.rules).Matcher, false
+		for range 200 {
+			for !w.oneIn(1+size/5) || w.oneIn(4) {
+				w.join()
+			}
+			w.leave()
+			w.tick()
+			line := w.line()
+			slices.SortStableFunc(line, func(a, b *waiter) int { return cmp.Compare(a.Players[0].Rating, b.Players[0].Rating) })
+			for ; len(line) >= size; line = line[1:] {
+				if gap := line[size-1].Players[0].Rating - line[0].Players[0].Rating; gap <= w.rules.RatingGap.At(w.curveWait(joinTimes(line[:size]))/2) {
+					t.Fatalf("at %v a window of %v from %s is overdue", w.now, gap, line[0].ID)
+				}
+			}
+		}
+	})
+	wantPlenty(t, counts, ordinary)
 }
 
 // Fourteen tickets for two teams of five have about 126,000 splits, of which a tight team gap leaves few or none.

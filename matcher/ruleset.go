@@ -17,6 +17,7 @@ type ruleset struct {
 	hooks Hooks
 	// spanPerDeviation is the range of a full match of evenly spaced ratings, over their deviation.
 	spanPerDeviation float64
+	weights          weights
 
 	// roles holds each role's name once. roleSeats and roleWeights follow its order.
 	roles       []string
@@ -76,6 +77,7 @@ func (r *ruleset) compileRoles() {
 }
 
 func (r *ruleset) compileTeams() {
+	r.weights = weightsOf(&r.Rules)
 	r.layout.tally = nobody
 	for team, size := range r.Teams {
 		r.layout.sides, r.layout.slots = append(r.layout.sides, side{size: size, free: size}), append(r.layout.slots, r.roleSeats...)

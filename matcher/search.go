@@ -21,7 +21,7 @@ const (
 	// stepsPerSeat is added to both, since larger matches take longer to put together.
 	stepsPerSeat = 40
 	// A ticket that finds no match looks again when its wait has grown by one part in napShare.
-	napShare = 16
+	napShare = 24
 )
 
 // search looks for the best lineup around one ticket, or for one running game:

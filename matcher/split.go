@@ -74,7 +74,7 @@ func (s *search) split(t *tally) bool {
 	if !sp.bar.clearedBy(&sp.merit) || !s.beats(rank{open: sp.open}, sp.merit.cost()) {
 		return false
 	}
-	sp.merit.rivals = float64(len(blank.sides) - 1)
+	sp.merit.weights = s.rules.weights
 	s.linePicks()
 	sp.improved, sp.failAt = false, s.failures+splitFailures
 	quick := len(sp.picks) <= fewTickets && len(blank.sides) == 2
@@ -148,7 +148,7 @@ func (s *search) place(n int) bool {
 		return sp.dealing
 	}
 	p := &sp.picks[n]
-	if sp.tight && len(p.wishes) == 1 && sp.open == 0 && s.game == nil {
+	if sp.tight && len(p.wishes) == 1 && len(sp.sides) > 1 && sp.open == 0 && s.game == nil {
 		return s.seatSolos(n)
 	}
 	first := sp.likeliest(p.size)
