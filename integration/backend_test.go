@@ -70,10 +70,10 @@ func (c *crowd) consume(msg jetstream.Msg) {
 
 // allocate finds a game server for most matches.
 func (a actor) allocate(match *codec.MatchEvent) {
-	switch {
-	case a.oneIn(12):
+	switch a.IntN(12) {
+	case 0:
 		a.call(match.Queue, &codec.Requeue{Match: match.ID, DelayMS: codec.Whole(a.IntN(200))})
-	case a.oneIn(12):
+	case 1:
 		a.call(match.Queue, &codec.Requeue{Match: match.ID, Without: []string{match.Teams[0].Players[0].ID}})
 	default:
 		a.call(match.Queue, &codec.Assign{Match: match.ID, Connection: "server-" + match.ID})

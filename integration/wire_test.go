@@ -91,16 +91,12 @@ func (w wire) ask(route, body, want string) object {
 }
 
 // await repeats a request until its reply has what is wanted.
-func (w wire) await(route, body, want string) (got object) {
+func (w wire) await(route, body, want string) {
 	w.Helper()
 	rig.Eventually(w, fmt.Sprintf("%s %s gives %s", route, body, want), func() bool {
 		msg, err := w.nc.Request("mm.queue."+route, w.encode(body), time.Second)
-		if err == nil {
-			got = w.decode(msg)
-		}
-		return err == nil && holds(got, parse(want))
+		return err == nil && holds(w.decode(msg), parse(want))
 	})
-	return got
 }
 
 func (w wire) subscribe(subject string) *nats.Subscription {

@@ -207,8 +207,11 @@ func (s *Service) run(ctx context.Context) error {
 			return err
 		}
 		err = cmp.Or(s.lead(won.tenure, won), context.Cause(won.tenure))
-		if won.resign(err); ctx.Err() != nil {
+		won.resign(err)
+		select {
+		case <-ctx.Done(): // a handover that failed has lost nothing
 			return nil
+		default:
 		}
 		s.log.Warn("stopped leading; reading the journal again", "cause", err)
 		s.setRole(Recovering, err)

@@ -8,19 +8,21 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-func seen(op codec.Op, ticket string, second time.Duration, state codec.State, match string) Sighting {
-	return Sighting{Op: op, Ticket: ticket, Sent: second * time.Second, Received: second*time.Second + time.Millisecond, State: state, Match: match}
+func seen(op codec.Op, ticket string, second int, state codec.State, match string) Sighting {
+	sent := time.Duration(second) * time.Second
+	return Sighting{Op: op, Ticket: ticket, Sent: sent, Received: sent + time.Millisecond, State: state, Match: match}
 }
 
-func joined(ticket, player string, second time.Duration) Sighting {
+func joined(ticket, player string, second int) Sighting {
 	s := seen(codec.OpJoin, ticket, second, codec.Queued, "")
 	s.Players = []string{player}
 	return s
 }
 
-func waiting(ticket string, second, waited time.Duration) Sighting {
-	s := seen(codec.OpStatus, ticket, second, codec.Queued, "")
-	s.Waited = waited * time.Second
+// waiting is a sighting at rest, in the 20th second.
+func waiting(ticket string, waited time.Duration) Sighting {
+	s := seen(codec.OpStatus, ticket, 20, codec.Queued, "")
+	s.Waited = waited
 	return s
 }
 
@@ -50,7 +52,7 @@ func sound() History {
 			joined("a", "ana", 1), joined("b", "bo", 2), joined("c", "cy", 3), seen(codec.OpLeave, "c", 4, codec.Left, ""),
 			joined("d", "cy", 5), joined("e", "ed", 6), seen(codec.OpRemove, "a", 7, codec.Matched, "m2"),
 			seen(codec.OpStatus, "a", 20, codec.Matched, "m2"), seen(codec.OpStatus, "b", 20, codec.Matched, "m2"),
-			seen(codec.OpStatus, "c", 20, codec.Left, ""), waiting("d", 20, 15), waiting("e", 20, 14), released,
+			seen(codec.OpStatus, "c", 20, codec.Left, ""), waiting("d", 15*time.Second), waiting("e", 14*time.Second), released,
 		},
 		Shown: []codec.Match{match("m1", codec.StateFormed, "a", "b")},
 		Stored: []Delivery{
@@ -82,7 +84,7 @@ func TestEachDoctoredHistoryFails(t *testing.T) {
 	}{
 		"a join is lost":          {Kept, func(h *History) { h.Sightings[restD].State = "" }},
 		"a ticket is not checked": {Kept, func(h *History) { h.Sightings = slices.Delete(h.Sightings, restD, restD+1) }},
-		"a leave is undone":       {Kept, func(h *History) { h.Sightings[restC] = waiting("c", 20, 17) }},
+		"a leave is undone":       {Kept, func(h *History) { h.Sightings[restC] = waiting("c", 17*time.Second) }},
 		"a remove is undone": {Kept, func(h *History) {
 			h.Sightings[restByPlayer].State, h.Sightings[restByPlayer].Match = codec.Matched, "m2"
 		}},
@@ -98,7 +100,7 @@ func TestEachDoctoredHistoryFails(t *testing.T) {
 		"a repeat differs":         {Stable, func(h *History) { h.Stored[1] = formed("1", "m1", "a", "d") }},
 		"a repeat has a new id":    {Stable, func(h *History) { h.Stored[1].ID = "9" }},
 		"a subscriber hears more":  {Committed, func(h *History) { h.Heard = append(h.Heard, formed("9", "m9", "d", "e")) }},
-		"a match is forgotten":     {Committed, func(h *History) { h.Sightings[restA] = waiting("a", 20, 19) }},
+		"a match is forgotten":     {Committed, func(h *History) { h.Sightings[restA] = waiting("a", 19*time.Second) }},
 		"a stranger is matched":    {Committed, func(h *History) { h.Stored = append(h.Stored, formed("9", "m9", "x", "y")) }},
 		"a game is overfilled":     {Seats, func(h *History) { h.Moves = slices.Delete(h.Moves, 2, 3) }},
 		"the sum is wrong":         {Counted, func(h *History) { h.Counts[0].Left++ }},
