@@ -104,7 +104,7 @@ func (l *Leader) changeRules(q *queue, rules config.Queue) {
 	d.Queue, d.needs = rules, needsOf(rules.Rules)
 	d.nextTick = min(d.nextTick, d.tickAfter(l.now))
 	for _, id := range dropped {
-		l.end(l.shard.tickets[id], codec.Expired, codec.ReasonConfigChanged)
+		l.end(l.shard.ticket(id), codec.Expired, codec.ReasonConfigChanged)
 	}
 	if d.needs != oldNeeds || d.TicketTTL != oldTTL {
 		for _, t := range q.inOrder() {

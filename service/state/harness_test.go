@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -66,12 +67,23 @@ func newColdShard() *Shard {
 	return shard
 }
 
-func (s *Shard) thawAll() {
+// everything thaws and lists all tickets and standing matches.
+func (s *Shard) everything() (tickets []*ticket, matches map[string]*match) {
+	matches = map[string]*match{}
 	for _, q := range s.queues {
+		maps.Copy(matches, q.proposals)
 		for _, r := range q.retained {
-			s.thaw(r.slot)
+			if m, isMatch := s.thaw(r.slot).(*match); isMatch && m.state == codec.StateFormed {
+				matches[m.id] = m
+			}
 		}
 	}
+	for _, h := range s.directory.holders.values {
+		if h.ticket != nil {
+			tickets = append(tickets, h.ticket)
+		}
+	}
+	return tickets, matches
 }
 
 func (tb *table) Event(event codec.Event) { tb.events = append(tb.events, event) }

@@ -69,7 +69,7 @@ func (s *Shard) listMatches(q *queue, room allowance, heldOnly bool) []codec.Mat
 		return listed
 	}
 	for _, r := range slices.Backward(q.retained[max(0, len(q.retained)-maxInspected):]) {
-		if cold := &s.shelf.slots[r.slot]; cold.item == nil && (!cold.isMatch || heldOnly && cold.held == 0) {
+		if cold := s.shelf.slots.at(r.slot); cold.item == nil && (!cold.isMatch || heldOnly && cold.held == 0) {
 			continue
 		}
 		m, isMatch := s.thaw(r.slot).(*match)

@@ -159,7 +159,8 @@ func (r *proposed) code(c *stored.Coder, s *Shard) {
 func (r *proposed) apply(s *Shard) {
 	m := (*match)(r)
 	m.state = codec.StateProposed
-	s.matches[m.id], m.queue.proposals[m.id] = m, m
+	m.queue.proposals[m.id] = m
+	s.directory.table.insert(s.directory.matchCell(m))
 	for t := range m.tickets() {
 		s.change(t, func() { t.state, t.match = codec.Proposed, m })
 	}
@@ -261,8 +262,8 @@ func (r *dissolved) code(c *stored.Coder, s *Shard) {
 
 func (r *dissolved) apply(s *Shard) {
 	m := r.match
+	s.directory.table.remove(s.directory.matchCell(m))
 	m.state, m.terms = codec.StateDissolved, terms{}
-	delete(s.matches, m.id)
 	delete(m.queue.proposals, m.id)
 	r.remains.apply(s)
 }

@@ -69,7 +69,7 @@ func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(ch
 func (m *model) player() string { return fmt.Sprint("p", m.random.IntN(14)) }
 
 func (m *model) ticket() string {
-	if t := m.leader.shard.players[m.player()]; t != nil && m.random.IntN(8) > 0 {
+	if t := m.leader.shard.latestOf(m.player()); t != nil && m.random.IntN(8) > 0 {
 		return t.id
 	}
 	return fmt.Sprint("t", m.random.IntN(5000))
@@ -81,7 +81,7 @@ func (m *model) someMatch() (id, a, b string) {
 		return "none", "p0", "p1"
 	}
 	id = pick(m, slices.Sorted(maps.Keys(m.seats))...)
-	if t := m.leader.shard.players[m.player()]; t != nil && t.match != nil {
+	if t := m.leader.shard.latestOf(m.player()); t != nil && t.match != nil {
 		id = t.match.id
 	}
 	if a, b = pick(m, m.seats[id]...), pick(m, m.seats[id]...); a == b {
@@ -170,9 +170,8 @@ func (m *model) follow() {
 		}
 	}
 	m.events = nil
-	m.leader.shard.thawAll()
 	for id, state := range m.states {
-		switch t := m.leader.shard.tickets[id]; {
+		switch t := m.leader.shard.ticket(id); {
 		case t != nil:
 			m.equal("ticket "+id, t.state, state)
 		case state == codec.Queued || state == codec.Proposed:
@@ -181,7 +180,7 @@ func (m *model) follow() {
 			delete(m.states, id)
 		}
 	}
-	m.equal("tickets known", len(m.leader.shard.tickets), len(m.states))
+	m.equal("tickets known", m.leader.shard.directory.holders.len(), len(m.states))
 }
 
 func (m *model) move(ticket string, to codec.State, from ...codec.State) {
@@ -274,7 +273,7 @@ func checkSum(t *testing.T, c codec.Counts) {
 // checkShard counts everything again the slow way.
 func checkShard(t *testing.T, s *Shard) {
 	t.Helper()
-	s.thawAll()
+	tickets, matches := s.everything()
 	want, retained := map[*queue]*gauges{}, len(s.dissolved)
 	for _, q := range s.queues {
 		want[q] = &gauges{}
@@ -287,16 +286,16 @@ func checkShard(t *testing.T, s *Shard) {
 			}
 		}
 	}
-	for _, tk := range s.tickets {
+	for _, tk := range tickets {
 		if retained++; tk.live() {
 			retained--
 			checkLive(t, s, tk, want[tk.queue])
 		}
-		if inMatch := tk.state == codec.Proposed || tk.state == codec.Matched; inMatch != (tk.match != nil) || inMatch && s.matches[tk.match.id] != tk.match {
+		if inMatch := tk.state == codec.Proposed || tk.state == codec.Matched; inMatch != (tk.match != nil) || inMatch && (s.match(tk.match.id) != tk.match || matches[tk.match.id] != tk.match) {
 			t.Fatalf("ticket %s is %s with match %+v", tk.id, tk.state, tk.match)
 		}
 	}
-	for _, m := range s.matches {
+	for _, m := range matches {
 		held := 0
 		for tk := range m.tickets() {
 			if tk.match != m {
@@ -322,7 +321,7 @@ func checkShard(t *testing.T, s *Shard) {
 func checkLive(t *testing.T, s *Shard, tk *ticket, g *gauges) {
 	t.Helper()
 	for _, player := range tk.playerIDs() {
-		if s.players[player] != tk {
+		if s.latestOf(player) != tk {
 			t.Fatalf("%s waits on ticket %s and on another", player, tk.id)
 		}
 	}
@@ -339,7 +338,10 @@ func checkLive(t *testing.T, s *Shard, tk *ticket, g *gauges) {
 func checkEmpty(t *testing.T, l *Leader) {
 	t.Helper()
 	s := l.shard
-	sizes := []int{s.Size(), s.liveBulk, s.shelf.frozenBytes, len(l.unnotified), s.shelf.index.used, len(s.shelf.slots) - 1 - len(s.shelf.free), len(s.tickets), len(s.players), len(s.matches), len(s.dissolved), len(l.alive), len(l.told), l.timers.Len()}
+	sizes := []int{
+		s.Size(), s.liveBulk, s.shelf.frozenBytes, len(l.unnotified), s.shelf.slots.len(), s.directory.table.used, s.directory.holders.len(),
+		len(s.dissolved), len(l.alive), len(l.told), l.timers.Len(),
+	}
 	for _, q := range s.queues {
 		sizes = append(sizes, len(q.live), len(q.proposals), len(q.games), len(q.retained))
 		if q.duty != nil {

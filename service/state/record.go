@@ -101,7 +101,7 @@ func (s *Shard) codeQueue(c *stored.Coder, q **queue) {
 
 func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
 	if c.Reading() {
-		*t = lookUp(c, s, s.tickets, ticketIDs)
+		*t = lookUp(c, s.ticket)
 	} else {
 		stored.Text(c, &(*t).id)
 	}
@@ -109,19 +109,16 @@ func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
 
 func (s *Shard) codeMatch(c *stored.Coder, m **match) {
 	if c.Reading() {
-		*m = lookUp(c, s, s.matches, matchIDs)
+		*m = lookUp(c, s.match)
 	} else {
 		stored.Text(c, &(*m).id)
 	}
 }
 
-func lookUp[T any](c *stored.Coder, s *Shard, thawed map[string]*T, space idSpace) *T {
-	var id []byte
-	stored.Bytes(c, &id)
-	if found := thawed[string(id)]; found != nil { // spares a copy of the id
-		return found
-	}
-	found := find(s, thawed, space, string(id))
+func lookUp[T any](c *stored.Coder, find func(id string) *T) *T {
+	var id string
+	stored.Text(c, &id)
+	found := find(id)
 	if found == nil {
 		c.Fail(fmt.Errorf("it names %q, which no earlier record made", id))
 	}

@@ -12,7 +12,6 @@ import (
 type retainable interface {
 	// weight is its share of max_retained: zero once a later record has taken its place.
 	weight() int
-	forget(*Shard)
 }
 
 type retention struct {
@@ -26,11 +25,6 @@ func (s *Shard) retain(q *queue, item retainable, at int64) {
 
 func (*ticket) weight() int { return 1 }
 
-func (t *ticket) forget(s *Shard) {
-	s.tally(t, -1)
-	s.unindex(t)
-}
-
 func (m *match) weight() (tickets int) {
 	for range m.tickets() {
 		tickets++
@@ -38,30 +32,13 @@ func (m *match) weight() (tickets int) {
 	return tickets
 }
 
-func (m *match) forget(s *Shard) {
-	delete(s.matches, m.id)
-	for t := range m.tickets() {
-		t.forget(s)
-	}
-}
-
 func (*dissolvedMatch) weight() int { return 1 }
-
-func (d *dissolvedMatch) forget(s *Shard) {
-	delete(s.dissolved, d.id)
-	s.retained--
-}
 
 func (g *game) weight() int {
 	if g.queue.games[g.id] != g {
 		return 0
 	}
 	return 1
-}
-
-func (g *game) forget(s *Shard) {
-	delete(g.queue.games, g.id)
-	s.tallyGame(g, -1)
 }
 
 // forgotten drops a queue's oldest retained things. Those without weight go too but

@@ -21,12 +21,10 @@ import (
 
 // Shard is a set of queues in which each player holds at most one live ticket.
 type Shard struct {
-	queues map[string]*queue
-	// tickets, players and matches lack what is frozen: read them through ticket, latestOf and match.
-	tickets, players map[string]*ticket
-	matches          map[string]*match
-	dissolved        map[string]*dissolvedMatch
-	shelf            shelf
+	queues    map[string]*queue
+	directory directory
+	dissolved map[string]*dissolvedMatch
+	shelf     shelf
 
 	// lastPlace numbers tickets and games in order of arrival.
 	lastPlace uint64
@@ -44,11 +42,9 @@ type Shard struct {
 func New() *Shard {
 	return &Shard{
 		queues:    map[string]*queue{},
-		tickets:   map[string]*ticket{},
-		players:   map[string]*ticket{},
-		matches:   map[string]*match{},
+		directory: directory{table: newHashTable(), seed: maphash.MakeSeed()},
 		dissolved: map[string]*dissolvedMatch{},
-		shelf:     shelf{slots: make([]shelved, 1), seed: maphash.MakeSeed(), warmLimit: defaultWarmLimit},
+		shelf:     shelf{warmLimit: defaultWarmLimit},
 	}
 }
 

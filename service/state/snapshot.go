@@ -28,7 +28,7 @@ type saving struct {
 func (s *Shard) Snapshot() *Snapshot {
 	s.cool(0)
 	s.epoch++
-	pending := make([]saving, 0, 2*len(s.queues)+s.live+s.openGames+len(s.shelf.slots)-len(s.shelf.free))
+	pending := make([]saving, 0, 2*len(s.queues)+s.live+s.openGames+s.shelf.slots.len())
 	for _, q := range byKey(s.queues) {
 		pending = s.appendQueue(pending, q)
 	}
@@ -51,7 +51,7 @@ func (s *Shard) appendQueue(pending []saving, q *queue) []saving {
 	}
 	for _, r := range q.retained {
 		// What is not frozen is a dissolved match or a game, which never change, or has no weight.
-		switch held := &s.shelf.slots[r.slot]; {
+		switch held := s.shelf.slots.at(r.slot); {
 		case held.item == nil:
 			pending = append(pending, saving{written: held.records()})
 		case held.item.weight() > 0:
@@ -159,7 +159,8 @@ func (r *savedMatch) code(c *stored.Coder, s *Shard) {
 
 func (r *savedMatch) apply(s *Shard) {
 	m := (*match)(r)
-	if s.link(m); m.state == codec.StateProposed {
+	s.directory.table.insert(s.directory.matchCell(m))
+	if m.link(); m.state == codec.StateProposed {
 		m.queue.proposals[m.id] = m
 		return
 	}
@@ -169,9 +170,8 @@ func (r *savedMatch) apply(s *Shard) {
 	s.retain(m.queue, m, m.at)
 }
 
-// link makes a match that has been read known, to the shard and to its tickets.
-func (s *Shard) link(m *match) {
-	s.matches[m.id] = m
+// link makes a match that has been read known to its tickets.
+func (m *match) link() {
 	for t := range m.tickets() {
 		t.match = m
 	}

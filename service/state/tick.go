@@ -68,7 +68,7 @@ func (l *Leader) tickQueue(q *queue) {
 		l.cool() // while they are still in the cache
 	}
 	for _, id := range outcome.Expired {
-		l.end(l.shard.tickets[id], codec.Expired, codec.ReasonMaxWait)
+		l.end(l.shard.ticket(id), codec.Expired, codec.ReasonMaxWait)
 	}
 	if l.now >= d.nextETA {
 		d.nextETA = l.now + etaIntervalMS
@@ -90,7 +90,7 @@ func (l *Leader) newMatch(q *queue, chosen *matcher.Match) *match {
 	for i, side := range chosen.Teams {
 		seats := make([]seat, len(side.Seats))
 		for j, s := range side.Seats {
-			seats[j] = seat{l.shard.tickets[s.Ticket], s.Player, s.Role}
+			seats[j] = seat{l.shard.ticket(s.Ticket), s.Player, s.Role}
 		}
 		m.teams[i] = team{side.Rating, side.WinChance, seats}
 	}

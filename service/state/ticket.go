@@ -1,7 +1,6 @@
 package state
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -30,6 +29,7 @@ type ticket struct {
 	promisedMS int64
 	slot       int32 // in queue.live
 	epoch      uint32
+	handle     handle
 }
 
 // wishes are what most tickets do not have.
@@ -152,33 +152,6 @@ func (s *Shard) change(t *ticket, alter func()) {
 	s.tally(t, +1)
 }
 
-// currentPlayers lists the players whose latest ticket this is.
-func (t *ticket) currentPlayers() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := range t.players {
-			if t.hold(i) != holdSuperseded && !yield(t.players[i].ID) {
-				return
-			}
-		}
-	}
-}
-
-func (s *Shard) index(t *ticket) {
-	t.epoch = s.epoch
-	s.tickets[t.id] = t
-	s.lastPlace = max(s.lastPlace, t.place)
-	for player := range t.currentPlayers() {
-		s.players[player] = t
-	}
-}
-
-func (s *Shard) unindex(t *ticket) {
-	delete(s.tickets, t.id)
-	for player := range t.currentPlayers() {
-		delete(s.players, player)
-	}
-}
-
 func (s *Shard) setHold(t *ticket, player int, h hold) {
 	s.change(t, func() {
 		holds := make([]hold, len(t.players))
@@ -229,8 +202,10 @@ func (r *joined) apply(s *Shard) {
 	t := (*ticket)(r)
 	t.state = codec.Queued
 	t.queue.totals.joined++
-	for player := range t.currentPlayers() {
+	for i := range t.players {
+		player := t.players[i].ID
 		if older := s.latestOf(player); older != nil {
+			s.directory.table.remove(s.directory.cell(playerIDs, player, older))
 			s.setHold(older, older.indexOf(player), holdSuperseded)
 		}
 	}

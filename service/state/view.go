@@ -22,10 +22,16 @@ func (l *Leader) ticketView(t *ticket, viewer string) *codec.TicketState {
 }
 
 func (l *Leader) queuedView(t *ticket, eta time.Duration) *codec.TicketState {
-	return &codec.TicketState{
+	// One allocation serves both.
+	view := &struct {
+		codec.TicketState
+		etaMS int64
+	}{etaMS: eta.Milliseconds()}
+	view.TicketState = codec.TicketState{
 		Ticket: t.id, Queue: t.queue.name, State: codec.Queued, WaitedMS: l.now - t.joinedAt,
-		ETAMS: new(eta.Milliseconds()), TTLMS: t.queue.duty.TicketTTL.Milliseconds(),
+		ETAMS: &view.etaMS, TTLMS: t.queue.duty.TicketTTL.Milliseconds(),
 	}
+	return &view.TicketState
 }
 
 // view shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.

@@ -6,15 +6,15 @@ import (
 	"testing"
 )
 
-func TestTheColdIndexAgreesWithAListAsItGrowsAndShrinks(t *testing.T) {
+func TestTheHashTableAgreesWithAListAsItGrowsAndShrinks(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	var index coldIndex
+	index := newHashTable()
 	var cells []cell
 	// Few hashes, around the table's end, make long runs that wrap.
 	someHash := func() uint32 { return uint32(random.IntN(3000) - 1500) }
 	for step := range 12_000 {
 		if growing := step < 5000; len(cells) == 0 || (random.IntN(5) > 0) == growing {
-			cells = append(cells, cell{someHash(), slot(1 + random.IntN(50))})
+			cells = append(cells, cell{someHash(), handle(1 + random.IntN(50))})
 			index.insert(cells[len(cells)-1])
 		} else {
 			i := random.IntN(len(cells))
@@ -22,9 +22,15 @@ func TestTheColdIndexAgreesWithAListAsItGrowsAndShrinks(t *testing.T) {
 			cells = slices.Delete(cells, i, i+1)
 		}
 		hash := someHash()
-		found := index.find(hash)
-		if !slices.Contains(cells, cell{hash, found}) && (found != 0 || slices.ContainsFunc(cells, func(c cell) bool { return c.hash == hash })) {
-			t.Fatalf("step %d: hash %d gave slot %d", step, hash, found)
+		var want []handle
+		for _, c := range cells {
+			if c.hash == hash {
+				want = append(want, c.handle)
+			}
+		}
+		slices.Sort(want)
+		if found := slices.Sorted(index.find(hash)); !slices.Equal(found, want) {
+			t.Fatalf("step %d: hash %d gave %v, want %v", step, hash, found, want)
 		}
 	}
 	if len(index.cells) != minCells {
