@@ -99,10 +99,10 @@ func batchOf(calls []*call) *encodedBatch {
 func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
 	if err := refusalIn(msg); errors.Is(err, codec.Busy) {
 		// A leave is served even in an overload, so it must not share the joins' fate.
-		c.split(f, err)
+		c.split(f.calls, err)
 		return
 	} else if err != nil {
-		c.split(f, errResend)
+		c.split(f.calls, errResend)
 		return
 	}
 	reply := codec.BatchReply{Replies: make([]codec.BatchResult, 0, len(f.calls))}
@@ -114,6 +114,8 @@ func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
 		switch {
 		case i >= len(reply.Replies) || reply.Replies[i] == codec.BatchResult{}:
 			one.deliver(outcome{err: unreadable(errNoResult)})
+		case reply.Replies[i].Error != nil && reply.Replies[i].Error.Code == codec.TooLarge:
+			c.split(f.calls[i:i+1], errResend) // the batch's reply had no room for it
 		case reply.Replies[i].Error != nil:
 			one.deliver(outcome{err: reply.Replies[i].Error})
 		default:
@@ -122,12 +124,12 @@ func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
 	}
 }
 
-// split has the calls of a refused batch go alone, except for joins that met a busy service.
-func (c *courier) split(f *flight, err error) {
+// split has calls that were refused in a batch go alone, except for joins that met a busy service.
+func (c *courier) split(calls []*call, err error) {
 	c.mu.Lock()
-	for _, one := range f.calls {
+	defer c.mu.Unlock()
+	for _, one := range calls {
 		one.batchable = one.op == codec.OpJoin && errors.Is(err, codec.Busy)
+		one.deliver(outcome{err: err})
 	}
-	c.mu.Unlock()
-	f.fail(err)
 }

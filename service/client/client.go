@@ -85,6 +85,7 @@ func New(nc *nats.Conn, options Options) (*Client, error) {
 func (c *Client) Close() {
 	c.close()
 	c.courier.close()
+	c.keeper.close()
 }
 
 // NewID returns a new ticket or swap id. Choose the id yourself to know it even if the call fails.
@@ -125,7 +126,9 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 		return nil, codec.Errorf(codec.TooLarge, "the body has %d bytes; the limit is %d", len(data), codec.MaxBodyBytes)
 	}
 	result := c.persist(ctx, newCall(queue, body.Op(), data, c.options.Player == ""))
-	switch {
+	switch join, isJoin := body.(*codec.Join); {
+	case result.err != nil && result.doubtful && isJoin:
+		return c.confirm(ctx, queue, join.Ticket, result.err)
 	case result.err != nil:
 		return nil, result.err
 	case result.state != nil:
@@ -143,52 +146,6 @@ const usualBodyBytes = 128
 // unreadable hides the cause's code, which would pass for a refusal of the request.
 func unreadable(cause error) error {
 	return fmt.Errorf("the reply is not from a Muster service: %s", cause.Error())
-}
-
-// repeatable returns the body, or a copy that does no harm when it arrives twice.
-func (c *Client) repeatable(ctx context.Context, queue string, body codec.Body) (codec.Body, error) {
-	switch body := body.(type) {
-	case *codec.Join:
-		return withTicketID(body), nil
-	case *codec.Batch:
-		batch := &codec.Batch{Requests: make([]codec.BatchItem, len(body.Requests))}
-		for i, item := range body.Requests {
-			batch.Requests[i] = codec.BatchItem{Join: withTicketID(item.Join), Leave: item.Leave}
-		}
-		return batch, nil
-	case *codec.Swap:
-		swap := *body
-		swap.ID = cmp.Or(swap.ID, NewID())
-		return &swap, nil
-	case *codec.Requeue:
-		return c.byMatchID(ctx, queue, *body)
-	}
-	return body, nil
-}
-
-func withTicketID(join *codec.Join) *codec.Join {
-	if join == nil || join.Ticket != "" {
-		return join
-	}
-	named := *join
-	named.Ticket = NewID()
-	return &named
-}
-
-// byMatchID pins a requeue to one match. By the time of a retry, its ticket may be in the next one.
-func (c *Client) byMatchID(ctx context.Context, queue string, requeue codec.Requeue) (codec.Body, error) {
-	if requeue.Ticket == "" {
-		return &requeue, nil
-	}
-	state, err := c.Status(ctx, queue, codec.Status{Ticket: requeue.Ticket})
-	if err != nil {
-		return nil, err
-	}
-	if state.Match == nil {
-		return nil, codec.Errorf(codec.NotFound, "ticket %s is %s, and in no match", state.Ticket, state.State)
-	}
-	requeue.Match, requeue.Ticket = state.Match.ID, ""
-	return &requeue, nil
 }
 
 func newReply(body codec.Body) codec.Reply {

@@ -156,6 +156,7 @@ func TestWaitThroughAReadyCheck(t *testing.T) {
 	if ended, ok := errors.AsType[*client.EndedError](err); !ok || ended.State.Reason != codec.ReasonDeclined {
 		t.Errorf("the dodger's wait: %v", err)
 	}
+	equal(t, "a late answer", must(c.Accept(ctx, "ready", codec.Accept{Ticket: "ana", Player: "ana"})).State, codec.Queued)
 	must(c.Join(ctx, "ready", solo("cy", 1)))
 	second := <-next
 	for _, player := range []string{"ana", "cy"} {

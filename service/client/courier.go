@@ -30,6 +30,8 @@ type outcome struct {
 	err   error
 	state *codec.TicketState
 	data  []byte
+	// doubtful is set on a final error if another copy may have taken effect.
+	doubtful bool
 }
 
 func newCall(queue string, op codec.Op, data []byte, mayBatch bool) *call {

@@ -2,8 +2,11 @@ package client
 
 import (
 	"errors"
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/codec"
 )
@@ -11,44 +14,111 @@ import (
 const (
 	// callsPerTTL leaves room for a call or two to be slow.
 	callsPerTTL = 3
-	// requeueWindow is how long a match without a game server is watched, in case its tickets must wait again.
-	requeueWindow = 2 * time.Minute
+	// requeueWindow is how long a matched ticket is remembered, in case it must wait again.
+	requeueWindow = 10 * time.Minute
 )
 
-// keeper holds the tickets that the client keeps alive.
-type keeper struct{ tickets sync.Map }
+// keeper holds the tickets that the client keeps alive in queues with ticket_ttl.
+type keeper struct {
+	mu      sync.Mutex
+	tickets map[ticketKey]*kept
+	// matched holds the tickets that a requeue would wake, by the id that its event names.
+	matched  map[string][]*kept
+	requeues *nats.Subscription
+}
 
-type ticketKey struct{ queue, ticket string }
+type ticketKey struct{ queue, id string }
+
+type kept struct {
+	ticketKey
+	ttl      time.Duration
+	lastLive time.Time
+	timer    *time.Timer
+	// wakeID is its key in matched. woken says that an event came while its status was being asked for.
+	wakeID string
+	woken  bool
+}
 
 // keepAlive calls status for a ticket often enough for its queue's ticket_ttl, while it may still wait.
-func (c *Client) keepAlive(joined codec.TicketState) {
+func (c *Client) keepAlive(joined *codec.TicketState) {
+	k := &c.keeper
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.tickets == nil {
+		k.tickets, k.matched = map[ticketKey]*kept{}, map[string][]*kept{}
+		subject := c.options.Prefix.Event(codec.MatchDissolved, AllQueues)
+		if c.options.Player != "" {
+			subject = c.options.Prefix.Notify(c.options.Player)
+		}
+		// This fails only on a closed connection, which keeps nothing alive anyway.
+		k.requeues, _ = c.nc.Subscribe(subject, func(msg *nats.Msg) { k.wake(c.idsIn(msg)) })
+	}
 	key := ticketKey{joined.Queue, joined.Ticket}
-	if _, kept := c.keeper.tickets.LoadOrStore(key, nil); kept {
+	if k.tickets[key] != nil {
 		return
 	}
-	ttl, lastLive := milliseconds(joined.TTLMS), time.Now()
-	var refresh func()
-	refresh = func() {
-		state, err := c.Status(c.open, key.queue, codec.Status{Ticket: key.ticket})
-		if err == nil && state.TTLMS > 0 {
-			ttl, lastLive = milliseconds(state.TTLMS), time.Now()
+	t := &kept{ticketKey: key, ttl: milliseconds(joined.TTLMS), lastLive: time.Now()}
+	t.timer = time.AfterFunc(jittered(t.ttl/callsPerTTL), func() { c.refresh(t) })
+	k.tickets[t.ticketKey] = t
+}
+
+func (c *Client) refresh(t *kept) {
+	state, err := c.Status(c.open, t.queue, codec.Status{Ticket: t.id})
+	k := &c.keeper
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	pause, wakeID := t.ttl/callsPerTTL, ""
+	switch sinceLive := time.Since(t.lastLive); {
+	case isOutage(err):
+	case err == nil && state.TTLMS > 0:
+		t.ttl, t.lastLive = milliseconds(state.TTLMS), time.Now()
+		pause = t.ttl / callsPerTTL
+	case err == nil && state.State == codec.Matched && sinceLive < requeueWindow:
+		// A requeue's event wakes it, so the calls grow rarer. Only the first for a match must come soon: it may have missed that event.
+		if wakeID = matchID(*state); c.options.Player != "" {
+			wakeID = t.id
 		}
-		var again bool
-		switch {
-		case err != nil:
-			again = isOutage(err)
-		case state.State == codec.Matched:
-			again = state.Match != nil && state.Match.Connection == "" && time.Since(lastLive) < requeueWindow
-		default:
-			again = state.TTLMS > 0
+		if wakeID == t.wakeID && !t.woken {
+			pause = max(pause, sinceLive)
 		}
-		if again {
-			time.AfterFunc(jittered(ttl/callsPerTTL), refresh)
-		} else {
-			c.keeper.tickets.Delete(key)
+	default:
+		k.index(t, "")
+		delete(k.tickets, t.ticketKey)
+		return
+	}
+	k.index(t, wakeID)
+	t.woken = false
+	t.timer.Reset(jittered(pause))
+}
+
+func (k *keeper) index(t *kept, wakeID string) {
+	if k.matched[t.wakeID] = slices.DeleteFunc(k.matched[t.wakeID], func(other *kept) bool { return other == t }); len(k.matched[t.wakeID]) == 0 {
+		delete(k.matched, t.wakeID)
+	}
+	if t.wakeID = wakeID; wakeID != "" {
+		k.matched[wakeID] = append(k.matched[wakeID], t)
+	}
+}
+
+func (k *keeper) wake(ids []string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, id := range ids {
+		for _, t := range k.matched[id] {
+			if t.woken = true; t.timer.Stop() {
+				t.timer.Reset(0)
+			}
 		}
 	}
-	time.AfterFunc(jittered(ttl/callsPerTTL), refresh)
+}
+
+func (k *keeper) close() {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_ = k.requeues.Unsubscribe() // fails only if there is none
+	for _, t := range k.tickets {
+		t.timer.Stop()
+	}
 }
 
 // isOutage reports whether a call failed for a cause that may pass.

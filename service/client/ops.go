@@ -20,7 +20,7 @@ func (c *Client) Join(ctx context.Context, queue string, ticket codec.Join) (*co
 	ticket.Notify = ticket.Notify || c.options.Player != ""
 	state, err := do[*codec.TicketState](ctx, c, queue, &ticket)
 	if err == nil && state.TTLMS > 0 {
-		c.keepAlive(*state)
+		c.keepAlive(state)
 	}
 	return state, err
 }

@@ -53,17 +53,18 @@ func (c *Client) persist(ctx context.Context, call *call) outcome {
 			case result.err == nil:
 				return result
 			case errors.Is(result.err, errOverdue):
+				tries.doubtful = true
 				if due == nil {
 					due = time.After(0)
 				}
 			case worthRetrying(result.err):
 				due = time.After(tries.refused(result.err))
 			default:
-				return result
+				return outcome{err: result.err, doubtful: tries.doubtful}
 			}
 		case <-due:
 			if err := c.giveUp(call, &tries); err != nil {
-				return outcome{err: err}
+				return outcome{err: err, doubtful: tries.doubtful}
 			}
 			c.courier.send(call)
 			due = time.After(tries.resent())
@@ -88,13 +89,17 @@ type attempts struct {
 	refusal error
 	// busySince is when an overload began, or zero if the latest refusal had another cause.
 	busySince time.Time
+	// doubtful says that some copy's fate is not known.
+	doubtful bool
 }
 
 // refused notes a refusal and returns the pause before the next copy.
 func (a *attempts) refused(err error) time.Duration {
 	a.refusal = err
 	pause := time.Since(a.started) / outageShare
-	if refusal, ok := errors.AsType[*codec.Error](err); ok && !refusal.Outage {
+	refusal, isBusy := errors.AsType[*codec.Error](err)
+	a.doubtful = a.doubtful || isBusy && refusal.Outage
+	if isBusy && !refusal.Outage {
 		if a.busySince.IsZero() {
 			a.busySince = time.Now()
 		}

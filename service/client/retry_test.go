@@ -169,20 +169,51 @@ func TestMissingPermissionIsNamed(t *testing.T) {
 	}
 }
 
-func TestARequeueByTicketIsRetriedByMatch(t *testing.T) {
-	p := newPuppet(t, client.Options{}, "")
-	var requeues []codec.Requeue
-	p.serve(func(body codec.Body) codec.Reply {
-		if requeue, ok := body.(*codec.Requeue); ok {
-			if requeues = append(requeues, *requeue); len(requeues) == 1 {
-				return nil
+func TestARequestByTicketIsRetriedByMatch(t *testing.T) {
+	for _, body := range []codec.Body{
+		&codec.Requeue{Ticket: "t"}, &codec.Assign{Ticket: "t", Connection: "c"}, &codec.Swap{Ticket: "t", Players: []string{"a", "b"}},
+		&codec.Accept{Ticket: "t", Player: "a"}, &codec.Decline{Ticket: "t", Player: "a"},
+	} {
+		t.Run(string(body.Op()), func(t *testing.T) {
+			p := newPuppet(t, client.Options{}, "")
+			go p.client.Do(t.Context(), "duel", body) //nolint:errcheck // never answered
+			for copies := 0; copies < 2; {
+				msg, sent := p.next()
+				if sent.Op() == codec.OpStatus {
+					answer(msg, &codec.TicketState{State: codec.Matched, Match: &codec.Match{ID: fmt.Sprint("m", copies)}})
+				} else if copies++; !strings.Contains(string(must(codec.JSON.Append(nil, sent))), `"match":"m0"`) {
+					t.Errorf("sent %+v", sent)
+				}
 			}
-			return &codec.Match{ID: requeues[0].Match + requeues[0].Ticket + "," + requeue.Match + requeue.Ticket}
-		}
-		return &codec.TicketState{State: codec.Matched, Match: &codec.Match{ID: fmt.Sprint("m", len(requeues))}}
-	})
-	if named := must(p.client.Requeue(t.Context(), "duel", codec.Requeue{Ticket: "t"})).ID; named != "m0,m0" {
-		t.Errorf("the copies named %s", named)
+		})
+	}
+}
+
+func TestARefusedJoinIsCheckedIfAnotherCopyMayHaveBeenTaken(t *testing.T) {
+	for name, c := range map[string]struct {
+		refusal codec.Code
+		status  codec.Reply
+		want    error
+	}{
+		"taken despite busy":      {codec.Busy, &codec.TicketState{State: codec.Queued}, nil},
+		"taken despite a refusal": {codec.AlreadyQueued, &codec.TicketState{State: codec.Queued}, nil},
+		"not taken":               {codec.Busy, refusal(codec.NotFound), codec.Busy},
+		"another's id":            {codec.Invalid, &codec.TicketState{State: codec.Queued}, codec.Invalid},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPuppet(t, client.Options{ShortPatience: time.Millisecond}, "")
+			done := p.joinInBackground(t.Context(), solo("ana", 1))
+			p.next()
+			p.serve(func(body codec.Body) codec.Reply {
+				if body.Op() == codec.OpStatus {
+					return c.status
+				}
+				return refusal(c.refusal)
+			})
+			if err := <-done; !errors.Is(err, c.want) {
+				t.Errorf("got %v, want %v", err, c.want)
+			}
+		})
 	}
 }
 
@@ -230,9 +261,14 @@ func TestBatches(t *testing.T) {
 		data   string
 		reply  func(*codec.Batch) codec.Reply
 	}{
-		"small":                         {codec.MessagePack, "", each},
-		"stay under the limit":          {codec.MessagePack, large, each},
-		"stay under the limit in JSON":  {codec.JSON, large, each},
+		"small":                        {codec.MessagePack, "", each},
+		"stay under the limit":         {codec.MessagePack, large, each},
+		"stay under the limit in JSON": {codec.JSON, large, each},
+		"send an item alone if the reply has no room": {codec.MessagePack, "", func(batch *codec.Batch) codec.Reply {
+			reply := each(batch).(*codec.BatchReply)
+			reply.Replies[1] = codec.BatchResult{Error: refusal(codec.TooLarge).Error}
+			return reply
+		}},
 		"go singly if refused as large": {codec.MessagePack, "", func(*codec.Batch) codec.Reply { return refusal(codec.TooLarge) }},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -286,9 +322,9 @@ func TestATicketIsKeptAliveUntilItEnds(t *testing.T) {
 	p := newPuppet(t, client.Options{}, "")
 	done := p.joinInBackground(t.Context(), solo("ana", 1))
 	live := &codec.TicketState{Ticket: "ana", Queue: "duel", State: codec.Queued, TTLMS: 30}
-	unassigned := &codec.TicketState{State: codec.Matched, Match: &codec.Match{}}
-	// A match without a game server may be requeued, so the calls go on through it.
-	for _, state := range []*codec.TicketState{live, live, unassigned, live, {State: codec.Left}} {
+	assigned := &codec.TicketState{State: codec.Matched, Match: &codec.Match{ID: "m", Connection: "game:1"}}
+	// A match may be requeued, so the calls go on through it.
+	for _, state := range []*codec.TicketState{live, live, assigned, assigned, live, {State: codec.Left}} {
 		msg, _ := p.next()
 		answer(msg, state)
 	}
