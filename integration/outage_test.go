@@ -4,14 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/codec"
@@ -44,6 +48,36 @@ func TestALostConnectionTurnsReadyzRedUntilItIsBack(t *testing.T) {
 		link.Set(rig.Up)
 		p.AwaitReady()
 		w.await("duel.status", `{"ticket": "a"}`, queued)
+	}
+}
+
+// brittleDialer's first large write finds the connection broken.
+type brittleDialer struct{ broken atomic.Bool }
+
+type brittleConn struct {
+	net.Conn
+	*brittleDialer
+}
+
+func (d *brittleDialer) Dial(network, address string) (net.Conn, error) {
+	conn, err := net.Dial(network, address)
+	return brittleConn{conn, d}, err
+}
+
+func (c brittleConn) Write(data []byte) (int, error) {
+	if len(data) > codec.MaxBodyBytes/2 && !c.broken.Swap(true) {
+		_ = c.Close() // the write reports it
+	}
+	return c.Conn.Write(data)
+}
+
+func TestTheClientResendsARequestThatFoundItsConnectionBroken(t *testing.T) {
+	t.Parallel()
+	l, dialer := servedLab(t, codec.JSON, duelConfig), new(brittleDialer)
+	c := patientClient(t, rig.Connect(t, l.server.URL(), nats.SetCustomDialer(dialer)))
+	large := codec.Join{Players: []codec.Player{{ID: "a", Rating: new(0.0)}}, Avoid: slices.Repeat([]string{strings.Repeat("x", 100)}, 500)}
+	if _, err := c.Join(t.Context(), "duel", large); err != nil || !dialer.broken.Load() {
+		t.Errorf("got %v; the connection broke: %v", err, dialer.broken.Load())
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"regexp"
 	"strings"
 	"time"
@@ -85,13 +87,14 @@ func passing(err error) bool {
 	}
 	for _, cause := range []error{
 		context.DeadlineExceeded, nats.ErrTimeout, nats.ErrNoResponders, jetstream.ErrNoStreamResponse,
-		nats.ErrDisconnected, nats.ErrReconnectBufExceeded,
+		nats.ErrDisconnected, nats.ErrReconnectBufExceeded, io.ErrClosedPipe,
 	} {
 		if errors.Is(err, cause) {
 			return true
 		}
 	}
-	return false
+	_, isBroken := errors.AsType[*net.OpError](err)
+	return isBroken
 }
 
 // ensureStreams makes any stream that is missing, and returns the journal's state.

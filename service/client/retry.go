@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -73,12 +75,14 @@ func (c *Client) persist(ctx context.Context, call *call) outcome {
 }
 
 func worthRetrying(err error) bool {
-	for _, passing := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, errResend} {
+	for _, passing := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, io.ErrClosedPipe, errResend} {
 		if errors.Is(err, passing) {
 			return true
 		}
 	}
-	return false
+	// A publish that fills the connection's buffer writes to the socket itself, and so can be the first to find it broken.
+	_, isBroken := errors.AsType[*net.OpError](err)
+	return isBroken
 }
 
 // attempts is what a call has met so far.
