@@ -196,7 +196,7 @@ func TestAsyncAPIHasEverySubjectAndField(t *testing.T) {
 			subjects++
 			_, body, replies := received.operation(subject)
 			received.message(body, op.NewBody())
-			actual := append(replyTypes[op], &codec.Refusal{})
+			actual := append(slices.Clone(replyTypes[op]), &codec.Refusal{})
 			if len(replies) != len(actual) {
 				t.Fatalf("%s: %d replies are documented, but the code has %d", subject, len(replies), len(actual))
 			}
