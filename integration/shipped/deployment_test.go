@@ -88,10 +88,12 @@ func (r *running) awaitReady() {
 	}
 }
 
-// call runs a muster command against the node, with the node's own environment.
+// clientEnv is what a command has inside the node's container.
+func (r *running) clientEnv() []string { return append([]string{"NATS_URL=" + r.nats}, r.localEnv...) }
+
 func (r *running) call(args ...string) string {
 	r.Helper()
-	return run(r.T, append([]string{"NATS_URL=" + r.nats}, r.localEnv...), append([]string{rig.Binary(r.T)}, args...)...)
+	return run(r.T, r.clientEnv(), append([]string{rig.Binary(r.T)}, args...)...)
 }
 
 // exercise does with a deployment what its operator would, and returns its nodes.
@@ -105,7 +107,9 @@ func exercise(t *testing.T, nodes ...node) (all []*running) {
 		r.awaitReady()
 		r.checkGuards(len(all) > 1)
 		if r.healthcheck != nil {
-			r.call(r.healthcheck...)
+			rig.Eventually(t, "the health check passes", func() bool {
+				return command(r.clientEnv(), append([]string{rig.Binary(t)}, r.healthcheck...)...).Run() == nil
+			})
 		}
 	}
 	first, last := all[0], all[len(all)-1]
@@ -148,13 +152,14 @@ func (r *running) checkGuards(clustered bool) {
 
 func (r *running) checkReplicas(want int) {
 	r.Helper()
-	nc, err := nats.Connect(r.nats, nats.Token(r.env["MUSTER_TOKEN"]))
-	rig.Check(r.T, err)
-	defer nc.Close()
+	nc := rig.Connect(r.T, r.nats, nats.Token(r.env["MUSTER_TOKEN"]))
 	js, err := jetstream.New(nc)
 	rig.Check(r.T, err)
-	journal, err := js.Stream(r.Context(), "MM_JOURNAL_main")
-	rig.Check(r.T, err)
+	var journal jetstream.Stream
+	rig.Eventually(r.T, "the journal has a leader", func() bool {
+		journal, err = js.Stream(r.Context(), "MM_JOURNAL_main")
+		return err == nil
+	})
 	if replicas := journal.CachedInfo().Config.Replicas; replicas != want {
 		r.Fatalf("the journal has %d replicas, not %d", replicas, want)
 	}

@@ -61,7 +61,7 @@ func command(env []string, args ...string) *exec.Cmd {
 	c.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "MUSTER_") || strings.HasPrefix(v, "NATS_")
 	}), env...)
-	c.Env = append(c.Env, "GORACE=atexit_sleep_ms=0")
+	c.Env = append(c.Env, "GORACE=atexit_sleep_ms=0", "MUSTER_TIMEOUT="+rig.Patience.String())
 	return c
 }
 
