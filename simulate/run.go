@@ -38,7 +38,7 @@ type Experiment struct {
 }
 
 // Run plays the experiment and measures it. It takes every client to be alive and
-// willing, so it turns off ticket_ttl and the ready check.
+// willing, so it turns off ticket_ttl and the ready check. It opens a paused or draining queue.
 func Run(ctx context.Context, e Experiment) (*Report, error) {
 	cfg, err := e.isolate()
 	if err != nil {
@@ -64,7 +64,7 @@ func Run(ctx context.Context, e Experiment) (*Report, error) {
 			observed.joined(join, request.atMS, ticket, refusal)
 		}
 		if count++; count%progressEvery == 0 && e.Progress != nil {
-			e.Progress(min(1, float64(request.atMS-source.fromMS)/float64(source.untilMS-source.fromMS)))
+			e.Progress(min(1, float64(max(0, request.atMS-source.fromMS))/float64(source.untilMS-source.fromMS)))
 		}
 	}
 	// To play on in a queue that nobody joins would give the last players waits that they never had.
@@ -82,7 +82,7 @@ func (e Experiment) isolate() (*config.Config, error) {
 	if !ok {
 		return nil, fmt.Errorf("the config has no queue %q, only %q", e.Queue, slices.Sorted(maps.Keys(e.Config.Queues)))
 	}
-	queue.AcceptWithin, queue.TicketTTL = 0, 0
+	queue.AcceptWithin, queue.TicketTTL, queue.State = 0, 0, config.Open
 	cfg := *e.Config
 	cfg.DefaultQueue, cfg.Queues = e.Queue, map[string]config.Queue{e.Queue: queue}
 	return &cfg, nil

@@ -60,6 +60,26 @@ func TestFiguresOfAKnownTrace(t *testing.T) {
 	}
 }
 
+func TestATicketCanEndThroughAnotherQueue(t *testing.T) {
+	trace := readTrace(t, join(0, "duel", "a", 1000)+join(0, "duel", "b", 2000)+join(0, "duel", "c", 3000)+
+		line(500, "pair", "leave", `"player":"a"`)+
+		line(500, "pair", "join", `"replaces":"b","players":[{"id":"b"}]`)+
+		join(1000, "duel", "d", 1000)+join(1000, "duel", "e", 2000)+join(1000, "duel", "f", 3000))
+	if f := run(t, parse(t, testQueues), "duel", trace).Overall; f.Players != 6 || f.Left != 2.0/6 || f.Matched != 2.0/6 {
+		t.Errorf("want a and b to leave, and only c and f to meet; got %+v", f)
+	}
+}
+
+func TestAQueueThatIsNotOpenYetCanBeTried(t *testing.T) {
+	trace := readTrace(t, join(0, "duel", "a", 1000)+join(0, "duel", "b", 1000))
+	for _, state := range []string{"paused", "draining"} {
+		cfg := parse(t, "queues: {duel: {teams: [1, 1], rating_gap: 10, state: "+state+"}}")
+		if f := run(t, cfg, "duel", trace).Overall; f.Matched != 1 {
+			t.Errorf("%s: figures %+v", state, f)
+		}
+	}
+}
+
 func TestETAErrorIsTheDistanceFromThePromise(t *testing.T) {
 	var players tally
 	players.add(&visit{fate: matched, promised: 5, wait: 2}, []formedMatch{{}})
