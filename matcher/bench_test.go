@@ -80,7 +80,7 @@ func joinToMatch(b *testing.B, rules matcher.Rules, tickets []matcher.Ticket) {
 }
 
 func BenchmarkJoinToMatch(b *testing.B) {
-	scripted, builds, squadsWithRoles := mobaRules(), royale(5, 5), royale(slices25(4)...)
+	scripted, builds, squadsWithRoles := mobaRules(), royale(5, 5), royale(slices.Repeat([]int{4}, 25)...)
 	scripted.RoleWeights, builds.Shared, squadsWithRoles.Roles = weights, []string{"build"}, []string{"tank", "healer", "dps", "dps"}
 	lua, err := script.Load("../deploy/examples/moba.lua", scripted)
 	if err != nil {
@@ -103,7 +103,7 @@ func BenchmarkJoinToMatch(b *testing.B) {
 		{"solo5v5", royale(5, 5), 10_000, soloTicket},
 		{"room100", royale(100), 10_000, soloTicket},
 		{"50v50", royale(50, 50), 10_000, soloTicket},
-		{"squads", royale(slices25(4)...), 10_000, squadTicket},
+		{"squads", royale(slices.Repeat([]int{4}, 25)...), 10_000, squadTicket},
 		{"squads-roles", squadsWithRoles, 10_000, func(random *rand.Rand, id string) matcher.Ticket {
 			t := squadTicket(random, id)
 			for i, seat := range random.Perm(4)[:len(t.Players)] {
@@ -121,8 +121,6 @@ func BenchmarkJoinToMatch(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) { joinToMatch(b, c.rules, makeTickets(c.tickets, "p", c.next)) })
 	}
 }
-
-func slices25(size int) []int { return slices.Repeat([]int{size}, 25) }
 
 // loners are too far apart ever to match.
 func loners(count int) []matcher.Ticket {

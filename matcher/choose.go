@@ -104,6 +104,7 @@ func (s *search) promising() bool {
 	}
 	c.bar = s.barFor(s.wait, longest, lastChance)
 	hope := c.closest
+	hope.bulk = 1 - float64(len(s.rules.Teams))/float64(s.rules.seats)
 	if hope.deviation *= runLeeway; len(s.candidates) <= smallPool {
 		hope.deviation = 0
 	}

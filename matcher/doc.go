@@ -2,4 +2,7 @@
 //
 // It is pure and deterministic: time is an argument, measured from any origin,
 // and results are values. It has no I/O, clock, goroutine or lock.
+//
+// To read it, start with tick.go for what happens when, and policy.go for what
+// makes a match legal, ready and best. search.go leads to how that match is found.
 package matcher

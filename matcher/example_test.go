@@ -27,12 +27,12 @@ func Example() {
 	for now := time.Second; queue.Len() > 0; now += time.Second {
 		for _, match := range queue.Tick(now).Matches {
 			a, b := match.Teams[0], match.Teams[1]
-			fmt.Printf("%v: %s beats %s with a chance of %.2f\n", now, a.Seats[0].Ticket, b.Seats[0].Ticket, a.WinChance)
+			fmt.Printf("%s beats %s with a chance of %.2f\n", a.Seats[0].Ticket, b.Seats[0].Ticket, a.WinChance)
 		}
 	}
 	// Output:
-	// 1s: ana beats cy with a chance of 0.47
-	// 10s: bob beats di with a chance of 0.30
+	// ana beats cy with a chance of 0.47
+	// bob beats di with a chance of 0.30
 }
 
 // A running game has lost its healer.

@@ -16,6 +16,8 @@ const (
 type reach struct {
 	distance         float64
 	players, tickets int
+	// whileEasy ends the walk at the first ticket that it takes and that is not easy.
+	whileEasy bool
 }
 
 // walk sets s.near to the anchor and the admitted tickets around it, in rating
@@ -54,6 +56,9 @@ func (s *search) walkSide(l *ladder, p position, up bool, r reach, f filter) (mo
 			near, players = append(near, next), players+1
 		} else if f == admitted && s.admits(next.entry) || f == promisingOnly && s.worthTrying(next.entry) {
 			near, players, tickets = append(near, next), players+next.entry.size(), tickets+1
+			if r.whileEasy && !next.entry.easy() {
+				break
+			}
 		}
 		if up {
 			p = l.above(p)
@@ -96,12 +101,18 @@ func (s *search) filter() filter {
 // gatherSolos collects the tickets that could share a window with the anchor,
 // and reports whether all are solo players who avoid nobody.
 func (s *search) gatherSolos() bool {
+	if !s.anchor.easy() {
+		return false
+	}
 	var more bool
-	s.windows.anchor, more = s.walk(s.ladder, reach{distance: math.Inf(1), players: s.most - 1}, s.filter())
+	s.windows.anchor, more = s.walk(s.ladder, reach{distance: math.Inf(1), players: s.most - 1, whileEasy: true}, s.filter())
+	if s.queue.awkward > 0 && slices.ContainsFunc(s.near, func(r rung) bool { return !r.entry.easy() }) {
+		return false
+	}
 	if more && len(s.near) < s.most {
 		s.giveUp()
 	}
-	return s.queue.awkward == 0 || !slices.ContainsFunc(s.near, func(r rung) bool { return !r.entry.easy() })
+	return true
 }
 
 // worthTrying is admits, less the tickets that a glance rules out.
@@ -129,7 +140,7 @@ func (s *search) gather() (more bool) {
 	c := &s.chooser
 	c.bar.legal = s.limits(s.wait)
 	// Half as many again as the seats, each way, leaves a choice of roles and party sizes.
-	middle, more := s.walk(s.ladder, reach{c.bar.legal.rating, s.most + s.most/2, smallPool - 1}, promisingOnly)
+	middle, more := s.walk(s.ladder, reach{distance: c.bar.legal.rating, players: s.most + s.most/2, tickets: smallPool - 1}, promisingOnly)
 	s.candidates = s.candidates[:0]
 	heart := s.centre
 	c.closest = merit{}

@@ -12,13 +12,16 @@ import (
 // The weights were fitted to simulated traffic, where cost is flat around them.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.52
+	teamGapWeight = 0.62
 	// lopsidedWeight raises the cost by this share for each squared step of party gap.
-	lopsidedWeight = 0.06
+	lopsidedWeight = 0.1
 	// unlimitedLopsidedWeight takes its place in a queue that cares too little to set a party gap.
 	unlimitedLopsidedWeight = 0.015
 	// missWeight raises the cost by this share if nobody gets their first role.
 	missWeight = 0.37
+	// bulkDiscount is the most that is taken off for seating large parties. They are
+	// the hardest to fit, and the solo players whom they leave behind the easiest.
+	bulkDiscount = 0.6
 )
 
 // ripeness says when a legal match is good enough not to be held: once its cost,
@@ -29,9 +32,9 @@ type ripeness struct{ waits, strictness float64 }
 // The mean wait of many players tells how soon a closer match would come, so it
 // counts for much. That of a few parties is mostly chance.
 var (
-	windowRipeness = ripeness{waits: 3, strictness: 1.12}
-	largeRipeness  = ripeness{waits: 6, strictness: 0.85}
-	smallRipeness  = ripeness{waits: 0.85, strictness: 0.425}
+	windowRipeness = ripeness{waits: 3, strictness: 1.07}
+	largeRipeness  = ripeness{waits: 6, strictness: 1.15}
+	smallRipeness  = ripeness{waits: 1, strictness: 0.54}
 )
 
 // largeMatch is the fewest seats to which largeRipeness applies.
@@ -61,6 +64,8 @@ type merit struct {
 	deviation float64
 	// misses is the share of players who are not in their first role.
 	misses float64
+	// bulk is the share of players who are not the first of their ticket.
+	bulk float64
 	weights
 }
 
@@ -80,7 +85,7 @@ func weightsOf(r *Rules) weights {
 // of the rest, so that the weights suit any rating scale.
 func (m *merit) cost() float64 {
 	spread := m.deviation + m.teamWeight*m.team + leastSpread
-	return spread * (1 + m.partyWeight*m.party*m.party + missWeight*m.misses)
+	return spread * (1 - bulkDiscount*m.bulk) * (1 + m.partyWeight*m.party*m.party + missWeight*m.misses)
 }
 
 // miss is what it costs to give a player the role at this rank among their wishes.
@@ -146,7 +151,7 @@ func (s *search) slack(gap float64) float64 { return roundingSlack * (gap + math
 
 // tally sums up the tickets of a lineup, whatever their teams.
 type tally struct {
-	players int
+	tickets, players int
 	// sum and squares are of ticket ratings, once for each player, measured from the search's centre.
 	sum, squares      float64
 	low, high         float64
@@ -162,7 +167,7 @@ var nobody = tally{low: math.Inf(1), high: math.Inf(-1), lowTier: math.Inf(1), h
 
 func (t *tally) add(c *candidate) {
 	n := float64(c.size)
-	t.players += c.size
+	t.tickets, t.players = t.tickets+1, t.players+c.size
 	t.sum, t.squares, t.waits = t.sum+n*c.offset, t.squares+n*c.offset*c.offset, t.waits+n*float64(c.wait)
 	t.low, t.high = lesser(t.low, c.offset), greater(t.high, c.offset)
 	// Tiers may differ within a ticket by any amount.
@@ -177,6 +182,7 @@ func (t *tally) merit(players int) merit {
 	return merit{
 		gaps:      gaps{rating: t.high - t.low, tier: t.tierGap},
 		deviation: deviation(t.sum, t.squares, t.players, players),
+		bulk:      1 - float64(t.tickets)/float64(players),
 	}
 }
 
