@@ -33,6 +33,10 @@ func (m *Matcher) form(s *search) {
 	}
 	p.outcome.Matches = append(p.outcome.Matches, match)
 	for _, e := range b.tickets {
+		m.tickets.warm(e.idHash)
+		m.players.warm(e.playerHash)
+	}
+	for _, e := range b.tickets {
 		m.remove(e)
 	}
 	m.recycle(b.tickets)
@@ -94,8 +98,11 @@ func (s *search) promoteElders() {
 	for _, elder := range s.passedOver() {
 		seated, ratings, later := s.best.tickets, s.ratingRange(), -1
 		for i, e := range seated {
+			if s.forced && e == s.anchor {
+				continue // The match is forced for its sake.
+			}
 			inside := elder.rating == e.rating || ratings.low < elder.rating && elder.rating < ratings.high
-			if inside && byAge(elder, e) < 0 && elder.alike(e) && (later < 0 || byAge(e, seated[later]) > 0) {
+			if inside && byAge(elder, e) < 0 && s.rules.alike(elder, e) && (later < 0 || byAge(e, seated[later]) > 0) {
 				later = i
 			}
 		}
@@ -137,13 +144,22 @@ func (s *search) passedOver() []*entry {
 	return elders
 }
 
-// alike reports whether two tickets differ only in their ids, ratings and places.
-func (e *entry) alike(other *entry) bool {
-	if e.size() != other.size() {
+// alike reports whether two tickets differ in nothing but rating that the rules read. A script may read anything.
+func (r *ruleset) alike(x, y *entry) bool {
+	if x.size() != y.size() {
 		return false
 	}
-	a, b := e.ticket(), other.ticket()
-	return slices.EqualFunc(a.Players, b.Players, func(p, q Player) bool {
-		return p.Tier == q.Tier && slices.Equal(p.Roles, q.Roles) && maps.Equal(p.LatencyMS, q.LatencyMS)
-	}) && slices.Equal(a.Avoid, b.Avoid) && maps.EqualFunc(a.Attributes, b.Attributes, slices.Equal)
+	a, b, scripted := x.ticket(), y.ticket(), r.hooks != Hooks{}
+	samePlayer := func(p, q Player) bool {
+		return (p.Tier == q.Tier || len(r.TierGap) == 0 && !scripted) &&
+			(slices.Equal(p.Roles, q.Roles) || len(r.roles) == 0 && !scripted) &&
+			(len(r.LatencyMS) == 0 && !scripted || maps.Equal(p.LatencyMS, q.LatencyMS))
+	}
+	differIn := func(name string) bool { return !sameSet(a.Attributes[name], b.Attributes[name]) }
+	return slices.EqualFunc(a.Players, b.Players, samePlayer) && sameSet(a.Avoid, b.Avoid) &&
+		!slices.ContainsFunc(r.Shared, differIn) && (!scripted || maps.EqualFunc(a.Attributes, b.Attributes, sameSet))
+}
+
+func sameSet(a, b []string) bool {
+	return slices.Equal(a, b) || len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -19,6 +19,8 @@ type index struct {
 	hashes  []uint32
 	entries []*entry
 	len     int
+	// warmed keeps the loads of warm from being optimised away.
+	warmed bool
 }
 
 func newIndex(holds func(*entry, string) bool) index {
@@ -28,6 +30,12 @@ func newIndex(holds func(*entry, string) bool) index {
 func (x *index) hash(id string) uint32 { return max(1, uint32(maphash.String(x.seed, id))) }
 
 func (x *index) mask() uint32 { return uint32(len(x.hashes) - 1) }
+
+// warm starts fetching a hash's slot, so that in a large queue several cache misses overlap.
+func (x *index) warm(hash uint32) {
+	i := hash & x.mask()
+	x.warmed = (x.hashes[i] == 0) == (x.entries[i] == nil)
+}
 
 // probe returns the id's slot, or the free one that it would take.
 func (x *index) probe(id string, hash uint32) uint32 {

@@ -106,6 +106,7 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 // claimIDs files a ticket under all its ids, or under none if one is taken.
 func (m *Matcher) claimIDs(e *entry) error {
 	e.idHash, e.playerHash = m.tickets.hash(e.id), m.players.hash(e.player)
+	m.players.warm(e.playerHash)
 	if m.tickets.claim(e.id, e.idHash, e) != nil {
 		return fieldError("ticket", "%q already waits", e.id)
 	}

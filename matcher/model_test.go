@@ -349,23 +349,39 @@ func (m *model) checkFill(match matcher.Match, g *runningGame) error {
 	return m.checkTeams(match, g.Teams, newcomers)
 }
 
+// likeness is all that the rules read of a ticket, but for its rating.
+func (m *model) likeness(w *waiter) string {
+	text := fmt.Sprint(len(w.Players), w.Avoid)
+	for _, name := range m.rules.Shared {
+		text += fmt.Sprint(slices.Sorted(slices.Values(w.Attributes[name])))
+	}
+	for _, p := range w.Players {
+		if m.rules.TierGap != nil {
+			text += fmt.Sprint(" ", p.Tier)
+		}
+		if m.rules.Roles != nil {
+			text += fmt.Sprint(p.Roles)
+		}
+		if m.rules.LatencyMS != nil {
+			text += fmt.Sprint(p.LatencyMS)
+		}
+	}
+	return text
+}
+
 // overtaken returns a waiting ticket that should have had the seat of one in a match just formed.
-func (m *model) overtaken(seated []*waiter) *waiter {
+func (m *model) overtaken(seated []*waiter, forced bool) *waiter {
 	var ratings []float64
 	for _, s := range seated {
 		ratings = append(ratings, m.rating(s.Players))
 	}
-	likeness := func(w *waiter) string {
-		text := fmt.Sprint(w.Attributes, w.Avoid)
-		for _, p := range w.Players {
-			text += fmt.Sprint(p.Tier, p.Roles, p.LatencyMS)
-		}
-		return text
-	}
 	for _, w := range m.waiting {
 		r := m.rating(w.Players)
 		for i, s := range seated {
-			if w.before(s) && (r == ratings[i] || slices.Min(ratings) < r && r < slices.Max(ratings)) && likeness(w) == likeness(s) &&
+			if forced && m.now >= s.place.Since+m.rules.MaxWait {
+				continue
+			}
+			if w.before(s) && (r == ratings[i] || slices.Min(ratings) < r && r < slices.Max(ratings)) && m.likeness(w) == m.likeness(s) &&
 				m.mayMeet(slices.Concat(seated[:i], seated[i+1:], []*waiter{w})) {
 				return w
 			}

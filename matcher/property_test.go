@@ -90,13 +90,13 @@ func (w *world) randomRules() matcher.Rules {
 
 func (w *world) randomPlayer(id string) matcher.Player {
 	p := matcher.Player{ID: id, Rating: float64(w.random.IntN(60)) - 20}
-	if w.rules.TierGap != nil {
+	if w.rules.TierGap != nil || w.oneIn(2) {
 		p.Tier = w.random.IntN(4)
 	}
 	if w.rules.Roles != nil && !w.oneIn(5) {
 		p.Roles = w.someOf(roleNames)
 	}
-	if w.rules.LatencyMS != nil {
+	if w.rules.LatencyMS != nil || w.oneIn(8) {
 		p.LatencyMS = map[string]float64{}
 		for _, region := range regionNames {
 			p.LatencyMS[region] = float64(30 + 20*w.random.IntN(5))
@@ -231,7 +231,7 @@ func (w *world) apply(match matcher.Match) {
 	}
 	// A team gap, a script or a game may rule out the earlier ticket.
 	if w.rules.TeamGap == nil && w.rules.Script == nil && match.Game == "" {
-		if passed := w.overtaken(seated); passed != nil {
+		if passed := w.overtaken(seated, match.Forced); passed != nil {
 			w.t.Fatalf("at %v under %+v\n%+v overtook %+v", w.now, w.rules, match, passed)
 		}
 	}

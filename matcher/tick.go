@@ -29,6 +29,8 @@ type pass struct {
 	// effort is how long each turn may improve on the first match that it finds.
 	effort   int
 	underway bool
+	// sleepers says that tickets from earlier ticks wait.
+	sleepers bool
 
 	round    []booking
 	timedOut []*entry
@@ -44,7 +46,7 @@ type pass struct {
 func (m *Matcher) Tick(now time.Duration) Outcome {
 	p := m.begin(now)
 	if m.Len() > 0 {
-		p.underway = true
+		p.underway, p.sleepers = true, len(m.turns.bookings) > 0
 		m.findTimedOut()
 		m.fillGames()
 		m.takeTurns()
@@ -188,7 +190,7 @@ func (m *Matcher) hasBudget() bool { return m.pass.budget > 0 || m.Len() <= smal
 // player. Those that are older and have e in range take their turns before it.
 func (m *Matcher) wakeNeighbours(e *entry) {
 	p := &m.pass
-	if len(m.turns.bookings) == 0 {
+	if !p.sleepers {
 		return
 	}
 	s := m.around(e, p.now, mostEffort)
