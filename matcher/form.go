@@ -109,11 +109,26 @@ func (s *search) promoteElders() {
 		if later < 0 || s.game != nil && !s.suitsGame(elder) || slices.ContainsFunc(seated, elder.avoidedBy) {
 			continue
 		}
-		trial := slices.Clone(seated)
-		trial[later], s.found, s.steps = elder, false, 0
-		s.arrange(trial)
-		s.found = true
+		s.substitute(later, elder)
 	}
+}
+
+// substitute puts a ticket in place of the best lineup's nth, if the lineup stays legal.
+func (s *search) substitute(n int, e *entry) {
+	tickets, sp := slices.Clone(s.best.tickets), &s.splitter
+	tickets[n], s.found, s.steps = e, false, 0
+	if !s.arrange(tickets) {
+		// A short search can miss the split that the lineup already has.
+		for i, team := range s.best.teams {
+			for range team.tickets {
+				sp.pinned = append(sp.pinned, i)
+			}
+		}
+		s.steps = 0
+		s.arrange(tickets)
+		sp.pinned = sp.pinned[:0]
+	}
+	s.found = true
 }
 
 func (s *search) ratingRange() (ratings spread) {

@@ -50,6 +50,8 @@ type splitter struct {
 	open  int
 	// mean is the whole match's mean rating, if that bounds the team gap, or else NaN.
 	mean float64
+	// pinned, unless empty, holds the one team that each candidate may be in.
+	pinned []int
 	// dealing stops at the first split. tight fills the fullest team first, not the emptiest.
 	dealing, tight bool
 	// The split ends when the search has taken stopAt steps, or seen failAt failures.
@@ -77,7 +79,7 @@ func (s *search) split(t *tally) bool {
 	sp.merit.weights = s.rules.weights
 	s.linePicks()
 	sp.improved, sp.failAt = false, s.failures+splitFailures
-	quick := len(sp.picks) <= fewTickets && len(blank.sides) == 2
+	quick := len(sp.pinned) > 0 || len(sp.picks) <= fewTickets && len(blank.sides) == 2
 	if !quick && (s.deal(false) || s.deal(true)) {
 		s.balance()
 		s.judge()
@@ -153,11 +155,14 @@ func (s *search) place(n int) bool {
 	}
 	first := sp.likeliest(p.size)
 	for team, k := first, 0; first >= 0 && k < len(sp.sides); team, k = (team+1)%len(sp.sides), k+1 {
-		if s.steps++; s.steps > sp.stopAt || s.failures >= sp.failAt || !sp.dealing && s.exhausted() {
+		was := sp.sides[team]
+		if len(sp.pinned) == 0 {
+			s.steps++
+		}
+		if s.steps > sp.stopAt || s.failures >= sp.failAt || !sp.dealing && s.exhausted() {
 			break
 		}
-		was := sp.sides[team]
-		if was.free < p.size || k > 0 && s.triedAlike(first, team) {
+		if was.free < p.size || !sp.worthPlacing(p, first, team) {
 			continue
 		}
 		sp.put(p, team)
@@ -207,18 +212,18 @@ func (sp *splitter) likeliest(size int) int {
 	return best
 }
 
-// triedAlike reports whether an empty team of the same size comes before this one, counting from first.
-func (s *search) triedAlike(first, team int) bool {
-	sides := s.splitter.sides
-	if sides[team].players > 0 {
-		return false
+// worthPlacing reports whether to try a team for p. An empty team is not worth
+// it if another of its size came before it, counting from first.
+func (sp *splitter) worthPlacing(p *pick, first, team int) bool {
+	if len(sp.pinned) > 0 {
+		return team == sp.pinned[p.index]
 	}
-	for i := first; i != team; i = (i + 1) % len(sides) {
-		if sides[i].players == 0 && sides[i].size == sides[team].size {
-			return true
+	for i := first; i != team && sp.sides[team].players == 0; i = (i + 1) % len(sp.sides) {
+		if sp.sides[i].players == 0 && sp.sides[i].size == sp.sides[team].size {
+			return false
 		}
 	}
-	return false
+	return true
 }
 
 // canBalance reports whether p's team could still end close enough to the others.

@@ -65,6 +65,17 @@ func TestFirstChoicesArePreferred(t *testing.T) {
 	}
 }
 
+func TestALongWaitEndsWhenTheMatchIsOverdue(t *testing.T) {
+	// The rating curve is too low for the match ever to be ripe, and the tier curve makes it legal at 40 s.
+	rules, champion := gapped(flat(10), 1, 1), ticket("champion", 10)
+	rules.TierGap, champion.Players[0].Tier = rising(0, 5, 50*second), 4
+	q := newQueue(t, rules, ticket("a", 0), champion)
+	q.nothingUntil(70 * second)
+	if q.first(); q.now > 80*second {
+		t.Errorf("matched at %v", q.now)
+	}
+}
+
 func TestAPartyCanBeRatedByItsBest(t *testing.T) {
 	rules, tickets := gapped(flat(10), 2, 2), []matcher.Ticket{ticket("a", 0, 100), ticket("b", 100, 100)}
 	newQueue(t, rules, tickets...).nothingUntil(second)
