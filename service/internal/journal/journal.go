@@ -5,6 +5,7 @@
 package journal
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/internal/stored"
@@ -32,6 +34,7 @@ const (
 
 	// A stream has no leader for a moment when its NATS node stops. The library would look again only after 250 ms.
 	leaderlessPause, leaderlessTries = 10 * time.Millisecond, 50
+	firstResend                      = 125 * time.Millisecond
 )
 
 // ErrFenced means that another leader has appended.
@@ -85,9 +88,23 @@ func (j *Journal) Append(ctx context.Context, entry *Entry, timeout time.Duratio
 	}
 }
 
+// publish sends a message again if it is not acknowledged soon, as happens when its NATS node stops.
+// All copies expect the same sequence, so at most one is stored.
 func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
+	deadline := time.Now().Add(timeout)
+	for wait, resent := firstResend, false; ; wait, resent = 2*wait, true {
+		attempt, cancel := context.WithTimeout(ctx, min(wait, time.Until(deadline)))
+		err := j.publishOnce(attempt, data)
+		if resent && errors.Is(err, ErrFenced) {
+			err = j.awaitOwn(attempt, data)
+		}
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+	}
+}
+
+func (j *Journal) publishOnce(ctx context.Context, data []byte) error {
 	msg := &nats.Msg{Subject: j.subject, Data: data, Header: nats.Header{formatHeader: {strconv.Itoa(stored.Version)}}}
 	ack, err := j.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(j.last),
 		jetstream.WithRetryWait(leaderlessPause), jetstream.WithRetryAttempts(leaderlessTries))
@@ -101,6 +118,28 @@ func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duratio
 	return nil
 }
 
+// awaitOwn finds out whether what came before a refused copy was an earlier copy. Another leader's
+// message cannot have the same bytes, since its first one names its term.
+func (j *Journal) awaitOwn(ctx context.Context, data []byte) error {
+	for ; ctx.Err() == nil; time.Sleep(leaderlessPause) {
+		messages, err := jetstreamext.GetBatch(ctx, j.js, j.name, 1, jetstreamext.GetBatchSeq(j.last+1))
+		if err != nil {
+			continue
+		}
+		for msg, err := range messages {
+			switch {
+			case err != nil: // it is not stored yet, or not on the replica that answered
+			case msg.Sequence == j.last+1 && bytes.Equal(msg.Data, data):
+				j.last++
+				return nil
+			default:
+				return ErrFenced
+			}
+		}
+	}
+	return fmt.Errorf("append to %s: %w", j.name, ctx.Err())
+}
+
 // IsFenced reports whether a stream refused a publish because another came first.
 func IsFenced(err error) bool {
 	const anotherIsInFlight = 10164
@@ -110,11 +149,11 @@ func IsFenced(err error) bool {
 
 // Bytes is about what an entry takes in the stream.
 func (e *Entry) Bytes() int {
-	bytes := messageBytes + len(e.Records) + len(e.Snapshot)
+	size := messageBytes + len(e.Records) + len(e.Snapshot)
 	for i := range e.Events {
-		bytes += len(e.Events[i].Body)
+		size += len(e.Events[i].Body)
 	}
-	return bytes
+	return size
 }
 
 // Trim drops all before a sequence, which must be that of a complete snapshot's first entry.

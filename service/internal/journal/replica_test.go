@@ -18,6 +18,17 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func newJournal(t *testing.T) (*nats.Conn, *Journal) {
+	t.Helper()
+	server := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: t.TempDir()}))
+	t.Cleanup(server.Close)
+	nc := must(server.Connect())
+	t.Cleanup(nc.Close)
+	j := New(must(jetstream.New(nc)), "mm", "main")
+	must(j.js.CreateStream(t.Context(), j.StreamConfig()))
+	return nc, j
+}
+
 // loseOnce relays direct gets from the API prefix "lossy", but drops the first answer that carries a sequence.
 func loseOnce(nc *nats.Conn, sequence string) {
 	must(nc.Subscribe("lossy.DIRECT.GET.*", func(request *nats.Msg) {
@@ -34,13 +45,7 @@ func loseOnce(nc *nats.Conn, sequence string) {
 
 func TestAMessageLostOnItsWayIsReadAgain(t *testing.T) {
 	for _, lost := range []string{"1", "2", "3"} {
-		server := must(embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: t.TempDir()}))
-		defer server.Close()
-		nc := must(server.Connect())
-		defer nc.Close()
-		js := must(jetstream.New(nc))
-		written := New(js, "mm", "main")
-		must(js.CreateStream(t.Context(), written.StreamConfig()))
+		nc, written := newJournal(t)
 		for range 3 {
 			must(written.Append(t.Context(), &Entry{Term: "t", Events: []Event{{Name: "match.formed"}}}, time.Minute))
 		}
