@@ -10,8 +10,8 @@ import (
 const (
 	// A snapshot starts when the journal holds slackBytes more than growthFactor snapshots would.
 	slackBytes   = 4 << 20
-	growthFactor = 3
-	// liveGrowthFactor is for the live tickets' share, which takes a restart about twice as long to rebuild.
+	growthFactor = 2
+	// liveGrowthFactor is for the live tickets' share, which takes a restart longer to rebuild.
 	liveGrowthFactor = 1.5
 	// firstGuessBytes is the size of a thing in a snapshot, until one has been measured.
 	firstGuessBytes = 100
