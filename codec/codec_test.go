@@ -37,20 +37,20 @@ var samples = map[codec.Op]string{
 }
 
 // packed is the same document as another language's MessagePack library would send it.
-func packed(t testing.TB, document string) []byte {
-	t.Helper()
+func packed(tb testing.TB, document string) []byte {
+	tb.Helper()
 	var value any
 	if err := json.Unmarshal([]byte(document), &value); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	return pack(t, value)
+	return pack(tb, value)
 }
 
-func pack(t testing.TB, value any) []byte {
-	t.Helper()
+func pack(tb testing.TB, value any) []byte {
+	tb.Helper()
 	var out bytes.Buffer
 	if err := msgpack.NewEncoder(&out).SetSortMapKeys(true).Encode(value); err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return out.Bytes()
 }
