@@ -26,6 +26,7 @@ func (s *search) walk(l *ladder, r reach, f filter) (middle int, more bool) {
 	var at position
 	if s.anchor != nil {
 		at = l.find(s.anchor)
+		l.recent = at
 	} else {
 		at = l.seek(s.centre)
 	}

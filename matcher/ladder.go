@@ -19,7 +19,7 @@ type ladder struct {
 	// tops holds each block's highest rating.
 	tops    []float64
 	players int
-	// recent is where the last removal was. A match's tickets tend to be neighbours.
+	// recent is where the last search or removal was. A match's tickets tend to be neighbours.
 	recent position
 	// spare holds emptied blocks of full size to use again.
 	spare [][]rung

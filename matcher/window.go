@@ -46,7 +46,7 @@ func (s *search) searchWindows() {
 		if math.IsInf(w.deviations[best], 1) || !s.beats(rank{}, w.deviations[best]) {
 			return
 		}
-		if s.arrange(s.earliest(s.near[best : best+size])) {
+		if s.arrange(s.earliest(best)) {
 			return
 		}
 		w.deviations[best] = math.Inf(1)
@@ -91,23 +91,22 @@ func (s *search) sumOutwards() (lastChance bool) {
 	return since+s.rules.MaxWait <= s.now
 }
 
-// earliest returns a window's tickets. The window may start among equal ratings,
+// earliest returns the tickets of the window at an index. It may start among equal ratings,
 // of which it holds the latest: it gets the earliest instead.
-func (s *search) earliest(window []rung) []*entry {
+func (s *search) earliest(start int) []*entry {
+	window := s.near[start : start+s.most]
 	tickets, low := s.windows.tickets[:0], window[0].rating
-	ties := 1
-	for ties < len(window) && window[ties].rating == low {
-		ties++
-	}
-	for r := range s.ladder.up(s.ladder.seek(low)) {
-		s.steps++
-		if r.entry.easy() && (r.entry == s.anchor || s.admits(r.entry)) {
-			if tickets = append(tickets, r.entry); len(tickets) == ties {
+	if start == 0 || s.near[start-1].rating == low {
+		for r := range s.ladder.up(s.ladder.seek(low)) {
+			if s.steps++; len(tickets) == len(window) || window[len(tickets)].rating > low {
 				break
+			}
+			if r.entry.easy() && (r.entry == s.anchor || s.admits(r.entry)) {
+				tickets = append(tickets, r.entry)
 			}
 		}
 	}
-	for _, r := range window[ties:] {
+	for _, r := range window[len(tickets):] {
 		tickets = append(tickets, r.entry)
 	}
 	s.windows.tickets = tickets
