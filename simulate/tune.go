@@ -21,6 +21,7 @@ const (
 	// A shape's search stops within aimedMiss of the wanted wait; a curve counts within allowedMiss.
 	aimedMiss, allowedMiss = 0.015, 0.05
 	maxTrialsPerShape      = 10
+	usualTrialsPerShape    = 4
 	// expiryMargin keeps a curve from winning by letting the players who are hard to match expire.
 	expiryMargin = 0.001
 )
@@ -85,7 +86,6 @@ func Tune(ctx context.Context, search Search) (*Tuning, error) {
 		return nil, err
 	}
 	shapes := shapesFor(t.Goal, t.current.rules)
-	const usualTrialsPerShape = 4
 	t.expectedTrials = len(shapes)*usualTrialsPerShape + len(tradeOffWidths)
 	fits, err := inParallel(ctx, shapes, t.fit)
 	if err != nil {
@@ -179,7 +179,8 @@ func (t *tuner) fit(ctx context.Context, s shape) (nearest candidate, err error)
 		if i == 0 || tried.miss() < nearest.miss() {
 			nearest = tried
 		}
-		if tried.miss() <= aimedMiss {
+		// A shape that is this slow to close in has levelled off, and more trials gain nothing.
+		if tried.miss() <= aimedMiss || i+1 >= usualTrialsPerShape && tried.miss() <= allowedMiss {
 			break
 		}
 		excess := math.Log(tried.ratio)
