@@ -3,6 +3,7 @@ package script
 import (
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -106,11 +107,20 @@ func textPrice(state *lua.LState) float64 {
 	return float64(size) / bytesPerStep
 }
 
+// Repeats in a row, such as %w*%w*, can divide a text in as many ways as wildcards can.
+var (
+	repeatedItem  = regexp.MustCompile(`(?:%.|\[[^\]]+\]|[^%.])[*+-]`)
+	repeatsInARow = regexp.MustCompile(`(?:` + repeatedItem.String() + `){2,}`)
+)
+
 // patternPrice counts the ways to divide the text among the pattern's wildcards, all of which a failing search tries.
 func patternPrice(state *lua.LState) float64 {
 	size, pattern := float64(len(state.CheckString(1))), state.CheckString(2)
 	pattern = strings.ReplaceAll(pattern, "%.", "")
 	wildcards := strings.Count(pattern, ".*") + strings.Count(pattern, ".+") + strings.Count(pattern, ".-")
+	for _, row := range repeatsInARow.FindAllString(pattern, -1) {
+		wildcards += len(repeatedItem.FindAllString(row, -1))
+	}
 	ways := 1.0
 	for i := range wildcards {
 		ways *= 1 + size/float64(i+1)

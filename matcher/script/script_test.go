@@ -155,6 +155,8 @@ func TestAMistakeRefusesOnlyItsCandidate(t *testing.T) {
 		`local t = {} while true do table.insert(t, 1, 0) end`:                              loop,
 		`return ("x"):rep(1e12)`:                                                            loop,
 		`return ("x"):rep(200):find(".-.-.-.-.-.-y")`:                                       loop,
+		`return ("a"):rep(40):find(("a*"):rep(12) .. "b")`:                                  loop,
+		`return ("a"):rep(3000):find("%w*[a-z]+%w-b")`:                                      loop,
 		`return unpack({}, 1, 1e9)`:                                                         "overflow",
 	} {
 		t.Run(mistake, func(t *testing.T) {
