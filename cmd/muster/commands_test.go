@@ -28,6 +28,7 @@ func TestTicketCommands(t *testing.T) {
 	s := serveTestQueues(t)
 	s.ok(`Expected wait: \d`, "eta duel --rating=-5")
 	s.ok(`Ticket t1 in duel: queued, about \S+ to go`, "join duel ana --rating=-5.5 --ticket t1")
+	s.fails(`avoid`, "eta duel -r 1 --avoid "+strings.Repeat("x", codec.MaxPlayerIDBytes+1))
 	s.fails(`already_queued`, "join duel ana -r 1")
 	s.fails(`(?m)^{"error":{"code":"invalid".*rating`, "join duel bob --json")
 	s.fails(`--rating has 2 values for 3 players`, "join duel a b c -r 1,2")
@@ -38,6 +39,7 @@ func TestTicketCommands(t *testing.T) {
 	s.ok(`t1 in duel: left`, "leave duel ana")
 	s.ok(`Removed 0 players`, "remove duel --ticket t1")
 	s.ok(`Moved duel to the shard other`, "move duel other")
+	s.fails(`duel belongs to the shard other`, "stats")
 
 	var counts codec.Counts
 	s.check(json.Unmarshal([]byte(s.ok(``, "stats ready --json")), &counts))
@@ -68,6 +70,7 @@ func TestMatchCommands(t *testing.T) {
 	s.write("roster.json", "\ufeff{\"game\": \"g\",\r\n\"teams\": [{\"players\": [{\"id\": \"host\", \"rating\": 1}]}, {\"players\": []}]}\r\n")
 	s.ok(`Game g in duel: open.*1 open seat`, "backfill duel roster.json")
 	s.ok(`for the game g`, "join duel cy -r 1 --wait")
+	s.fails(`already_matched.*--again`, "join duel cy -r 1")
 	s.ok(`cancelled`, "backfill duel --cancel g")
 }
 
@@ -105,6 +108,8 @@ func TestCommandsWithoutAService(t *testing.T) {
 	s := newShell(t)
 	s.ok(`^muster \S+\n$`, "--version")
 	s.ok(`serve --demo`, "")
+	s.ok(`Usage: muster join`, "help join")
+	s.fails(`see muster --help`, "nonsense")
 	s.write("good.yaml", testQueues)
 	s.ok(`valid. Queues: duel, pair, ready`, "check --config good.yaml")
 	s.write("bad.yaml", "queues:\n  duel:\n    teams: [1, 1]\n    rating_gap: 1\n    max_wait: 180\n")

@@ -81,6 +81,14 @@ func (*joinCmd) Help() string {
 }
 
 func (c *joinCmd) Run(ctx context.Context) error {
+	err := c.join(ctx)
+	if errors.Is(err, codec.AlreadyMatched) {
+		return fmt.Errorf("%w (here: --again, or muster remove)", err)
+	}
+	return err
+}
+
+func (c *joinCmd) join(ctx context.Context) error {
 	ticket, err := c.ticket(c.Players)
 	if err := errors.Join(err, spread("--data", c.Data, ticket.Players, func(p *codec.Player, data string) { p.Data = data })); err != nil {
 		return err
@@ -135,7 +143,7 @@ func (c *etaCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Tier == nil && c.Roles == nil && c.Latency == nil && c.Attribute == nil && len(ticket.Players) == 1 {
+	if c.Tier == nil && c.Roles == nil && c.Latency == nil && c.Attribute == nil && c.Avoid == nil && len(ticket.Players) == 1 {
 		return c.request(ctx, c.As, &codec.ETA{Rating: ticket.Players[0].Rating})
 	}
 	return c.request(ctx, c.As, &codec.ETA{Players: ticket.Players, Attributes: ticket.Attributes, Avoid: ticket.Avoid})

@@ -57,17 +57,26 @@ func main() {
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = append(args[1:], "--help")
 	}
 	parser := newParser(ctx)
 	command, err := parser.Parse(args)
 	if err == nil {
 		err = command.Run()
-	} else if usage, ok := errors.AsType[*kong.ParseError](err); ok && usage.Context != nil && usage.Context.Selected() != nil {
-		err = fmt.Errorf("%w; see muster %s --help", err, usage.Context.Selected().Name)
+	} else {
+		err = fmt.Errorf("%w; see %s --help", err, misusedCommand(err))
 	}
 	if err != nil {
 		parser.Fatalf("%s", render.Safe(err.Error()))
 	}
+}
+
+func misusedCommand(err error) string {
+	if usage, ok := errors.AsType[*kong.ParseError](err); ok && usage.Context != nil && usage.Context.Selected() != nil {
+		return "muster " + usage.Context.Selected().Name
+	}
+	return "muster"
 }
 
 func newParser(ctx context.Context) *kong.Kong {

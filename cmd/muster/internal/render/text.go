@@ -46,7 +46,9 @@ func (p Printer) Stats(queues []*codec.Counts) error {
 
 // Moved says that a queue has a new shard.
 func (p Printer) Moved(queue, shard string) error {
-	return p.print(map[string]string{"queue": queue, "shard": shard}, func() string { return "Moved " + queue + " to the shard " + shard })
+	return p.print(map[string]string{"queue": queue, "shard": shard}, func() string {
+		return "Moved " + queue + " to the shard " + shard + ". Nobody serves it until that shard's config lists it."
+	})
 }
 
 func (p Printer) print(message any, describe func() string) error {

@@ -58,9 +58,9 @@ type statsCmd struct {
 
 func (c *statsCmd) Run(ctx context.Context) error {
 	return c.connect("", func(s session) (err error) {
+		var shards map[string]string
 		if len(c.Queues) == 0 {
-			shards, err := service.Queues(ctx, s.nc, c.Prefix)
-			if err != nil {
+			if shards, err = service.Queues(ctx, s.nc, c.Prefix); err != nil {
 				return fmt.Errorf("cannot list the queues, so name one: %w", err)
 			}
 			c.Queues = slices.Sorted(maps.Keys(shards))
@@ -68,10 +68,13 @@ func (c *statsCmd) Run(ctx context.Context) error {
 		var all []*codec.Counts
 		var failures []error
 		for _, queue := range c.Queues {
-			if counts, err := s.Stats(ctx, queue); err != nil {
-				failures = append(failures, err)
-			} else {
+			switch counts, err := s.Stats(ctx, queue); {
+			case err == nil:
 				all = append(all, counts)
+			case errors.Is(err, client.ErrNotServed) && shards[queue] != "":
+				failures = append(failures, fmt.Errorf("the queue %s belongs to the shard %s, which is not running or whose config does not list it", queue, shards[queue]))
+			default:
+				failures = append(failures, err)
 			}
 		}
 		if len(all) > 0 {
@@ -83,12 +86,13 @@ func (c *statsCmd) Run(ctx context.Context) error {
 
 type moveCmd struct {
 	queueFlags
-	Shard string `arg:"" help:"The shard that is to serve it, whose config must list the queue."`
+	Shard string `arg:"" help:"The shard that is to serve it."`
 	Force bool   `help:"Move it even though tickets wait, which then expire, or its shard does not answer."`
 }
 
 func (*moveCmd) Help() string {
-	return "Tickets do not move with their queue. Set state: draining on it first, and move it once it is empty."
+	return "Tickets do not move with their queue. Set state: draining on it first, and move it once it is empty. " +
+		"Then add it to the new shard's config, and take it out of the old one's."
 }
 
 func (c *moveCmd) Run(ctx context.Context) error {
