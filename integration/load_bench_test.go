@@ -89,7 +89,10 @@ func BenchmarkRestart(b *testing.B) {
 			shard := rig.Single(b, yaml)
 			p, l := shard.Musters[0], newLoader(b, shard.Servers[0])
 			l.join(c.queue, tickets-turnover)
+			nc := rig.Connect(b, shard.Servers[0])
+			journalBytes := func() uint64 { return streamInfo(b, nc, "MM_JOURNAL_main").State.Bytes }
 			var times []time.Duration
+			var megabytes []uint64
 			for b.Loop() {
 				if waits && len(times) > 0 {
 					l.leave(c.queue, turnover)
@@ -104,7 +107,13 @@ func BenchmarkRestart(b *testing.B) {
 				if counts.Waiting+counts.HeldPlayers < tickets*99/100 {
 					b.Fatalf("it came back with %+v", counts)
 				}
+				megabytes = append(megabytes, journalBytes()/1e6)
+				// A kill cuts a snapshot short and the next life starts it again, so each life must be long enough for one.
+				for before := uint64(0); before != journalBytes(); time.Sleep(time.Second / 2) {
+					before = journalBytes()
+				}
 			}
+			b.Log("journal in MB:", megabytes)
 			reportTimes(b, times)
 		})
 	}
