@@ -61,7 +61,7 @@ func (t *term) finishCommit(b *batch) error {
 	if b.err != nil {
 		return b.err
 	}
-	if len(b.entry.Events) > 0 {
+	if t.confirmed = t.lastCommit; len(b.entry.Events) > 0 {
 		t.lastEvents = b.sequence
 	}
 	t.compactor.stored(&b.entry, b.sequence)

@@ -159,7 +159,8 @@ func (f *follower) takeOver(ctx context.Context) (*victory, error) {
 	// Subscribed before the append, or another standby could read it and find nobody there.
 	var err error
 	if won.presence, err = f.answerPings(won.term, won.resign); err == nil {
-		if _, err = f.journal.Append(ctx, &journal.Entry{Term: won.term, AtMS: f.clock.ms()}, takeoverTimeout); err == nil {
+		takeover := &journal.Entry{Term: won.term, Follows: f.replica.Term, AtMS: f.clock.ms()}
+		if _, err = f.journal.Append(ctx, takeover, takeoverTimeout); err == nil {
 			return won, nil
 		}
 		_ = won.presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions

@@ -130,7 +130,7 @@ func (in *intake) refuse(r request, busy *codec.Error, now int64) {
 }
 
 func busyBecause(cause error) *codec.Error {
-	busy := codec.Errorf(codec.Busy, "the journal cannot be written, so send the same request again later: %v", cause)
+	busy := codec.Errorf(codec.Busy, "nothing can be stored for now, so send the same request again later: %v", cause)
 	busy.Outage = true
 	return busy
 }

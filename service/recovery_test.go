@@ -100,13 +100,19 @@ func TestAJournalThatRefusesWritesMeansBusyUntilItTakesThem(t *testing.T) {
 	}
 }
 
-func TestAStrayMessageInTheJournalLosesNothing(t *testing.T) {
+func TestAStrayMessageInTheJournalEndsNoTermAndLosesNothing(t *testing.T) {
 	s := newSystem(t)
+	p := s.start(s.options(duel))
+	for _, id := range []string{"a", "b"} {
+		must(s.js.Publish(t.Context(), "mm.journal.main", []byte("not an entry")))
+		if err := s.ask("mm.queue.duel.join", `{"ticket":"`+id+`","players":[{"id":"`+id+`","rating":0}]}`); err != nil {
+			t.Fatal(err) // a fenced leader would not have answered
+		}
+	}
+	p.kill()
 	s.start(s.options(duel))
-	s.join("a", 0)
-	must(s.js.Publish(t.Context(), "mm.journal.main", []byte("not an entry")))
-	if got := s.status("a").State; got != codec.Queued {
-		t.Errorf("got %s", got)
+	if counts := must(s.client.Stats(t.Context(), "duel")); counts.Joined != 2 {
+		t.Errorf("got %+v", counts)
 	}
 }
 

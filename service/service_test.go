@@ -147,6 +147,23 @@ func TestOnlyItsOwnShardAnswersForANewQueue(t *testing.T) {
 	}
 }
 
+func TestOnlyALoneShardLowersTheEventStreamsLimits(t *testing.T) {
+	s := newSystem(t)
+	retention := func() time.Duration { return s.stream("MM_EVENTS").CachedInfo().Config.MaxAge }
+	first := s.start(s.options("event_retention: 200h\n" + duel))
+	first.Reload(config.Parse([]byte("event_retention: 100h\n" + duel)))
+	for _, yaml := range []string{duel, "queues: {other: {teams: [2], rating_gap: .inf}}"} {
+		options := s.options(yaml)
+		options.Shard = "second"
+		if second, err := service.Start(t.Context(), s.connect(), options); err == nil {
+			s.check(second.Stop())
+		}
+		if got := retention(); got != 100*time.Hour {
+			t.Errorf("after a second shard with %s: %v", yaml, got)
+		}
+	}
+}
+
 func TestJoinsGetBusyPastALimitWhileLeavesWork(t *testing.T) {
 	s := newSystem(t)
 	var full atomic.Bool
@@ -226,12 +243,14 @@ muster_request_errors_total{code="invalid",op="unknown",queue="unknown"} 1
 		t.Errorf("names against Prometheus's conventions: %v", problems)
 	}
 
+	must(s.client.Remove(t.Context(), "duel", codec.Remove{Player: "b"}))
 	s.check(p.Stop())
 	want := []string{
 		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"a","players":[{"id":"a","rating":0}]}`,
 		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"b","players":[{"id":"b","rating":0}]}`,
 		`{"at_ms":1800000001001,"queue":"duel","op":"status","ticket":"a"}`,
 		`{"at_ms":1800000001001,"queue":"duel","op":"requeue","ticket":"a"}`,
+		`{"at_ms":1800000001001,"queue":"duel","op":"leave","player":"b"}`,
 	}
 	if got := slices.Compact(strings.Fields(trace.String())); !slices.Equal(got, want) {
 		t.Errorf("the trace is\n%s", &trace)

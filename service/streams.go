@@ -24,6 +24,7 @@ const (
 	retryPause = 250 * time.Millisecond
 	// atomicBatchAPILevel is JetStream's level from nats-server 2.12 on.
 	atomicBatchAPILevel = 2
+	minPayload          = 1 << 20
 	clusterReplicas     = 3
 )
 
@@ -43,10 +44,13 @@ func (s *Service) prepare(ctx context.Context) error {
 	for {
 		err := s.checkJetStream(ctx)
 		if err == nil {
-			_, err = s.ensureStreams(ctx)
+			_, err = s.ensureStream(ctx, s.registry.StreamConfig())
 		}
 		if err == nil {
 			err = s.claim(ctx, s.options.Config)
+		}
+		if err == nil {
+			_, err = s.ensureStreams(ctx)
 		}
 		if err == nil || !passing(err) {
 			return err
@@ -74,6 +78,8 @@ func (s *Service) checkJetStream(ctx context.Context) error {
 		return fmt.Errorf("this NATS user may not use JetStream: %w", s.nc.LastError())
 	case err == nil && info.API.Level < atomicBatchAPILevel:
 		return fmt.Errorf("nats-server %s is too old: Muster needs 2.12 or later", s.nc.ConnectedServerVersion())
+	case err == nil && s.nc.MaxPayload() < minPayload:
+		return fmt.Errorf("this NATS system's max_payload is %d bytes, and a match can need more; set it to 1MB or more", s.nc.MaxPayload())
 	}
 	return err
 }
@@ -137,6 +143,9 @@ func (s *Service) ensureStream(ctx context.Context, want jetstream.StreamConfig)
 		next.Replicas = cmp.Or(s.options.Replicas, have.Replicas)
 		if want.MaxAge > 0 {
 			next.MaxAge, next.MaxBytes, next.Duplicates = want.MaxAge, want.MaxBytes, want.Duplicates
+			if s.hasNeighbours() { // lower limits would drop events that another shard was promised
+				next.MaxAge, next.MaxBytes = max(have.MaxAge, want.MaxAge), max(have.MaxBytes, want.MaxBytes)
+			}
 		}
 		if next.Replicas != have.Replicas || next.MaxAge != have.MaxAge || next.MaxBytes != have.MaxBytes {
 			stream, err = s.js.UpdateStream(ctx, next)

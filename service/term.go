@@ -198,8 +198,15 @@ func (t *term) take(msg *nats.Msg) {
 func (t *term) admit(r request) bool {
 	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
 	_, isJoin := r.Body.(*codec.Join)
-	if pending >= limit && isJoin || t.inFlight+t.open.requests >= 2*limit || len(t.open.mail.bodies) > maxOpenBytes {
-		t.refuse(r, codec.Errorf(codec.Busy, "%v", errOverloaded), t.now)
+	switch {
+	case t.backlogBytes > 2*maxBacklogBytes:
+		t.refuse(r, busyBecause(t.hindrance), t.now)
+		return false
+	case pending >= limit && isJoin, t.inFlight+t.open.requests >= 2*limit, len(t.open.mail.bodies) > maxOpenBytes:
+		busy := codec.Errorf(codec.Busy, "%v", errOverloaded)
+		// After so long without an append this may be a deposed leader, whose successor has taken the request.
+		busy.Outage = time.Since(t.confirmed) > silenceLimit
+		t.refuse(r, busy, t.now)
 		return false
 	}
 	if pending >= limit {

@@ -22,8 +22,10 @@ type upkeep struct {
 	// hindrance is why joins are refused, if they are.
 	hindrance error
 	// probe asks for an entry even if it is empty.
-	probe      bool
-	lastCommit time.Time
+	probe bool
+	// lastCommit is when the latest append began, and confirmed when the latest that succeeded did.
+	lastCommit, confirmed time.Time
+	backlogBytes          int
 	// lastEvents is the last entry that had events; markedPublished is what the journal says of them.
 	lastEvents, markedPublished uint64
 	// failures holds the count last seen of each script's failed calls.
@@ -48,7 +50,7 @@ func (t *term) keepHouse() {
 	case hindrance == nil && t.hindrance != nil:
 		t.log.Info("taking joins again")
 	}
-	t.hindrance = hindrance
+	t.hindrance, t.backlogBytes = hindrance, backlog
 	t.setRole(Leader, cmp.Or(hindrance, outboxErr))
 
 	unmarked := t.markedPublished < t.lastEvents && t.outbox.Published() > t.markedPublished

@@ -148,7 +148,8 @@ func pull(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, erro
 // work ignores the errors of its acknowledgements: a lost one only brings the match again.
 func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler) {
 	match := new(codec.MatchEvent)
-	if err := codec.Unmarshal(msg.Data(), match); err != nil {
+	// Only the outbox gives a message an id. One without is a reply that somebody aimed at the stream.
+	if err := codec.Unmarshal(msg.Data(), match); err != nil || msg.Headers().Get(jetstream.MsgIDHeader) == "" {
 		g.Logger.Error("skipping a message that is not a match", "subject", msg.Subject(), "error", err)
 		_ = msg.Term()
 		return

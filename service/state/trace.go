@@ -25,16 +25,24 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 	case *codec.Remove:
 		m := l.shard.match(body.Match)
 		if m == nil {
-			add(body)
+			add(l.asLeave(body, request.Player))
 			break
 		}
 		for t := range m.tickets() {
-			add(&codec.Remove{Ticket: t.id})
+			add(l.asLeave(&codec.Remove{Ticket: t.id}, request.Player))
 		}
 	default:
 		add(l.namedByTicket(body))
 	}
 	return restated
+}
+
+// asLeave restates the remove of a live ticket, which under another config might release a matched one instead.
+func (l *Leader) asLeave(body *codec.Remove, actor string) codec.Body {
+	if t, err := l.findTicket(codec.Target(*body), actor); err == nil && t.live() {
+		return new(codec.Leave(*body))
+	}
+	return body
 }
 
 func (l *Leader) namedByTicket(body codec.Body) codec.Body {

@@ -9,7 +9,9 @@ import (
 type Entry struct {
 	// Term names the leader that wrote it.
 	Term string
-	AtMS int64
+	// Follows is set in a term's first entry, to the term of the entry before.
+	Follows string
+	AtMS    int64
 	// Published is the sequence up to which every entry's events are in the event stream.
 	Published uint64
 	Records   []byte
@@ -37,6 +39,7 @@ type Committed struct {
 
 func (e *Entry) code(c *stored.Coder) {
 	stored.Text(c, &e.Term)
+	stored.Text(c, &e.Follows)
 	stored.Number(c, &e.AtMS)
 	stored.Number(c, &e.Published)
 	stored.Bytes(c, &e.Records)

@@ -6,6 +6,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (j *Journal) Append(ctx context.Context, entry *Entry, timeout time.Duratio
 	c := stored.Coder{Data: append(j.encoded[:0], 0)}
 	entry.code(&c)
 	j.encoded = c.Data
-	sequence, limit := j.last+1, int(j.js.Conn().MaxPayload())-headerBytes
+	sequence, limit := uint64(0), int(j.js.Conn().MaxPayload())-headerBytes
 	// Each message's marks overwrite the last byte of the one before, which has been sent.
 	for rest, marks := c.Data, starts; ; marks = 0 {
 		size := min(len(rest), limit)
@@ -81,7 +82,8 @@ func (j *Journal) Append(ctx context.Context, entry *Entry, timeout time.Duratio
 			marks |= finishes
 		}
 		rest[0] = marks
-		if err := j.publish(ctx, rest[:size], timeout); err != nil || marks&finishes != 0 {
+		err := j.publish(ctx, rest[:size], timeout)
+		if sequence = cmp.Or(sequence, j.last); err != nil || marks&finishes != 0 {
 			return sequence, err
 		}
 		rest = rest[size-1:]
@@ -95,6 +97,9 @@ func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duratio
 	for wait, resent := firstResend, false; ; wait, resent = 2*wait, true {
 		attempt, cancel := context.WithTimeout(ctx, min(wait, time.Until(deadline)))
 		err := j.publishOnce(attempt, data)
+		for errors.Is(err, ErrFenced) && j.passStrays(attempt) {
+			err = j.publishOnce(attempt, data)
+		}
 		if resent && errors.Is(err, ErrFenced) {
 			err = j.awaitOwn(attempt, data)
 		}
@@ -116,6 +121,28 @@ func (j *Journal) publishOnce(ctx context.Context, data []byte) error {
 	}
 	j.last = ack.Sequence
 	return nil
+}
+
+// isStray tells a reply that someone aimed at the journal's subject from a leader's append.
+func isStray(msg *jetstream.RawStreamMsg) bool {
+	return msg.Header.Get(formatHeader) == "" || len(msg.Data) == 0
+}
+
+// passStrays moves past any strays that come next, which must not end a leader's term, and reports whether there were any.
+func (j *Journal) passStrays(ctx context.Context) bool {
+	const strays = 256
+	before := j.last
+	messages, err := jetstreamext.GetBatch(ctx, j.js, j.name, strays, jetstreamext.GetBatchSeq(j.last+1), jetstreamext.GetBatchMaxBytes(readBytes))
+	if err != nil {
+		return false
+	}
+	for msg, err := range messages {
+		if err != nil || msg.Sequence != j.last+1 || !isStray(msg) {
+			break
+		}
+		j.last++
+	}
+	return j.last > before
 }
 
 // awaitOwn finds out whether what came before a refused copy was an earlier copy. Another leader's

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,9 @@ const (
 // ErrUnreadable means that no retry will get this build to read the journal.
 var ErrUnreadable = errors.New("the journal cannot be read")
 
+// errOtherHistory is what a reader meets if the stream was made anew, or lost its end, while it was not looking.
+var errOtherHistory = errors.New("it does not follow the entry before it")
+
 // Replica is the state that a journal's entries add up to. It reads by direct gets, which
 // need no consumer and so work on a full disk and while a cluster elects its leaders.
 type Replica struct {
@@ -35,8 +39,8 @@ type Replica struct {
 	AtMS int64
 	// Unpublished holds the events that may not be in the event stream yet.
 	Unpublished []Committed
-	// Bytes is about what the stream holds.
-	Bytes int
+	// Bytes is about what the stream holds, and bytesToTrim what came before its latest snapshot.
+	Bytes, bytesToTrim int
 
 	// loading is the snapshot so far; deferred holds the records to apply once it is whole.
 	loading  *state.Shard
@@ -92,7 +96,10 @@ func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
 		if msg.Sequence != j.last+1 && msg.Header.Get(jetstream.LastSequenceHeader) != "0" {
 			return false, nil
 		}
-		if err := r.take(msg); err != nil {
+		if err := r.take(msg); errors.Is(err, errOtherHistory) && before > 0 {
+			*r = *j.NewReplica()
+			return false, nil
+		} else if err != nil {
 			return false, fmt.Errorf("%w: message %d: %w", ErrUnreadable, msg.Sequence, err)
 		}
 		atEnd = msg.Header.Get("Nats-Num-Pending") == "0"
@@ -108,10 +115,10 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 		*r = Replica{journal: r.journal}
 	}
 	r.journal.last = msg.Sequence
-	format := msg.Header.Get(formatHeader)
-	if format == "" || len(msg.Data) == 0 { // a stray reply, not a leader's append
+	if isStray(msg) {
 		return nil
 	}
+	format := msg.Header.Get(formatHeader)
 	if version, err := strconv.Atoi(format); err != nil || version > stored.Version {
 		return fmt.Errorf("it has format %.20q, and this muster reads formats up to %d; run a newer muster", format, stored.Version)
 	}
@@ -138,7 +145,16 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 }
 
 func (r *Replica) apply(entry *Entry, sequence uint64) error {
+	if r.Term != "" && cmp.Or(entry.Follows, entry.Term) != r.Term {
+		return errOtherHistory
+	}
 	r.Term, r.AtMS, r.Bytes = entry.Term, entry.AtMS, r.Bytes+entry.Bytes()
+	if entry.SnapshotFirst {
+		r.bytesToTrim = r.Bytes - entry.Bytes()
+	}
+	if entry.SnapshotLast && r.Shard != nil {
+		r.Bytes -= r.bytesToTrim
+	}
 	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published {
 		r.Unpublished[0] = Committed{}
 		r.Unpublished = r.Unpublished[1:]

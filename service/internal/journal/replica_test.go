@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
@@ -60,5 +61,25 @@ func TestAMessageLostOnItsWayIsReadAgain(t *testing.T) {
 		if err != nil || !slices.Equal(read, []uint64{1, 2, 3}) {
 			t.Errorf("with message %s lost: read %v, %v", lost, read, err)
 		}
+	}
+}
+
+func TestAReplicaStartsOverOnAJournalThatWasMadeAnew(t *testing.T) {
+	_, j := newJournal(t)
+	write := func(term string, entries int) {
+		writer := New(j.js, "mm", "main")
+		for range entries {
+			must(writer.Append(t.Context(), &Entry{Term: term, Events: []Event{{Name: "match.formed"}}}, time.Minute))
+		}
+	}
+	write("old", 2)
+	replica := j.NewReplica()
+	if err := errors.Join(replica.CatchUp(t.Context()), j.js.DeleteStream(t.Context(), j.name)); err != nil {
+		t.Fatal(err)
+	}
+	must(j.js.CreateStream(t.Context(), j.StreamConfig()))
+	write("new", 3)
+	if err := replica.CatchUp(t.Context()); err != nil || len(replica.Unpublished) != 3 || replica.Unpublished[0].Term != "new" {
+		t.Errorf("the replica holds %+v: %v", replica.Unpublished, err)
 	}
 }

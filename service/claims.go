@@ -1,0 +1,116 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/registry"
+)
+
+// served returns the config, less the queues that other shards have taken, and all the claims.
+func (s *Service) served() (*config.Config, registry.Claims) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cfg := *s.config
+	cfg.Queues = maps.Clone(cfg.Queues)
+	maps.DeleteFunc(cfg.Queues, func(name string, _ config.Queue) bool { return s.isForeign(s.claims, name) })
+	return &cfg, s.claims
+}
+
+func (s *Service) isForeign(claims registry.Claims, queue string) bool {
+	owner, isClaimed := claims[queue]
+	return isClaimed && owner != s.options.Shard
+}
+
+// hasNeighbours reports whether another shard shares the NATS system.
+func (s *Service) hasNeighbours() bool {
+	_, claims := s.served()
+	for queue := range claims {
+		if s.isForeign(claims, queue) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Service) announceChange() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (s *Service) claim(ctx context.Context, cfg *config.Config) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout+2*registry.ReadInterval)
+	defer cancel()
+	claims, err := s.registry.Claim(ctx, s.options.Shard, queueNames(cfg))
+	if err == nil {
+		s.setClaims(claims)
+	}
+	return err
+}
+
+func (s *Service) setClaims(claims registry.Claims) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if maps.Equal(claims, s.claims) {
+		return
+	}
+	for queue, owner := range s.claims {
+		if owner == s.options.Shard && s.isForeign(claims, queue) {
+			s.log.Warn("queue moved to another shard", "queue", queue, "to", claims[queue])
+		}
+	}
+	s.claims = claims
+	s.announceChange()
+}
+
+// watchSystem follows the claims, and makes again a stream that has been deleted. It keeps the last claims while the registry is out of reach.
+func (s *Service) watchSystem(ctx context.Context) {
+	for pause(ctx, registry.ReadInterval); ctx.Err() == nil; pause(ctx, registry.ReadInterval) {
+		// A read that overlapped a reload's claim could put older claims in its place.
+		if !s.reloading.TryLock() {
+			continue
+		}
+		attempt, cancel := context.WithTimeout(ctx, registry.ReadInterval/2)
+		_, known := s.served()
+		claims, err := s.registry.Refresh(attempt, known)
+		if err == nil {
+			s.setClaims(claims)
+		}
+		if errors.Is(err, jetstream.ErrStreamNotFound) || s.Ready() != nil && s.Info().Role == Leader {
+			_, _ = s.ensureStreams(attempt) // the next round tries again, and Ready tells of the trouble
+		}
+		cancel()
+		s.reloading.Unlock()
+	}
+}
+
+// MoveQueue gives a queue to another shard, whose config can then list it. It returns once the
+// old shard has had time to let go. That expires any ticket that still waits there, so drain the queue first.
+func MoveQueue(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, queue, shard string) error {
+	if !codec.IsName(shard) {
+		return fmt.Errorf("the shard %q must match %s", shard, codec.NamePattern)
+	}
+	js, err := jetstream.New(nc)
+	if err != nil {
+		return err
+	}
+	return registry.New(js, prefix).Move(ctx, queue, shard)
+}
+
+// Queues gives the shard of each queue on a NATS system.
+func Queues(ctx context.Context, nc *nats.Conn, prefix codec.Prefix) (map[string]string, error) {
+	js, err := jetstream.New(nc)
+	if err != nil {
+		return nil, err
+	}
+	return registry.New(js, prefix).Read(ctx)
+}
