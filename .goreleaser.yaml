@@ -21,6 +21,7 @@ archives:
     files:
       - "*.md"
       - LICENSE
+      - docs/*.*
       - deploy/examples/*
       - {src: .tools/THIRD_PARTY_LICENSES, strip_parent: true}
 

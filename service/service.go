@@ -60,6 +60,7 @@ const (
 	Leader     Role = "leader"
 	Standby    Role = "standby"
 	Recovering Role = "recovering"
+	Stopped    Role = "stopped"
 )
 
 // Info describes a service.
@@ -138,7 +139,7 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 		s.err = s.run(life)
 		stop()
 		watcher.Wait()
-		s.setRole(Recovering, cmp.Or(s.err, errors.New("the service has stopped")))
+		s.setRole(Stopped, cmp.Or(s.err, errors.New("the service has stopped")))
 		_ = listing.Stop() // fails only on a closed connection, which has dropped the listing anyway
 	}()
 	select {
@@ -226,7 +227,7 @@ func (s *Service) setRole(role Role, trouble error) {
 	changed := role != s.role
 	s.role, s.trouble = role, trouble
 	s.mu.Unlock()
-	if role != Recovering {
+	if role == Leader || role == Standby {
 		s.settle()
 	}
 	if changed {

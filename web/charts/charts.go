@@ -85,7 +85,6 @@ type LineStyle string
 // The line styles.
 const (
 	Area   LineStyle = "area"
-	Dashed LineStyle = "dashed"
 	Marked LineStyle = "marked" // a line with a dot on each value
 	Dots   LineStyle = "dots"   // large dots and no line
 )

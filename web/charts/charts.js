@@ -118,7 +118,7 @@ const Charts = (() => {
       series: [{}, ...chart.spec.series.map((s, i) => {
         const stroke = () => themed(colorName(s, i));
         return {
-          stroke, width: s.style === "dots" ? 0 : 1.75, dash: s.style === "dashed" ? [5, 5] : undefined,
+          stroke, width: s.style === "dots" ? 0 : 1.75,
           fill: s.style === "area" ? () => faded(stroke(), 0.12) : undefined,
           points: { show: s.style === "dots" || s.style === "marked", size: s.style === "dots" ? 11 : 6, fill: stroke },
         };

@@ -13,8 +13,8 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// MaxDuration keeps a row's unmatchable tickets from reaching their max_wait.
-const MaxDuration = 2 * time.Minute
+// maxDuration keeps a row's unmatchable tickets from reaching their max_wait.
+const maxDuration = 2 * time.Minute
 
 // Options configure a run.
 type Options struct {
@@ -75,8 +75,8 @@ const layout = "%-34s %12s %12s %7s  %s\n"
 
 // Run prints each result as it comes.
 func Run(ctx context.Context, options Options) error {
-	if options.Duration <= 0 || options.Duration > MaxDuration {
-		return fmt.Errorf("--duration must be above 0 and at most %v", MaxDuration)
+	if options.Duration <= 0 || options.Duration > maxDuration {
+		return fmt.Errorf("--duration must be above 0 and at most %v", maxDuration)
 	}
 	if !options.JSON {
 		if _, err := fmt.Fprintf(options.Out, layout, "WORK", "MUSTER", "BASELINE", "RATIO", "NOTE"); err != nil {

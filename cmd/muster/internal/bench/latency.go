@@ -37,7 +37,7 @@ func latency(ctx context.Context, r *rig) error {
 	var waits replyTimes
 	counts, after := new(tally), before
 	// The load goes on until it has met a snapshot.
-	for started := time.Now(); err == nil && after == before && time.Since(started)+r.Duration <= MaxDuration+time.Second; {
+	for started := time.Now(); err == nil && after == before && time.Since(started)+r.Duration <= maxDuration+time.Second; {
 		more, loadErr := r.paced(ctx, r.prefix.Request(mainQueue, codec.OpJoin), next, len(waits), counts)
 		waits = append(waits, more...)
 		after, err = r.metric(ctx, snapshots)

@@ -125,7 +125,7 @@ func overHTTP(address string, next source) load {
 					return err
 				}
 				defer conn.Close()
-				if err := conn.SetDeadline(time.Now().Add(MaxDuration + stallAfter)); err != nil {
+				if err := conn.SetDeadline(time.Now().Add(maxDuration + stallAfter)); err != nil {
 					return err
 				}
 				reader := responseReader{in: bufio.NewReader(conn)}
