@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 0, "faults on each topology; by default one of each kind")
+	faultCount = flag.Int("faults", 0, "the least number of faults on each topology; by default one of each kind")
 	faultSeed  = flag.Uint64("seed", 0, "seed of the faults and the load; by default a new one")
 )
 
@@ -75,6 +75,9 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 			crowd := startCrowd(t, shard.URL, seed)
 			storm := storm{T: t, Rand: rand.New(rand.NewPCG(seed, 0)), shard: shard, crowd: crowd, starts: map[uint64]bool{}}
 			rig.Eventually(t, "the journal is trimmed", func() bool { storm.journal(); return len(storm.starts) > 0 })
+			if name != "single" {
+				storm.exposeRepeats()
+			}
 			storm.rage(cmp.Or(*faultCount, len(faults)))
 
 			crowd.rest()
@@ -93,9 +96,14 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 // countEvents also makes sure that the run had something of every kind to judge.
 func countEvents(t *testing.T, history audit.History) map[string]int {
 	t.Helper()
-	counts := map[string]int{}
+	counts, ids := map[string]int{}, map[string]bool{}
 	for _, event := range history.Stored {
 		counts[strings.Split(event.Subject, ".")[2]]++
+		ids[event.ID] = true
+	}
+	counts["repeats"] = len(history.Stored) - len(ids)
+	if len(history.Heard) == 0 || len(history.Line) < 2 {
+		t.Errorf("the run had %d events heard and %d players in line", len(history.Heard), len(history.Line))
 	}
 	for _, name := range []string{"proposed", "formed", "filled", "assigned", "dissolved", "left"} {
 		if counts[name] == 0 {
@@ -122,6 +130,13 @@ func (s *storm) journal() *jetstream.StreamInfo {
 	return info
 }
 
+// exposeRepeats has the event stream store what a new leader sends again, so that the audit can compare the two.
+func (s *storm) exposeRepeats() {
+	settings := streamInfo(s.T, s.crowd.conns[0], "MM_EVENTS").Config
+	settings.Duplicates = 100 * time.Millisecond // the least that NATS allows
+	must(must(jetstream.New(s.crowd.conns[0], jetstream.WithDefaultTimeout(rig.Patience))).UpdateStream(s.Context(), settings))
+}
+
 // streamInfo waits until the stream has a leader.
 func streamInfo(tb testing.TB, nc *nats.Conn, name string) (info *jetstream.StreamInfo) {
 	tb.Helper()
@@ -146,10 +161,14 @@ func journalKeeper(shard *rig.Shard, journal *jetstream.StreamInfo) *rig.Process
 	return cmp.Or(shard.NATS, shard.Musters[0])
 }
 
-// rage deals the faults like cards, so that even a short run has every kind.
+// rage deals the faults like cards, so that even a short run has every kind, and goes on until it has seen a trim.
 func (s *storm) rage(count int) {
 	var deck []int
-	for dealt := 0; dealt < count && !s.Failed(); {
+	const mostExtra = 30
+	for dealt, trims := 0, len(s.starts); (dealt < count || len(s.starts) == trims) && !s.Failed(); {
+		if dealt > count+mostExtra {
+			s.Fatal("the journal was not trimmed during the faults")
+		}
 		if len(deck) == 0 {
 			deck = s.Perm(len(faults))
 		}
@@ -168,6 +187,7 @@ func (s *storm) rage(count int) {
 		s.shard.AwaitReady()
 		s.crowd.newActor().call("duel", &codec.Stats{})
 		time.Sleep(time.Duration(s.IntN(500)) * time.Millisecond)
+		s.journal()
 	}
 }
 
@@ -223,6 +243,9 @@ func (c *crowd) settle() audit.History {
 	})
 	c.lookUpAll()
 	parked := must(a.client.Inspect(c.t.Context(), "parked", codec.Inspect{Waiting: codec.MaxListed}))
+	if got, want := int64(len(parked.Waiting)), min(parked.Counts.LivePlayers, codec.MaxListed); got < want {
+		c.t.Errorf("%d of %d parked players are listed", got, want)
+	}
 	stored := c.drainEvents(a)
 
 	c.mu.Lock()
