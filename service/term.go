@@ -18,6 +18,9 @@ import (
 const (
 	// maxRound is how many requests are taken before the loop looks at the clock and the committer again.
 	maxRound = 256
+	// settleStep is how many players of a tick are recorded before it does so. The loop would otherwise
+	// sit idle while it waits for the journal, and the clients while it works through the tick.
+	settleStep = 64
 	// maxOpenBytes bounds the replies that wait for the journal.
 	maxOpenBytes = 32 << 20
 	// handoverPatience bounds each wait of a leader that is stopping.
@@ -25,6 +28,13 @@ const (
 )
 
 var errOverloaded = errors.New("too many requests wait for the journal (max_pending); try again later")
+
+// always is a channel that is always ready.
+var always = func() <-chan struct{} {
+	closed := make(chan struct{})
+	close(closed)
+	return closed
+}()
 
 // term is one leader's time in charge. One goroutine owns it: it applies requests and ticks to
 // the open batch while the committer stores the one before.
@@ -36,7 +46,8 @@ type term struct {
 	outbox    *outbox.Outbox
 	compactor compactor
 	// now is the shard's time for this round of the loop.
-	now int64
+	now      int64
+	tickTime time.Duration
 
 	// spare is nil while the committer has it; inFlight counts its requests.
 	open, spare        *batch
@@ -113,7 +124,12 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 	for alarmAt := int64(0); ; {
 		var first *nats.Msg
 		var err error
+		var unsettled <-chan struct{}
+		if t.leader.Unsettled() {
+			unsettled = always
+		}
 		select {
+		case <-unsettled:
 		case first = <-t.requests:
 		case b := <-t.committed:
 			err = t.finishCommit(b)
@@ -145,9 +161,10 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 func (t *term) round(first *nats.Msg) {
 	t.now = t.clock.ms()
 	if t.now >= t.leader.NextTick() {
-		started := time.Now()
-		t.leader.Tick(t.now)
-		t.metrics.tickSeconds.Observe(time.Since(started).Seconds())
+		t.timeTick(func() { t.leader.StartTick(t.now) })
+	}
+	if t.leader.Unsettled() && first == nil {
+		t.timeTick(func() { t.leader.Settle(settleStep) })
 	}
 	if first != nil {
 		t.take(first)
@@ -158,6 +175,16 @@ func (t *term) round(first *nats.Msg) {
 	if t.spare != nil && t.commitIsDue() {
 		t.probe = false
 		t.startCommit()
+	}
+}
+
+// timeTick adds up the steps of a tick.
+func (t *term) timeTick(step func()) {
+	started := time.Now()
+	step()
+	if t.tickTime += time.Since(started); !t.leader.Unsettled() {
+		t.metrics.tickSeconds.Observe(t.tickTime.Seconds())
+		t.tickTime = 0
 	}
 }
 

@@ -63,6 +63,7 @@ func missing(field string) *codec.Error {
 // Configure puts a valid config in force. Tickets keep their places, but those that it could
 // never seat expire, as do all the tickets of a queue that it does not have.
 func (l *Leader) Configure(cfg *config.Config, now int64) {
+	l.Settle(math.MaxInt)
 	l.advance(now)
 	l.config = cfg
 	for name := range cfg.Queues {

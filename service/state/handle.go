@@ -1,12 +1,14 @@
 package state
 
 import (
+	"math"
+
 	"github.com/muster/muster/codec"
 )
 
 // Handle carries out a request from [codec.DecodeRequest], whose body it may keep. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
-	l.advance(now)
+	l.prepareFor(request.Body, now)
 	q := l.shard.queues[request.Queue]
 	if q == nil {
 		return nil, l.unknownQueue(request.Queue)
@@ -47,6 +49,14 @@ func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.E
 		return l.batch(request.Queue, body), nil
 	}
 	return nil, codec.Errorf(codec.Invalid, "unknown op %s", request.Body.Op())
+}
+
+// prepareFor settles a tick ahead of any request that could touch its tickets. A batch's items ask for themselves.
+func (l *Leader) prepareFor(body codec.Body, now int64) {
+	if join, isJoin := body.(*codec.Join); body.Op() != codec.OpBatch && (!isJoin || join.Replaces != "") {
+		l.Settle(math.MaxInt)
+	}
+	l.advance(now)
 }
 
 // reply keeps a nil pointer out of the interface.
@@ -117,6 +127,7 @@ func (l *Leader) Post(request codec.Request, now int64) {
 }
 
 func (l *Leader) post(request codec.Request) codec.Reply {
+	l.prepareFor(request.Body, l.now)
 	written := len(l.records.Data)
 	answer, err := l.Handle(request, l.now)
 	if err != nil {

@@ -60,6 +60,13 @@ func (m *match) seats() iter.Seq[seat] {
 	}
 }
 
+func (m *match) size() (players int) {
+	for _, team := range m.teams {
+		players += len(team.seats)
+	}
+	return players
+}
+
 // tickets lists each of the match's tickets once.
 func (m *match) tickets() iter.Seq[*ticket] {
 	return func(yield func(*ticket) bool) {

@@ -99,8 +99,12 @@ func (m *model) step() {
 	switch n := m.random.IntN(100); {
 	case n < 30:
 		m.postJoin()
-	case n < 44:
+	case n < 40:
 		m.pass(m.random.Int64N(700))
+	case n < 44: // a tick that later steps run into
+		m.now += m.random.Int64N(700)
+		m.leader.StartTick(m.now)
+		m.leader.Settle(m.random.IntN(3))
 	case n < 66:
 		m.post("accept", `{"match":%q,"player":%q}`, match, a)
 	case n < 68:
@@ -195,6 +199,9 @@ func (m *model) followTicket(event *codec.TicketEvent) {
 	case codec.TicketQueued:
 		m.move(event.Ticket, codec.Queued, "", codec.Queued)
 	case codec.TicketLeft:
+		if t := m.leader.shard.ticket(event.Ticket); t != nil && t.place == 0 && m.states[t.id] != codec.Queued {
+			delete(m.states, t.id) // forgotten and then barred, in one step
+		}
 		m.move(event.Ticket, codec.Left, "", codec.Queued)
 	case codec.TicketExpired:
 		m.move(event.Ticket, codec.Expired, codec.Queued)

@@ -101,11 +101,7 @@ func (l *Leader) answering(target codec.Target) (*ticket, *match, *codec.Error) 
 func (l *Leader) accept(m *match, player string) {
 	next := m.terms
 	next.accepted = append(slices.Clip(m.accepted), player)
-	unanswered := -len(next.accepted)
-	for range m.seats() {
-		unanswered++
-	}
-	if unanswered == 0 {
+	if len(next.accepted) == m.size() {
 		l.form(m)
 		return
 	}

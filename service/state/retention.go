@@ -82,6 +82,11 @@ func byteLimit(tickets int) int {
 	return max(min(tickets, math.MaxInt/perTicket)*perTicket, least)
 }
 
+func (l *Leader) forgetDue() {
+	l.forgetOld()
+	l.forgetExcess()
+}
+
 // forgetOld drops what has been retained for long enough.
 func (l *Leader) forgetOld() {
 	budget := maxForgetting

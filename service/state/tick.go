@@ -3,6 +3,7 @@ package state
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
@@ -20,8 +21,16 @@ func (l *Leader) NextTick() int64 {
 	return l.nextTick
 }
 
-// Tick does all that is due: timers first, so that nobody whose time is up is matched, then each queue's matching pass.
+// Tick does all that is due.
 func (l *Leader) Tick(now int64) {
+	l.StartTick(now)
+	l.Settle(math.MaxInt)
+}
+
+// StartTick fires the timers that are due, so that nobody whose time is up is matched, and then has
+// each due queue's matcher choose. The choices take effect through [Leader.Settle].
+func (l *Leader) StartTick(now int64) {
+	l.Settle(math.MaxInt)
 	l.advance(now)
 	l.fireTimers()
 	if l.now < l.nextTick {
@@ -30,12 +39,51 @@ func (l *Leader) Tick(now int64) {
 	for _, q := range l.ordered {
 		if d := q.duty; d != nil && d.nextTick <= l.now {
 			d.nextTick = d.tickAfter(l.now)
-			l.tickQueue(q)
+			l.unsettled = append(l.unsettled, choice{q, d.choose(l.clock())})
 		}
 	}
-	l.forgetOld()
-	l.forgetExcess()
 	l.planTick()
+	if !l.Unsettled() {
+		l.forgetDue()
+	}
+}
+
+// choice is what is left to record of a matcher's tick.
+type choice struct {
+	queue *queue
+	matcher.Outcome
+}
+
+func (d *duty) choose(now time.Duration) matcher.Outcome {
+	if d.State == config.Paused {
+		return matcher.Outcome{Expired: d.matcher.Expire(now)}
+	}
+	return d.matcher.Tick(now)
+}
+
+// Unsettled reports whether a tick's choices have yet to take effect.
+func (l *Leader) Unsettled() bool { return len(l.unsettled) > 0 }
+
+// Settle records a tick's choices for about that many players. Most of a large tick's time goes here, so a
+// caller can take joins in between. Whatever could touch a chosen ticket first settles all the rest.
+func (l *Leader) Settle(players int) {
+	for l.Unsettled() && players > 0 {
+		switch c := &l.unsettled[0]; {
+		case len(c.Matches) > 0:
+			m := l.newMatch(c.queue, &c.Matches[0])
+			c.Matches, players = c.Matches[1:], players-m.size()
+			l.propose(m)
+		case len(c.Expired) > 0:
+			l.end(l.shard.ticket(c.Expired[0]), codec.Expired, codec.ReasonMaxWait)
+			c.Expired, players = c.Expired[1:], players-1
+		default:
+			l.announceETAs(c.queue)
+			if l.unsettled = l.unsettled[1:]; !l.Unsettled() {
+				l.forgetDue()
+			}
+		}
+		l.cool() // while they are still in the cache
+	}
 }
 
 func (d *duty) tickAfter(now int64) int64 {
@@ -55,23 +103,9 @@ func (l *Leader) planTick() {
 	}
 }
 
-func (l *Leader) tickQueue(q *queue) {
-	d := q.duty
-	var outcome matcher.Outcome
-	if d.State == config.Paused {
-		outcome.Expired = d.matcher.Expire(l.clock())
-	} else {
-		outcome = d.matcher.Tick(l.clock())
-	}
-	for i := range outcome.Matches {
-		l.propose(l.newMatch(q, &outcome.Matches[i]))
-		l.cool() // while they are still in the cache
-	}
-	for _, id := range outcome.Expired {
-		l.end(l.shard.ticket(id), codec.Expired, codec.ReasonMaxWait)
-	}
-	if l.now >= d.nextETA {
-		d.nextETA = l.now + etaIntervalMS
+func (l *Leader) announceETAs(q *queue) {
+	if l.now >= q.duty.nextETA {
+		q.duty.nextETA = l.now + etaIntervalMS
 		l.announceBands(q)
 		l.notifyETAs(q)
 	}
