@@ -19,8 +19,6 @@ type batch struct {
 	// callers are told busy if it is not. requests counts them, and each item of a batch request.
 	callers  []caller
 	requests int
-	// eventBodies backs the entry's events, which the outbox goes on holding.
-	eventBodies []byte
 
 	// sequence and err are the outcome of the append.
 	sequence uint64

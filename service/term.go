@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,7 +18,7 @@ import (
 
 const (
 	// maxRound is how many requests are taken before the loop looks at the clock and the committer again.
-	maxRound = 256
+	maxRound = 64
 	// settleStep is how many players of a tick are recorded before it does so. The loop would otherwise
 	// sit idle while it waits for the journal, and the clients while it works through the tick.
 	settleStep = 64
@@ -48,6 +49,9 @@ type term struct {
 	// now is the shard's time for this round of the loop.
 	now      int64
 	tickTime time.Duration
+	// decoded and encoded are reused from one request or event to the next.
+	decoded []request
+	encoded []byte
 
 	// spare is nil while the committer has it; inFlight counts its requests.
 	open, spare        *batch
@@ -166,12 +170,7 @@ func (t *term) round(first *nats.Msg) {
 	if t.leader.Unsettled() && first == nil {
 		t.timeTick(func() { t.leader.Settle(settleStep) })
 	}
-	if first != nil {
-		t.take(first)
-	}
-	for range min(len(t.requests), maxRound) {
-		t.take(<-t.requests)
-	}
+	t.takeSome(first)
 	if t.spare != nil && t.commitIsDue() {
 		t.probe = false
 		t.startCommit()
@@ -195,10 +194,32 @@ func (t *term) takeChanges() error {
 	return t.listen(rules, claims)
 }
 
+// takeSome takes a message, if there is one, and up to maxRound of those that wait.
+func (t *term) takeSome(first *nats.Msg) {
+	decode := func(msg *nats.Msg) {
+		if r, isOurs := t.read(msg); isOurs {
+			t.decoded = append(t.decoded, r)
+		}
+	}
+	if first != nil {
+		decode(first)
+	}
+	for range min(len(t.requests), maxRound) {
+		decode(<-t.requests)
+	}
+	for i := range t.decoded {
+		t.leader.Expect(t.decoded[i].Body)
+	}
+	for _, r := range t.decoded {
+		t.take(r)
+	}
+	clear(t.decoded)
+	t.decoded = t.decoded[:0]
+}
+
 // take carries out one request. Its outcome waits in the open batch.
-func (t *term) take(msg *nats.Msg) {
-	r, isOurs := t.read(msg)
-	if !isOurs || !t.admit(r) {
+func (t *term) take(r request) {
+	if !t.admit(r) {
 		return
 	}
 	b, refusal := t.open, r.refusal
@@ -256,7 +277,7 @@ func (t *term) handOver() error {
 	}
 	t.now = t.clock.ms()
 	for len(t.requests) > 0 {
-		t.take(<-t.requests)
+		t.takeSome(nil)
 	}
 	if err := t.commitNow(); err != nil {
 		return err
@@ -280,9 +301,8 @@ func (t *term) Event(event codec.Event) {
 		b.mail.addEvent(event)
 		return
 	}
-	start := len(b.eventBodies)
-	b.eventBodies = t.encode(b.eventBodies, t.options.Events, event)
-	b.entry.Events = append(b.entry.Events, journal.Event{Name: name, Queue: queue, Body: b.eventBodies[start:]})
+	t.encoded = t.encode(t.encoded[:0], t.options.Events, event)
+	b.entry.Events = append(b.entry.Events, journal.Event{Name: name, Queue: queue, Body: slices.Clone(t.encoded)})
 }
 
 // Notify implements [state.Output].

@@ -11,6 +11,8 @@ type directory struct {
 	table   hashTable
 	seed    maphash.Seed
 	holders slab[handle, holder]
+	// touched gives touch's reads a use, so that they are not compiled away.
+	touched uint32
 }
 
 type handle uint32
@@ -62,6 +64,11 @@ func (d *directory) hash(space idSpace, id string) uint32 {
 
 func (d *directory) cell(space idSpace, id string, t *ticket) cell {
 	return cell{d.hash(space, id), t.handle}
+}
+
+// touch brings an id's cell into the cache. In a tight loop the processor waits for many such reads at once.
+func (d *directory) touch(space idSpace, id string) {
+	d.touched += d.table.cells[d.hash(space, id)&d.table.mask()].hash
 }
 
 // playerCells are those of the players whose latest ticket this is.

@@ -42,6 +42,23 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 	return l.queuedView(t, eta), nil
 }
 
+// Expect is a hint that a request is about to be handled. Given for many at once, it makes their look-ups faster.
+func (l *Leader) Expect(body codec.Body) {
+	switch body := body.(type) {
+	case *codec.Join:
+		l.shard.directory.touch(ticketIDs, body.Ticket)
+		for i := range body.Players {
+			l.shard.directory.touch(playerIDs, body.Players[i].ID)
+		}
+	case *codec.Batch:
+		for _, item := range body.Requests {
+			if item.Join != nil {
+				l.Expect(item.Join)
+			}
+		}
+	}
+}
+
 func invalid(err error) *codec.Error { return codec.Errorf(codec.Invalid, "%s", err) }
 
 func (l *Leader) retryJoin(known *ticket, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {

@@ -122,6 +122,9 @@ func (l *Leader) newMatch(q *queue, chosen *matcher.Match) *match {
 		}
 	}
 	for i, side := range chosen.Teams {
+		for _, s := range side.Seats {
+			l.shard.directory.touch(ticketIDs, s.Ticket)
+		}
 		seats := make([]seat, len(side.Seats))
 		for j, s := range side.Seats {
 			seats[j] = seat{l.shard.ticket(s.Ticket), s.Player, s.Role}

@@ -22,6 +22,8 @@ const (
 	minBatch      = 8
 	maxBatch      = 1000 // the server's limit
 	maxBatchBytes = 4 << 20
+	// batchPause lets the next batch fill. The server makes and removes a file store for each one, which slows the journal's fsyncs.
+	batchPause = 40 * time.Millisecond
 
 	// duplicateWindow covers a failover. The server holds each id in memory for this long.
 	duplicateWindow = 30 * time.Second
@@ -62,8 +64,9 @@ type Outbox struct {
 	sent int
 	// added is the sequence of the last entry that Add was told of.
 	added uint64
-	bytes int
-	err   error
+	// events and bytes count what is pending.
+	events, bytes int
+	err           error
 	// progress is closed, and replaced, each time events are stored.
 	progress chan struct{}
 }
@@ -85,7 +88,7 @@ func (o *Outbox) Add(entry journal.Committed) {
 	if o.added = entry.Sequence; len(entry.Events) == 0 {
 		return
 	}
-	o.pending = append(o.pending, entry)
+	o.pending, o.events = append(o.pending, entry), o.events+len(entry.Events)
 	for i := range entry.Events {
 		o.bytes += len(entry.Events[i].Body)
 	}
@@ -146,6 +149,7 @@ func (o *Outbox) Run(ctx context.Context) {
 		}
 		if len(messages) >= minBatch && o.publishBatch(ctx, messages) == nil {
 			o.markStored(len(messages))
+			o.awaitFullBatch(ctx)
 			continue
 		}
 		// One id that the stream has seen fails a whole batch, so after any failure each event goes alone.
@@ -154,6 +158,26 @@ func (o *Outbox) Run(ctx context.Context) {
 				return
 			}
 			o.markStored(1)
+		}
+	}
+}
+
+// awaitFullBatch waits for up to batchPause.
+func (o *Outbox) awaitFullBatch(ctx context.Context) {
+	over := time.After(batchPause)
+	for {
+		o.mu.Lock()
+		isDue := o.events >= maxBatch || o.bytes >= maxBatchBytes
+		o.mu.Unlock()
+		if isDue {
+			return
+		}
+		select {
+		case <-o.wake:
+		case <-over:
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
 }
@@ -222,7 +246,7 @@ func (o *Outbox) markStored(count int) {
 			o.pending, o.sent = o.pending[1:], 0
 		}
 	}
-	o.err = nil
+	o.err, o.events = nil, o.events-count
 	close(o.progress)
 	o.progress = make(chan struct{})
 }
