@@ -1,8 +1,10 @@
 package state
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/muster/muster/codec"
@@ -15,32 +17,143 @@ func (silence) Event(codec.Event)                 {}
 func (silence) Notify(string, *codec.TicketState) {}
 func (silence) Matched(Quality)                   {}
 
+// bench is a leader of queues q0, q1... that all have the same rules.
+type bench struct {
+	*testing.B
+	*Leader
+	random *rand.Rand
+	joins  int
+}
+
+func newBench(b *testing.B, queues int, rules string) *bench {
+	b.Helper()
+	var yaml strings.Builder
+	for i := range queues {
+		fmt.Fprintf(&yaml, "  q%d: {%s}\n", i, rules)
+	}
+	cfg, err := config.Parse([]byte("queues:\n" + yaml.String()))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return &bench{B: b, Leader: New().Lead(cfg, "term", 0, silence{}), random: rand.New(rand.NewPCG(1, 1))}
+}
+
+func (b *bench) ask(queue string, body codec.Body) {
+	if _, err := b.Handle(codec.Request{Queue: queue, Body: body}, b.now); err != nil {
+		b.Fatal(err)
+	}
+}
+
+func (b *bench) joinAt(rating float64) {
+	b.joins++
+	id := strconv.Itoa(b.joins)
+	b.ask(b.ordered[b.joins%len(b.ordered)].name, &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: &rating}}})
+}
+
+func (b *bench) tick() {
+	b.Tick(b.NextTick())
+	b.TakeRecords(b.records.Data)
+}
+
+// flow joins one player of a busy queue.
+func (b *bench) flow() {
+	const joinsPerTick = 10_000
+	if b.joinAt(150 + 50*b.random.NormFloat64()); b.joins%joinsPerTick == 0 {
+		b.tick()
+	}
+}
+
+const rooms = "teams: [25], rating_gap: {0s: 20, 85s: 300}, max_wait: 1000h"
+
 // BenchmarkJoinToForgotten times a ticket's whole life in a shard that retains its full million.
 func BenchmarkJoinToForgotten(b *testing.B) {
-	for _, queue := range []string{"royale", "duel"} {
-		b.Run(queue, func(b *testing.B) {
-			const joinsPerTick = 20_000
-			cfg, random := config.Builtin(), rand.New(rand.NewPCG(1, 1))
-			leader, joins := New().Lead(cfg, "term", 0, silence{}), 0
-			join := func() {
-				joins++
-				id, now := strconv.Itoa(joins), int64(joins/joinsPerTick*100)
-				if now >= leader.NextTick() {
-					leader.Tick(now)
-					leader.TakeRecords(leader.records.Data)
-				}
-				body := &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: new(150 + 50*random.NormFloat64())}}}
-				if _, err := leader.Handle(codec.Request{Queue: queue, Body: body}, now); err != nil {
-					b.Fatal(err)
-				}
+	for _, c := range []struct {
+		name, rules string
+		queues      int
+	}{{"rooms of 25", rooms, 1}, {"duels", "teams: [1, 1], rating_gap: 10", 1}, {"200 queues", rooms, 200}} {
+		b.Run(c.name, func(b *testing.B) {
+			shard := newBench(b, c.queues, c.rules)
+			for range shard.config.MaxRetained {
+				shard.flow()
 			}
-			for range cfg.MaxRetained {
-				join()
-			}
-			b.ReportAllocs()
 			for b.Loop() {
-				join()
+				shard.flow()
 			}
+		})
+	}
+}
+
+// BenchmarkCrowded times what stops the loop, in a shard with 100,000 tickets waiting and as many retained.
+func BenchmarkCrowded(b *testing.B) {
+	const crowd = 100_000
+	shard := newBench(b, 1, "teams: [50, 50], rating_gap: 20, max_wait: 1000h")
+	for range crowd {
+		shard.joinAt(0)
+	}
+	for shard.Live() > 0 {
+		shard.tick()
+	}
+	for i := range crowd {
+		shard.joinAt(float64(100 * i))
+	}
+	status := func(first int) { shard.ask("q0", &codec.Status{Ticket: strconv.Itoa(first + shard.random.IntN(crowd))}) }
+	for _, c := range []struct {
+		name string
+		work func()
+	}{
+		{"tick", shard.tick},
+		{"reload", func() { shard.Configure(shard.config, shard.now) }},
+		{"reload and tick", func() { shard.Configure(shard.config, shard.now); shard.tick() }},
+		{"start of a snapshot", func() { shard.shard.Snapshot() }},
+		{"largest listing", func() { shard.ask("q0", &codec.Inspect{Waiting: codec.MaxListed, Matched: codec.MaxListed}) }},
+		{"status while waiting", func() { status(crowd + 1) }},
+		{"status in a frozen match of 100", func() { status(1) }},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			for shard.B = b; b.Loop(); {
+				c.work()
+			}
+		})
+	}
+}
+
+func BenchmarkIdleTickOf200Queues(b *testing.B) {
+	shard := newBench(b, 200, rooms)
+	for range 100_000 {
+		shard.flow()
+	}
+	for b.Loop() {
+		shard.tick()
+	}
+}
+
+// BenchmarkBackfillTick times a tick with 10,000 open requests, of which some are filled and as many open.
+func BenchmarkBackfillTick(b *testing.B) {
+	for _, fills := range []int{10, 100, 1000} {
+		b.Run(fmt.Sprint(fills, " fills"), func(b *testing.B) {
+			shard := newBench(b, 1, "teams: [5, 5], rating_gap: 50, max_wait: 20h")
+			games := 0
+			open := func() {
+				games++
+				teams, rating := make([]codec.RosterTeam, 2), 1500+300*shard.random.NormFloat64()
+				for i := range 9 {
+					teams[i%2].Players = append(teams[i%2].Players, codec.RosterPlayer{ID: fmt.Sprint(games, "-", i), Rating: &rating})
+				}
+				shard.ask("q0", &codec.Backfill{Game: strconv.Itoa(games), Teams: teams, ReserveMS: 20 * 3600_000})
+			}
+			for range 10_000 {
+				open()
+			}
+			for b.Loop() {
+				b.StopTimer()
+				for range fills {
+					open()
+					shard.joinAt(1500 + 300*shard.random.NormFloat64())
+				}
+				b.StartTimer()
+				shard.tick()
+			}
+			b.ReportMetric(float64(shard.Counts()[0].Matched)/float64(b.N), "fills/op")
 		})
 	}
 }
