@@ -96,7 +96,9 @@ func BenchmarkCrowded(b *testing.B) {
 	for i := range crowd {
 		shard.joinAt(float64(100 * i))
 	}
-	status := func(first int) { shard.ask("q0", &codec.Status{Ticket: strconv.Itoa(first + shard.random.IntN(crowd))}) }
+	status := func(first int) {
+		shard.ask("q0", &codec.Status{Ticket: strconv.Itoa(first + shard.random.IntN(crowd))})
+	}
 	for _, c := range []struct {
 		name string
 		work func()

@@ -123,14 +123,14 @@ func (tb *table) do(subject, body string, args ...any) codec.Reply {
 	return reply
 }
 
-func (tb *table) refused(code codec.Code, subject, body string, args ...any) *codec.Error {
+func (tb *table) refused(code codec.Code, subject, body string, args ...any) codec.Error {
 	tb.Helper()
 	written := len(tb.leader.records.Data)
 	reply, err := tb.leader.Handle(tb.request(subject, body, args...), tb.now)
 	if err == nil || err.Code != code || len(tb.leader.records.Data) != written {
 		tb.Fatalf("%s: got %+v, %v; want %s and no change", subject, reply, err, code)
 	}
-	return err
+	return *err
 }
 
 // join queues one ticket for each name. "a+b" is a party, whose ticket is named after a.

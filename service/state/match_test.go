@@ -94,7 +94,7 @@ func TestPlayersHearOfATicksAnswersAtOnce(t *testing.T) {
 	tb.do("join", `{"players":[{"id":"d"}],"notify":true}`)
 	tb.pass(100)
 	before := len(tb.notices["d"])
-	tb.accept(tb.matchOf("a"), "a", "b", "c")
+	tb.accept(tb.matchOf("d"), "a", "b", "c")
 	tb.pass(100)
 	tb.equal("notices", len(tb.notices["d"]), before+1)
 	tb.equal("accepted", tb.notices["d"][before].Match.Accepted, "[a b c]")

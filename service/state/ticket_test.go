@@ -255,7 +255,8 @@ func TestLargeTicketsMeetALimitInBytes(t *testing.T) {
 		return err
 	}
 	taken := 0
-	for ; join(strconv.Itoa(taken)) == nil; taken++ {
+	for join(strconv.Itoa(taken)) == nil {
+		taken++
 	}
 	if taken > 1000 {
 		t.Fatalf("took %d tickets of 60 kB", taken)
