@@ -284,7 +284,7 @@ func (s *search) suitsGame(e *entry) bool {
 	s.describe(e, &c)
 	t.add(&c)
 	s.steps += 2
-	if m, bar := t.merit(t.players), s.barOf(&t); !bar.clearedBy(&m) || slices.ContainsFunc(g.Avoid, e.has) {
+	if m, bar := s.meritOf(&t, t.players), s.barOf(&t); !bar.clearedBy(&m) || slices.ContainsFunc(g.Avoid, e.has) {
 		return false
 	}
 	for _, team := range g.Teams {

@@ -104,6 +104,7 @@ func (s *search) promising() bool {
 	}
 	c.bar = s.barFor(s.wait, longest, lastChance)
 	hope := c.closest
+	hope.partyVariance = s.partyVariance
 	hope.bulk = 1 - float64(len(s.rules.Teams))/float64(s.rules.seats)
 	if hope.deviation *= runLeeway; len(s.candidates) <= smallPool {
 		hope.deviation = 0
@@ -218,7 +219,7 @@ func (s *search) choose(next, skips int) {
 // the best so far, with at most this many waiting players in it.
 func (s *search) hopeful(t *tally, players int) bool {
 	players = min(players, s.most)
-	m := t.merit(s.blank().tally.players + players)
+	m := s.meritOf(t, s.blank().tally.players+players)
 	return s.chooser.bar.clearedBy(&m) && s.beats(rank{open: s.most - players}, m.cost())
 }
 

@@ -26,6 +26,7 @@ type Matcher struct {
 
 	// arrivals counts every ticket ever added.
 	arrivals uint64
+	usual    usual
 	games    games
 
 	// spare holds entries to use again.
@@ -146,6 +147,7 @@ func (m *Matcher) add(e *entry) {
 		m.awkward++
 	}
 	m.arrivals++
+	m.usual.add(e)
 	if len(m.newcomers) > 2*m.Len() {
 		// Joins and leaves without a tick must not pile up.
 		m.newcomers = slices.DeleteFunc(m.newcomers, func(e *entry) bool { return e.gone })

@@ -12,16 +12,18 @@ import (
 // The weights were fitted to simulated traffic, where cost is flat around them.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.62
+	teamGapWeight = 0.8
+	// unlimitedTeamGapWeight takes its place in a queue that cares too little to set a team gap.
+	unlimitedTeamGapWeight = 0.45
 	// lopsidedWeight raises the cost by this share for each squared step of party gap.
-	lopsidedWeight = 0.1
+	lopsidedWeight = 0.11
 	// unlimitedLopsidedWeight takes its place in a queue that cares too little to set a party gap.
 	unlimitedLopsidedWeight = 0.015
 	// missWeight raises the cost by this share if nobody gets their first role.
-	missWeight = 0.37
+	missWeight = 0.48
 	// bulkDiscount is the most that is taken off for seating large parties. They are
 	// the hardest to fit, and the solo players whom they leave behind the easiest.
-	bulkDiscount = 0.6
+	bulkDiscount = 0.7
 )
 
 // ripeness says when a legal match is good enough not to be held: once its cost,
@@ -34,7 +36,16 @@ type ripeness struct{ waits, strictness float64 }
 var (
 	windowRipeness = ripeness{waits: 3, strictness: 1.07}
 	largeRipeness  = ripeness{waits: 6, strictness: 1.15}
-	smallRipeness  = ripeness{waits: 1, strictness: 0.54}
+	smallRipeness  = ripeness{waits: 1.5, strictness: 0.56}
+)
+
+const (
+	// usualChoice is the players in range, per seat, at which ripeness applies as it stands.
+	// With more, a newcomer is likelier to complete a closer match, so holding pays better.
+	usualChoice = 1.5
+	// inwardPenalty is how fast a lineup gets less ripe as its mean lies further from the
+	// anchor towards the queue's usual rating, in rating gaps. Players there soon have closer matches.
+	inwardPenalty = 1.2
 )
 
 // largeMatch is the fewest seats to which largeRipeness applies.
@@ -61,7 +72,8 @@ func (g *gaps) within(limit *gaps) bool {
 // merit is how good a lineup is. For a lineup in the making it is the best that it could become.
 type merit struct {
 	gaps
-	deviation float64
+	// deviation is that of the tickets' ratings. partyVariance is what parties usually add to its square.
+	deviation, partyVariance float64
 	// misses is the share of players who are not in their first role.
 	misses float64
 	// bulk is the share of players who are not the first of their ticket.
@@ -75,17 +87,31 @@ type weights struct{ teamWeight, partyWeight float64 }
 func weightsOf(r *Rules) weights {
 	// The gap between the extremes grows with the number of teams.
 	share := 1 / math.Sqrt(float64(max(1, len(r.Teams)-1)))
-	if len(r.PartyGap) == 0 {
-		return weights{share * teamGapWeight, share * unlimitedLopsidedWeight}
+	team, party := teamGapWeight, lopsidedWeight
+	if len(r.TeamGap) == 0 {
+		team = unlimitedTeamGapWeight
 	}
-	return weights{share * teamGapWeight, share * lopsidedWeight}
+	if len(r.PartyGap) == 0 {
+		party = unlimitedLopsidedWeight
+	}
+	return weights{share * team, share * party}
 }
 
 // cost is in rating points; lower is better. Parties and roles count as a share
 // of the rest, so that the weights suit any rating scale.
 func (m *merit) cost() float64 {
-	spread := m.deviation + m.teamWeight*m.team + leastSpread
+	spread := m.avoidableDeviation() + m.teamWeight*m.team + leastSpread
 	return spread * (1 - bulkDiscount*m.bulk) * (1 + m.partyWeight*m.party*m.party + missWeight*m.misses)
+}
+
+// avoidableDeviation is the tickets' share of the players' deviation. Little is
+// gained by closer tickets once the players within a party differ by more than they do.
+func (m *merit) avoidableDeviation() float64 {
+	if m.partyVariance == 0 {
+		return m.deviation
+	}
+	variance := m.deviation * m.deviation
+	return variance / math.Sqrt(variance+m.partyVariance)
 }
 
 // miss is what it costs to give a player the role at this rank among their wishes.
@@ -125,6 +151,9 @@ func (s *search) ripeCost(meanWait time.Duration) float64 {
 		r = windowRipeness
 	} else if s.rules.seats >= largeMatch {
 		r = largeRipeness
+	}
+	if !s.byWindows {
+		r.strictness *= math.Sqrt(float64(s.chooser.supply[0]) / (usualChoice * float64(s.most)))
 	}
 	wait := time.Duration(min(r.waits*float64(meanWait), float64(never)))
 	return s.rules.RatingGap.At(wait) / (r.strictness * s.rules.spanPerDeviation)
@@ -177,12 +206,13 @@ func (t *tally) add(c *candidate) {
 	t.lastChance = t.lastChance || c.lastChance
 }
 
-// merit is the best that the tickets could have as part of a match of this many players.
-func (t *tally) merit(players int) merit {
+// meritOf is the best that the tickets could have as part of a match of this many players.
+func (s *search) meritOf(t *tally, players int) merit {
 	return merit{
-		gaps:      gaps{rating: t.high - t.low, tier: t.tierGap},
-		deviation: deviation(t.sum, t.squares, t.players, players),
-		bulk:      1 - float64(t.tickets)/float64(players),
+		gaps:          gaps{rating: t.high - t.low, tier: t.tierGap},
+		deviation:     deviation(t.sum, t.squares, t.players, players),
+		partyVariance: s.partyVariance,
+		bulk:          1 - float64(t.tickets)/float64(players),
 	}
 }
 
@@ -197,7 +227,20 @@ func (s *search) barOf(t *tally) bar {
 	if s.rules.WidenBy == Newest {
 		wait = t.newest
 	}
-	return s.barFor(wait, time.Duration(t.waits/float64(t.players)), t.lastChance)
+	b := s.barFor(wait, time.Duration(t.waits/float64(t.players)), t.lastChance)
+	if inward := s.inward(t); inward > 0 && !s.byWindows {
+		b.ripe /= 1 + inwardPenalty*inward/greater(b.legal.rating, inward)
+	}
+	return b
+}
+
+// inward is how far the tickets' mean lies from the search's centre towards the queue's usual rating.
+func (s *search) inward(t *tally) float64 {
+	offset := t.sum / float64(t.players)
+	if s.centre > s.queue.usual.rating {
+		return -offset
+	}
+	return offset
 }
 
 // lesser and greater are faster than min and max, which must mind NaN.

@@ -54,6 +54,8 @@ type task struct {
 	anchor *entry
 	game   *game
 	centre float64
+	// partyVariance is the queue's usual one.
+	partyVariance float64
 	// wait is the longest at which the curves may be read.
 	wait time.Duration
 	// The lineup seats from least to most waiting players.
@@ -141,6 +143,7 @@ func (m *Matcher) start(now time.Duration, effort int) *search {
 	extra := stepsPerSeat * r.seats
 	s.queue = m
 	s.task = task{rules: r, now: now, least: r.seats, most: r.seats, effort: effort + extra, patience: patienceFactor * (effort + extra), retry: never}
+	s.partyVariance = m.usual.partyVariance()
 	return s
 }
 

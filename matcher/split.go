@@ -72,7 +72,7 @@ type pick struct {
 // split puts the chosen tickets in teams, and reports whether that gave a new best lineup.
 func (s *search) split(t *tally) bool {
 	sp, blank := &s.splitter, s.blank()
-	sp.merit, sp.bar, sp.open = t.merit(t.players), s.barOf(t), s.most-(t.players-blank.tally.players)
+	sp.merit, sp.bar, sp.open = s.meritOf(t, t.players), s.barOf(t), s.most-(t.players-blank.tally.players)
 	if !sp.bar.clearedBy(&sp.merit) || !s.beats(rank{open: sp.open}, sp.merit.cost()) {
 		return false
 	}
