@@ -86,7 +86,7 @@ func BenchmarkJoinToForgotten(b *testing.B) {
 // BenchmarkCrowded times what stops the loop, in a shard with 100,000 tickets waiting and as many retained.
 func BenchmarkCrowded(b *testing.B) {
 	const crowd = 100_000
-	shard := newBench(b, 1, "teams: [50, 50], rating_gap: 20, max_wait: 1000h")
+	shard := newBench(b, 1, "teams: [50, 50], rating_gap: 20, max_wait: 1000h, retain: 1000h")
 	for range crowd {
 		shard.joinAt(0)
 	}
