@@ -21,6 +21,7 @@ type entry struct {
 	turn uint32
 	// The hashes of id and player save fetching their text when the ticket leaves.
 	idHash, playerHash uint32
+	tag                uint32
 	shelved            bool
 	gone               bool
 	eta                etaNote
@@ -78,12 +79,15 @@ func (m *Matcher) recycle(matched []*entry) {
 // fill sets what the entry holds of the ticket.
 func (m *Matcher) fill(e *entry, t *Ticket) {
 	first := &t.Players[0]
-	e.id, e.player, e.rating, e.party = t.ID, first.ID, m.rules.partyRating(t.Players), nil
+	e.id, e.tag, e.player, e.rating, e.party = t.ID, t.Tag, first.ID, m.rules.partyRating(t.Players), nil
 	bare := len(t.Players) == 1 && first.Tier == 0 && len(first.Roles)+len(first.LatencyMS)+len(t.Attributes)+len(t.Avoid) == 0
 	if bare && m.rules.byRatingAlone {
 		return
 	}
 	e.party = &party{players: slices.Clone(t.Players), attributes: t.Attributes, avoid: t.Avoid, nextOpening: never}
+	for i := range e.party.players {
+		e.party.players[i].Roles = slices.Clone(t.Players[i].Roles)
+	}
 	e.party.sumUp()
 	if len(m.rules.roles) > 0 {
 		e.party.wishes = m.rules.wishes(t.Players)
@@ -98,9 +102,9 @@ func (m *Matcher) fill(e *entry, t *Ticket) {
 // ticket is the inverse of fill.
 func (e *entry) ticket() Ticket {
 	if e.party == nil {
-		return Ticket{ID: e.id, Players: []Player{{ID: e.player, Rating: e.rating}}}
+		return Ticket{ID: e.id, Tag: e.tag, Players: []Player{{ID: e.player, Rating: e.rating}}}
 	}
-	return Ticket{ID: e.id, Players: e.party.players, Attributes: e.party.attributes, Avoid: e.party.avoid}
+	return Ticket{ID: e.id, Tag: e.tag, Players: e.party.players, Attributes: e.party.attributes, Avoid: e.party.avoid}
 }
 
 // size counts the ticket's players.

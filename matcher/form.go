@@ -65,7 +65,7 @@ func (m *Matcher) seatsOf(team *teamResult) []Seat {
 	seats, first := m.pass.seats, len(m.pass.seats)
 	for _, e := range team.tickets {
 		for i := range e.size() {
-			seats = append(seats, Seat{Ticket: e.id, Player: i})
+			seats = append(seats, Seat{Ticket: e.id, Player: i, Tag: e.tag})
 		}
 	}
 	for i, role := range team.roles {

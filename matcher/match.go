@@ -35,6 +35,8 @@ type Seat struct {
 	// Player is an index into the ticket's Players.
 	Player int
 	Role   string
+	// Tag is the ticket's [Ticket.Tag].
+	Tag uint32
 }
 
 // Member is a player who holds a seat.

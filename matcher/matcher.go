@@ -83,8 +83,8 @@ func (m *Matcher) Len() int { return m.tickets.len }
 // It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
 // that already waits and a player who already waits.
 //
-// It copies t.Players, but keeps the slices and maps inside the players and the
-// ticket, which must not change afterwards.
+// The caller may reuse t.Players and each player's Roles. The matcher keeps the strings,
+// t.Attributes, t.Avoid and each player's LatencyMS, which must not change afterwards.
 func (m *Matcher) Join(t Ticket, now time.Duration) (eta time.Duration, err error) {
 	return m.JoinAt(t, Place{Joined: now, Order: m.back.Order + 1, Since: now}, now)
 }

@@ -299,3 +299,23 @@ func TestAScriptThatAlwaysFailsIsAskedLittleAndForcedMatchesGoOn(t *testing.T) {
 		}
 	}
 }
+
+func TestAJoinKeepsItsTagButNotItsPlayersOrRoles(t *testing.T) {
+	rules := open(2)
+	rules.Roles = []string{"tank", "healer"}
+	for name, atJoin := range map[string]matcher.Rules{"roles": rules, "no roles": open(2)} {
+		q, reused := newQueue(t, atJoin), playing("", 0, "")
+		for i, role := range rules.Roles {
+			reused.ID, reused.Tag, reused.Players[0].ID, reused.Players[0].Roles[0] = role, uint32(7+i), role, role
+			q.join(reused)
+		}
+		reused.Players[0].Roles[0] = "bard"
+		if dropped, err := q.SetRules(rules, q.now); err != nil || len(dropped) > 0 {
+			t.Fatalf("%s: SetRules = %v, %v", name, dropped, err)
+		}
+		want := []matcher.Seat{{Ticket: "tank", Role: "tank", Tag: 7}, {Ticket: "healer", Role: "healer", Tag: 8}}
+		if got := q.only().Teams[0].Seats; !slices.Equal(got, want) {
+			t.Errorf("%s: the seats are %v, want %v", name, got, want)
+		}
+	}
+}

@@ -9,6 +9,8 @@ type Ticket struct {
 	Attributes map[string][]string
 	// Avoid lists the ids of players whom this ticket must not meet.
 	Avoid []string
+	// Tag is any number of the caller's. It comes back as [Seat.Tag].
+	Tag uint32
 }
 
 // Player is one member of a ticket.
