@@ -13,7 +13,7 @@ type benchCmd struct {
 	Rows     []string      `arg:"" optional:"" name:"row" enum:"${bench_rows}" help:"What to measure, of ${bench_rows}; by default all but ops."`
 	Duration time.Duration `short:"d" default:"5s" help:"How long each load and each baseline runs."`
 	Waiting  uint32        `default:"100000" help:"Unmatchable tickets that wait during latency and ops."`
-	Profile  string        `type:"existingdir" placeholder:"DIR" help:"Write a CPU profile of the service's process for each row."`
+	Profile  string        `type:"existingdir" placeholder:"DIR" help:"Write a CPU profile of the service's process under each load."`
 	JSON     bool          `env:"MUSTER_JSON" help:"Print JSON, one result a line."`
 	NATS     dial.Flags    `group:"Existing NATS system" embed:"" set:"server_help=Measure on these NATS servers, under a prefix whose streams are deleted afterwards."`
 	Host     bool          `hidden:""`

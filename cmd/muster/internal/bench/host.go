@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"runtime/pprof"
 
 	"github.com/nats-io/nats.go"
 
@@ -38,25 +37,35 @@ type hostSettings struct {
 	NATS    dial.Flags
 	Prefix  codec.Prefix
 	DataDir string
-	Profile string
 	// MaxRetained, if set, replaces the default.
 	MaxRetained int
 }
 
 type hostAddresses struct{ NATS, HTTP, BareHTTP string }
 
+// pipe joins the benchmark and its host.
+type pipe struct {
+	*json.Decoder
+	*json.Encoder
+}
+
+func newPipe(in io.Reader, out io.Writer) pipe {
+	return pipe{json.NewDecoder(in), json.NewEncoder(out)}
+}
+
 func echoSubject(prefix codec.Prefix) string { return string(prefix) + ".echo" }
 
 // Host runs the service as muster serve does, beside the bare responders, until in ends.
 func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 	var settings hostSettings
-	if err := json.NewDecoder(in).Decode(&settings); err != nil {
+	parent := newPipe(in, out)
+	if err := parent.Decode(&settings); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancel(context.WithoutCancel(ctx)) // the parent says when, so that it can clean up after
 	defer stop()
 	go func() {
-		_, _ = io.Copy(io.Discard, in) // ends when the parent closes it, or dies
+		profileOnRequest(parent)
 		stop()
 	}()
 	cfg, err := benchConfig()
@@ -71,7 +80,6 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer bare.Close()
 	go http.Serve(bare, http.HandlerFunc(bareHandler)) //nolint:errcheck // ends with the listener
 
-	defer pprof.StopCPUProfile()
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	return daemon.Run(ctx, daemon.Options{
 		Service:  service.Options{Config: cfg, Shard: "bench", Prefix: settings.Prefix, Logger: log},
@@ -80,10 +88,10 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 		HTTP:     freePort,
 		Ready: func(at daemon.Endpoints) error {
 			_, err := at.Conn.Subscribe(echoSubject(settings.Prefix), func(msg *nats.Msg) { _ = msg.Respond(msg.Data) })
-			if err := errors.Join(err, at.Conn.Flush(), startProfile(settings.Profile)); err != nil {
+			if err := errors.Join(err, at.Conn.Flush()); err != nil {
 				return err
 			}
-			return json.NewEncoder(out).Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String()})
+			return parent.Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String()})
 		},
 	})
 }
@@ -102,15 +110,4 @@ func bareHandler(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(io.Discard, r.Body)
 	w.Header()["Content-Type"] = []string{"application/json"}
 	_, _ = io.WriteString(w, `{"code":0,"msg":"OK","data":{"wait_time":1}}`)
-}
-
-func startProfile(path string) error {
-	if path == "" {
-		return nil
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return pprof.StartCPUProfile(file)
 }

@@ -33,6 +33,10 @@ func latency(ctx context.Context, r *rig) error {
 	if err := r.enqueue(ctx, mainQueue, r.loners(r.Waiting)); err != nil {
 		return err
 	}
+	return r.profiled(r.row, func() error { return r.pacedJoins(ctx, next, echo) })
+}
+
+func (r *rig) pacedJoins(ctx context.Context, next source, echo replyTimes) error {
 	before, err := r.metric(ctx, snapshots)
 	var waits replyTimes
 	counts, after := new(tally), before

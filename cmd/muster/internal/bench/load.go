@@ -173,7 +173,10 @@ func (r *responseReader) count(counts *tally) error {
 func (r *responseReader) readBody(length int) error {
 	r.body.Reset()
 	if length >= 0 {
-		_, err := io.CopyN(&r.body, r.in, int64(length))
+		r.body.Grow(length)
+		body := r.body.AvailableBuffer()[:length]
+		_, err := io.ReadFull(r.in, body)
+		r.body.Write(body)
 		return err
 	}
 	_, err := r.body.ReadFrom(httputil.NewChunkedReader(r.in))

@@ -131,7 +131,12 @@ func (r *rig) timeOp(ctx context.Context, op opCase, via string, loads transport
 		return err
 	}
 	baseline, _, bareErr := exhaust(ctx, bare)
-	rate, counts, err := exhaust(ctx, muster)
+	var rate float64
+	var counts *tally
+	err = r.profiled(fmt.Sprintf("%s-%s-%s", r.row, strings.ToLower(via), bodies[0].Op()), func() (err error) {
+		rate, counts, err = exhaust(ctx, muster)
+		return err
+	})
 	if err := errors.Join(bareErr, err); err != nil {
 		return err
 	}

@@ -3,14 +3,12 @@ package bench
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -24,6 +22,8 @@ import (
 // rig is a running host and the connections to it.
 type rig struct {
 	Options
+	row    string
+	host   pipe
 	at     hostAddresses
 	prefix codec.Prefix
 	nc     *nats.Conn
@@ -40,14 +40,11 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 	}
 	defer os.RemoveAll(dir)
 	// On an existing system, a prefix of its own keeps the load away from every real queue.
-	rig := &rig{Options: options, prefix: codec.Prefix("bench" + client.NewID()[:8])}
+	rig := &rig{Options: options, row: r.name, prefix: codec.Prefix("bench" + client.NewID()[:8])}
 	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir}
 	if r.name == latencyRow {
 		// A journal is compacted only once it outgrows the state, which the default retention puts minutes away.
 		settings.MaxRetained = 1 + options.Waiting/retainedShare
-	}
-	if options.ProfileDir != "" {
-		settings.Profile = filepath.Join(options.ProfileDir, r.name+".pprof")
 	}
 	if options.NATS.Server != "" {
 		if err := rig.connect(); err != nil { // the host would wait for ever
@@ -77,7 +74,8 @@ func (r *rig) startHost(settings hostSettings) (stop func() error, err error) {
 		return nil, err
 	}
 	stop = func() error { return errors.Join(in.Close(), host.Wait()) }
-	if err := errors.Join(json.NewEncoder(in).Encode(settings), json.NewDecoder(out).Decode(&r.at)); err != nil {
+	r.host = newPipe(out, in)
+	if err := errors.Join(r.host.Encode(settings), r.host.Decode(&r.at)); err != nil {
 		return nil, fmt.Errorf("the service did not start: %w", cmp.Or(stop(), err))
 	}
 	return stop, nil

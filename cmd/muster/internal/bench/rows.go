@@ -21,38 +21,34 @@ const (
 	mainQueue = "royale"
 )
 
-// throughput counts a join only once its match is in the stream of events.
 func throughput(queue string, format codec.Format) func(context.Context, *rig) error {
 	return func(ctx context.Context, r *rig) error {
 		next, err := joins(queue, format)
 		if err != nil {
 			return err
 		}
-		echo, _, err := sustain(ctx, r.Duration, overNATS(r.nc, echoSubject(r.prefix), manyInFlight, next), repliesServed)
-		if err != nil {
-			return err
-		}
-		matches, counts, err := sustain(ctx, r.Duration, overNATS(r.nc, r.prefix.Request(queue, codec.OpJoin), manyInFlight, next), r.eventsStored)
-		if err != nil {
-			return err
-		}
-		stats, err := r.client.Stats(ctx, queue)
-		if err != nil {
-			return err
-		}
-		commits, err := r.commitNote(ctx, counts)
-		if err != nil {
-			return err
-		}
-		if stats.Expired > 0 {
-			return errors.New("tickets expired, so the events are not all matches")
-		}
-		return r.report(Result{
-			Name: fmt.Sprintf("NATS %s, %v, %d in flight", queue, format, manyInFlight), Unit: perSecond,
-			Muster: matches * float64(stats.Matched) / float64(max(stats.Matches, 1)), Baseline: echo,
-			Note: fmt.Sprintf("joins matched and published; %d of %d still wait%s%s", stats.Waiting, stats.Joined, commits, counts.note()),
+		name := fmt.Sprintf("NATS %s, %v, %d in flight", queue, format, manyInFlight)
+		return r.compare(ctx, name, overNATS(r.nc, echoSubject(r.prefix), manyInFlight, next), func() (float64, string, error) {
+			return r.matchedJoins(ctx, queue, overNATS(r.nc, r.prefix.Request(queue, codec.OpJoin), manyInFlight, next))
 		})
 	}
+}
+
+// matchedJoins counts a join only once its match is in the stream of events.
+func (r *rig) matchedJoins(ctx context.Context, queue string, joins load) (rate float64, note string, err error) {
+	matches, commits, err := r.sustainJoins(ctx, joins, r.eventsStored)
+	if err != nil {
+		return 0, "", err
+	}
+	stats, err := r.client.Stats(ctx, queue)
+	if err != nil {
+		return 0, "", err
+	}
+	if stats.Expired > 0 {
+		return 0, "", errors.New("tickets expired, so the events are not all matches")
+	}
+	note = fmt.Sprintf("joins matched and published; %d of %d still wait; %s", stats.Waiting, stats.Joined, commits)
+	return matches * float64(stats.Matched) / float64(max(stats.Matches, 1)), note, nil
 }
 
 func (r *rig) eventsStored(ctx context.Context, _ *tally) (float64, error) {
@@ -94,8 +90,15 @@ func goClient(ctx context.Context, r *rig) error {
 		}
 		return group.Wait()
 	}
-	return r.compare(ctx, fmt.Sprintf("Go client, %d callers", callers), "joins, beside a bare echo",
-		call, overNATS(r.nc, echoSubject(r.prefix), callers, next))
+	disk, err := r.diskNote(ctx)
+	if err != nil {
+		return err
+	}
+	echo := overNATS(r.nc, echoSubject(r.prefix), callers, next)
+	return r.compare(ctx, fmt.Sprintf("Go client, %d callers", callers), echo, func() (float64, string, error) {
+		rate, commits, err := r.sustainJoins(ctx, call, repliesServed)
+		return rate, "joins, beside a bare echo; " + commits + disk, err
+	})
 }
 
 func httpJoins(ctx context.Context, r *rig) error {
@@ -108,8 +111,10 @@ func httpJoins(ctx context.Context, r *rig) error {
 		templates = append(templates, r.httpRequest("GET", fmt.Sprintf("/join?id=%s&score=%.0f", idMark, *ticket.Players[0].Rating), nil))
 	}
 	next := stamped(templates)
-	return r.compare(ctx, fmt.Sprintf("HTTP /join, %d connections", callers), "joins, beside a bare net/http handler",
-		overHTTP(r.at.HTTP, next), overHTTP(r.at.BareHTTP, next))
+	return r.compare(ctx, fmt.Sprintf("HTTP /join, %d connections", callers), overHTTP(r.at.BareHTTP, next), func() (float64, string, error) {
+		rate, commits, err := r.sustainJoins(ctx, overHTTP(r.at.HTTP, next), repliesServed)
+		return rate, "joins, beside a bare net/http handler; " + commits, err
+	})
 }
 
 func (r *rig) httpRequest(method, path string, body []byte) []byte {
@@ -123,34 +128,41 @@ func (r *rig) httpRequest(method, path string, body []byte) []byte {
 	return append(append(request, "\r\n"...), body...)
 }
 
-func (r *rig) compare(ctx context.Context, name, note string, muster, bare load) error {
-	baseline, _, err := sustain(ctx, r.Duration, bare, repliesServed)
+// compare reports a rate beside that of the bare load.
+func (r *rig) compare(ctx context.Context, name string, bare load, measure func() (rate float64, note string, err error)) error {
+	result := Result{Name: name, Unit: perSecond}
+	baseline, err := r.bracket(ctx, bare, func() (err error) {
+		result.Muster, result.Note, err = measure()
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	rate, counts, err := sustain(ctx, r.Duration, muster, repliesServed)
-	if err != nil {
-		return err
-	}
-	commits, err := r.commitNote(ctx, counts)
-	if err != nil {
-		return err
-	}
-	return r.report(Result{Name: name, Unit: perSecond, Muster: rate, Baseline: baseline, Note: note + commits + counts.note()})
+	result.Baseline, result.Note = baseline.mean(), result.Note+baseline.note()
+	return r.report(result)
 }
 
-// commitNote shows how much of a figure is the disk's doing.
-func (r *rig) commitNote(ctx context.Context, counts *tally) (string, error) {
+// sustainJoins also returns a note that shows how much of the rate is the disk's doing.
+func (r *rig) sustainJoins(ctx context.Context, joins load, read gauge) (rate float64, note string, err error) {
+	rate, counts, err := sustain(ctx, r.Duration, joins, read)
+	if err != nil {
+		return 0, "", err
+	}
 	commits, countErr := r.metric(ctx, "muster_commit_seconds_count")
 	seconds, sumErr := r.metric(ctx, "muster_commit_seconds_sum")
 	mean := time.Duration(seconds / commits * float64(time.Second)).Round(10 * time.Microsecond)
-	return fmt.Sprintf("; %.0f to a commit of %v", float64(counts.served.Load())/commits, mean), errors.Join(countErr, sumErr)
+	note = fmt.Sprintf("%.0f to a commit of %v%s", float64(counts.served.Load())/commits, mean, counts.note())
+	return rate, note, errors.Join(countErr, sumErr)
 }
 
 func idle(ctx context.Context, r *rig) error {
 	const cpuSeconds, percent = "process_cpu_seconds_total", 100
 	rest := func(ctx context.Context, _ *tally) error { <-ctx.Done(); return nil }
-	share, _, err := sustain(ctx, r.Duration, rest, func(ctx context.Context, _ *tally) (float64, error) { return r.metric(ctx, cpuSeconds) })
+	var share float64
+	err := r.profiled(r.row, func() (err error) {
+		share, _, err = sustain(ctx, r.Duration, rest, func(ctx context.Context, _ *tally) (float64, error) { return r.metric(ctx, cpuSeconds) })
+		return err
+	})
 	if err != nil {
 		return err
 	}
