@@ -1,9 +1,11 @@
 package client
 
 import (
+	"encoding/binary"
 	"errors"
 
 	"github.com/nats-io/nats.go"
+	"github.com/vmihailenco/msgpack/v5/msgpcode"
 
 	"github.com/muster/muster/codec"
 )
@@ -13,87 +15,26 @@ const framingBytes = 32
 
 var errNoResult = errors.New("it lacks a result")
 
-// lane holds one queue's joins and leaves back until as many wait as are in flight. A lone caller is thus
-// never held up, and a crowd settles into two halves: one is committed while the other's callers are woken.
-type lane struct {
-	queue   string
-	flying  int
-	waiting []*call
-	bytes   int
-}
-
-func (c *courier) enqueue(one *call) {
-	l := c.lanes[one.queue]
-	if l == nil {
-		l = &lane{queue: one.queue}
-		c.lanes[one.queue] = l
-	}
-	size := len(one.data) + framingBytes
-	if len(l.waiting) == codec.MaxBatch || l.bytes+size+framingBytes > codec.MaxBodyBytes {
-		c.flush(l) // a full batch gains nothing by waiting
-	}
-	one.waiting = true
-	l.waiting, l.bytes = append(l.waiting, one), l.bytes+size
-	c.advance(l)
-}
-
-// release gives up a flight's place in its lane.
-func (c *courier) release(f *flight) {
-	if l := f.lane; l != nil {
-		f.lane = nil
-		l.flying -= len(f.calls)
-		c.advance(l)
-	}
-}
-
-func (c *courier) advance(l *lane) {
-	if len(l.waiting) >= l.flying {
-		c.flush(l)
-	}
-	if l.flying == 0 {
-		delete(c.lanes, l.queue)
-	}
-}
-
-func (c *courier) flush(l *lane) {
-	wanted := l.waiting[:0]
-	for _, one := range l.waiting {
-		if one.waiting = false; !one.finished {
-			wanted = append(wanted, one)
+// appendBatch writes a [codec.Batch] around bodies that their callers have already encoded, and so measured.
+func appendBatch(dst []byte, format codec.Format, calls []*call) []byte {
+	if format == codec.JSON {
+		dst = append(dst, `{"requests":[`...)
+		for _, one := range calls {
+			dst = append(append(append(dst, `{"`...), one.op...), `":`...)
+			dst = append(append(dst, one.data...), `},`...)
 		}
+		return append(dst[:len(dst)-len(",")], `]}`...)
 	}
-	l.waiting, l.bytes = nil, 0
-	if len(wanted) > 0 {
-		c.launch(wanted, l)
+	dst = binary.BigEndian.AppendUint16(append(appendOnlyKey(dst, "requests"), msgpcode.Array16), uint16(len(calls)))
+	for _, one := range calls {
+		dst = append(appendOnlyKey(dst, string(one.op)), one.data...)
 	}
+	return dst
 }
 
-// encoded is a body that its caller has already encoded, and so measured.
-type encoded []byte
-
-func (e encoded) MarshalJSON() ([]byte, error)    { return e, nil }
-func (e encoded) MarshalMsgpack() ([]byte, error) { return e, nil }
-
-// encodedBatch is a [codec.Batch] of such bodies.
-type encodedBatch struct {
-	Requests []encodedItem `json:"requests" msgpack:"requests"`
-}
-
-type encodedItem struct {
-	Join  *encoded `json:"join,omitzero" msgpack:"join,omitempty"`
-	Leave *encoded `json:"leave,omitzero" msgpack:"leave,omitempty"`
-}
-
-func batchOf(calls []*call) *encodedBatch {
-	items := make([]encodedItem, len(calls))
-	for i, one := range calls {
-		if one.op == codec.OpJoin {
-			items[i].Join = (*encoded)(&one.data)
-		} else {
-			items[i].Leave = (*encoded)(&one.data)
-		}
-	}
-	return &encodedBatch{items}
+// appendOnlyKey starts a MessagePack map of one entry.
+func appendOnlyKey(dst []byte, key string) []byte {
+	return append(append(dst, msgpcode.FixedMapLow|1, msgpcode.FixedStrLow|byte(len(key))), key...)
 }
 
 func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {

@@ -8,7 +8,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -88,13 +87,6 @@ func (c *Client) Close() {
 	c.keeper.close()
 }
 
-// NewID returns a new ticket or swap id. Choose the id yourself to know it even if the call fails.
-func NewID() string {
-	// Players see each other's ticket ids, and one who could guess the next could have it recorded as left.
-	const hundredBits = 20
-	return rand.Text()[:hundredBits]
-}
-
 func checkName(field, name string) error {
 	if !codec.IsName(name) {
 		return codec.Errorf(codec.Invalid, "%s: %.80q must match %s", field, name, codec.NamePattern)
@@ -118,14 +110,14 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 	if err != nil {
 		return nil, err
 	}
-	data, err := c.options.Format.Append(make([]byte, 0, usualBodyBytes), body)
-	if err != nil {
+	call := newCall(queue, body.Op(), c.options.Player == "")
+	if call.data, err = c.options.Format.Append(call.data, body); err != nil {
 		return nil, codec.Errorf(codec.Invalid, "body: %v", err)
 	}
-	if len(data) > codec.MaxBodyBytes {
-		return nil, codec.Errorf(codec.TooLarge, "the body has %d bytes; the limit is %d", len(data), codec.MaxBodyBytes)
+	if len(call.data) > codec.MaxBodyBytes {
+		return nil, codec.Errorf(codec.TooLarge, "the body has %d bytes; the limit is %d", len(call.data), codec.MaxBodyBytes)
 	}
-	result := c.persist(ctx, newCall(queue, body.Op(), data, c.options.Player == ""))
+	result := c.persist(ctx, call)
 	switch join, isJoin := body.(*codec.Join); {
 	case result.err != nil && result.doubtful && isJoin:
 		return c.confirm(ctx, queue, join.Ticket, result.err)
@@ -140,8 +132,6 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 	}
 	return reply, nil
 }
-
-const usualBodyBytes = 128
 
 // unreadable hides the cause's code, which would pass for a refusal of the request.
 func unreadable(cause error) error {

@@ -17,6 +17,8 @@ type call struct {
 	op       codec.Op
 	data     []byte
 	outcomes chan outcome
+	// copies counts the times that its caller has sent it.
+	copies int
 
 	// The courier's lock guards the rest.
 	batchable bool
@@ -34,11 +36,19 @@ type outcome struct {
 	doubtful bool
 }
 
-func newCall(queue string, op codec.Op, data []byte, mayBatch bool) *call {
-	return &call{
-		queue: queue, op: op, data: data, outcomes: make(chan outcome, 1),
-		batchable: mayBatch && (op == codec.OpJoin || op == codec.OpLeave),
-	}
+var spareCalls = sync.Pool{New: func() any { return &call{outcomes: make(chan outcome, 1)} }}
+
+func newCall(queue string, op codec.Op, mayBatch bool) *call {
+	one := spareCalls.Get().(*call)
+	one.queue, one.op, one.batchable = queue, op, mayBatch && (op == codec.OpJoin || op == codec.OpLeave)
+	return one
+}
+
+// recycle is only for a call whose one copy has been answered: nothing else can still deliver to it.
+func (c *call) recycle() {
+	clear(c.flights)
+	*c = call{data: c.data[:0], outcomes: c.outcomes, flights: c.flights[:0]}
+	spareCalls.Put(c)
 }
 
 // deliver drops the outcome if another is still unread. Should that one not be final, the call is sent again.
@@ -51,8 +61,9 @@ func (c *call) deliver(result outcome) {
 
 // flight is one message that awaits its reply: a lone call, or a batch.
 type flight struct {
-	id    uint64
-	calls []*call
+	id       uint64
+	calls    []*call
+	launched time.Time
 	// unfinished counts the calls that still want the reply.
 	unfinished int
 	// lane is set while the flight holds back the lane's next batch.
@@ -117,13 +128,14 @@ func (c *courier) stopBatching() {
 }
 
 // send dispatches one copy of a call.
-func (c *courier) send(one *call) {
+func (c *courier) send(one *call, now time.Time) {
+	one.copies++
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
 	case one.waiting:
 	case one.batchable && !c.unbatched:
-		c.enqueue(one)
+		c.enqueue(one, now)
 	default:
 		c.launch([]*call{one}, nil)
 	}
@@ -144,7 +156,7 @@ func (c *courier) finish(one *call) {
 // launch publishes calls as one message. A flight that left takes a place in the lane, if there is one.
 func (c *courier) launch(calls []*call, from *lane) {
 	c.lastID++
-	f := &flight{id: c.lastID, calls: calls, unfinished: len(calls), lane: from}
+	f := &flight{id: c.lastID, calls: calls, launched: time.Now(), unfinished: len(calls), lane: from}
 	if err := c.publish(f); err != nil {
 		f.fail(err)
 		return
@@ -174,7 +186,7 @@ func (c *courier) forget(f *flight) {
 
 func (c *courier) landed(f *flight) bool { return c.flights[f.id] == nil }
 
-func (c *courier) publish(f *flight) (err error) {
+func (c *courier) publish(f *flight) error {
 	switch {
 	case c.closed:
 		return ErrClosed
@@ -185,9 +197,7 @@ func (c *courier) publish(f *flight) (err error) {
 	first := f.calls[0]
 	op, data := first.op, first.data
 	if len(f.calls) > 1 {
-		if c.buffer, err = c.options.Format.Append(c.buffer[:0], batchOf(f.calls)); err != nil {
-			return err
-		}
+		c.buffer = appendBatch(c.buffer[:0], c.options.Format, f.calls)
 		op, data = codec.OpBatch, c.buffer
 	}
 	return c.nc.PublishRequest(c.subject(first.queue, op), c.inbox+strconv.FormatUint(f.id, 10), data)
@@ -224,6 +234,7 @@ func (c *courier) land(id uint64, served bool) *flight {
 	}
 	if served {
 		c.heardFrom[f.calls[0].queue] = true
+		c.expectReturn(f)
 	}
 	c.forget(f)
 	return f

@@ -37,15 +37,25 @@ var (
 	errOverdue = errors.New("no reply yet")
 )
 
-// persist sends a call until it has a final outcome. The usual call needs no timer of its own.
+// persist sends a call until it has a final outcome, and then disposes of it.
 func (c *Client) persist(ctx context.Context, call *call) outcome {
+	result := c.sendUntilFinal(ctx, call)
+	if result.err == nil && call.copies == 1 {
+		call.recycle()
+	} else {
+		c.courier.finish(call)
+	}
+	return result
+}
+
+// sendUntilFinal starts no timer for the usual call.
+func (c *Client) sendUntilFinal(ctx context.Context, call *call) outcome {
 	if ctx.Err() != nil {
 		return outcome{err: ctx.Err()}
 	}
-	defer c.courier.finish(call)
 	tries := attempts{started: time.Now(), resend: firstResend}
 	var due <-chan time.Time
-	c.courier.send(call)
+	c.courier.send(call, tries.started)
 	for {
 		select {
 		case <-ctx.Done():
@@ -68,7 +78,7 @@ func (c *Client) persist(ctx context.Context, call *call) outcome {
 			if err := c.giveUp(call, &tries); err != nil {
 				return outcome{err: err, doubtful: tries.doubtful}
 			}
-			c.courier.send(call)
+			c.courier.send(call, time.Now())
 			due = time.After(tries.resent())
 		}
 	}
