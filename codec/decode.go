@@ -16,7 +16,42 @@ import (
 
 // DecodeRequest reads and checks a request. With an error, the body holds what could be read, or is nil.
 func DecodeRequest(route Route, data []byte) (Request, *Error) {
-	request := Request{Queue: route.Queue, Player: route.Player, Body: route.Op.NewBody()}
+	d := decoders.Get().(*Decoder)
+	defer d.abandon()
+	return d.Request(route, data)
+}
+
+// Decoder reads requests into memory that it can use again. The zero value is ready.
+type Decoder struct{ room room }
+
+// decoders are for one message each, and keep nothing of it.
+var decoders = sync.Pool{New: func() any { return new(Decoder) }}
+
+func (d *Decoder) abandon() {
+	*d = Decoder{}
+	decoders.Put(d)
+}
+
+// Reuse ends the life of the bodies that the decoder has returned, though not of the strings and maps in them.
+func (d *Decoder) Reuse() {
+	r := &d.room
+	r.joins.reuse()
+	r.leaves.reuse()
+	r.players.reuse()
+	r.batchItems.reuse()
+	r.numbers.reuse()
+	r.wholes.reuse()
+	r.texts.reuse()
+}
+
+// Request is [DecodeRequest], with a body that is valid until [Decoder.Reuse].
+func (d *Decoder) Request(route Route, data []byte) (Request, *Error) {
+	request := Request{Queue: route.Queue, Player: route.Player}
+	if route.Op == OpJoin {
+		request.Body = &d.room.joins.take(1)[0]
+	} else {
+		request.Body = route.Op.NewBody()
+	}
 	if request.Body == nil {
 		return request, Errorf(Invalid, "unknown op %.64q: use one of %v", route.Op, Ops())
 	}
@@ -24,7 +59,7 @@ func DecodeRequest(route Route, data []byte) (Request, *Error) {
 		return request, Errorf(TooLarge, "the body has %d bytes; the limit is %d", len(data), MaxBodyBytes)
 	}
 	if len(bytes.TrimSpace(data)) > 0 {
-		if err := decode(data, request.Body, true); err != nil {
+		if err := decode(data, request.Body, true, &d.room); err != nil {
 			return request, err
 		}
 	}
@@ -103,22 +138,22 @@ func (r Request) confine() *Error {
 	return nil
 }
 
-type decoder struct {
+type unpacker struct {
 	in   bytes.Reader
 	pack *msgpack.Decoder
 }
 
-var decoders = sync.Pool{New: func() any {
-	d := new(decoder)
+var unpackers = sync.Pool{New: func() any {
+	d := new(unpacker)
 	d.pack = msgpack.NewDecoder(&d.in)
 	return d
 }}
 
-func decode(data []byte, into any, strict bool) *Error {
+func decode(data []byte, into any, strict bool, r *room) *Error {
 	if FormatOf(data) == JSON {
 		return explainJSON(json.Unmarshal(data, into, json.RejectUnknownMembers(strict)))
 	}
-	if decodeQuickly(data, into, strict) {
+	if decodeQuickly(data, into, strict, r) {
 		return nil
 	}
 	return decodeByLibrary(data, into, strict)
@@ -136,8 +171,8 @@ func decodeByLibrary(data []byte, into any, strict bool) *Error {
 
 // unpack decodes a value that has been scanned, and says how far it got.
 func unpack(data []byte, into any, strict bool) (offset int, err error) {
-	d := decoders.Get().(*decoder)
-	defer decoders.Put(d)
+	d := unpackers.Get().(*unpacker)
+	defer unpackers.Put(d)
 	d.in.Reset(data)
 	d.pack.DisallowUnknownFields(strict)
 	err = d.pack.Decode(into)

@@ -86,7 +86,9 @@ func (f Format) appendByLibrary(dst []byte, message any) ([]byte, error) {
 // Unmarshal decodes a [Reply] or [Event] in either encoding. It passes over unknown
 // fields, so that a client keeps working with a newer service.
 func Unmarshal(data []byte, into any) error {
-	if err := decode(data, into, false); err != nil {
+	d := decoders.Get().(*Decoder)
+	defer d.abandon()
+	if err := decode(data, into, false, &d.room); err != nil {
 		return err
 	}
 	return nil

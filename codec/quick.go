@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"reflect"
-	"sync"
 
 	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
@@ -18,98 +17,83 @@ type quick struct {
 	out             []byte
 	reading, strict bool
 	gaveUp          bool
-
-	object
+	*room
 }
 
-// object is the map being read or written.
-type object struct {
-	// key is the one being read, until a field takes it.
-	key []byte
-	// fields counts those written, or those passed over in looking for key; seen marks those read.
-	fields int
-	seen   uint32
+// appendQuickly returns false if it gives up.
+func appendQuickly(dst []byte, message any) ([]byte, bool) {
+	q := quick{out: dst, room: &noRoom}
+	done := q.message(message) && !q.gaveUp
+	return q.out, done
 }
-
-// listed is a message that lists its fields, once for both directions.
-type listed interface{ list(*quick) }
-
-// Whether a field is written when it has no value.
-const (
-	always = true
-	ifSet  = false
-)
-
-var quicks = sync.Pool{New: func() any { return new(quick) }}
-
-// quickly runs a quick over a message, and returns what it wrote and whether it got through.
-func quickly(start quick, message any) (out []byte, done bool) {
-	m, isListed := message.(listed)
-	if !isListed {
-		return nil, false
-	}
-	q := quicks.Get().(*quick)
-	*q = start
-	q.message(m)
-	out, done = q.out, !q.gaveUp && q.at == len(q.data)
-	*q = quick{}
-	quicks.Put(q)
-	return out, done
-}
-
-func appendQuickly(dst []byte, message any) ([]byte, bool) { return quickly(quick{out: dst}, message) }
 
 // decodeQuickly leaves the message empty if it gives up.
-func decodeQuickly(data []byte, message any, strict bool) bool {
-	q := quick{scanner: scanner{data: data, stop: len(data) + 1}, reading: true, strict: strict}
-	_, done := quickly(q, message)
-	if _, tried := message.(listed); tried && !done {
+func decodeQuickly(data []byte, message any, strict bool, r *room) bool {
+	q := quick{scanner: scanner{data: data, stop: len(data) + 1}, reading: true, strict: strict, room: r}
+	tried := q.message(message)
+	done := tried && !q.gaveUp && q.at == len(data)
+	if tried && !done {
 		reflect.ValueOf(message).Elem().SetZero()
 	}
 	return done
 }
 
-// field starts a field, and reports whether its value is to be read or written now.
-func (q *quick) field(name string, hasValue bool) bool {
-	if !q.reading {
-		if hasValue {
-			q.out = append(append(q.out, msgpcode.FixedStrLow|byte(len(name))), name...)
-			q.fields++
-		}
-		return hasValue
+// object is a map that is being read or written.
+type object struct {
+	// key is the one whose value is to be read.
+	key []byte
+	// at is where that value starts, or where the map's head is written.
+	at int
+	// fields counts those left to read, or those written.
+	fields int
+	begun  bool
+}
+
+// next drives a loop over a message's fields. In writing it makes one round, and in reading one for each key.
+func (q *quick) next(o *object) bool {
+	begun := o.begun
+	switch o.begun = true; {
+	case !q.reading && !begun:
+		o.at, q.out = len(q.out), append(q.out, 0)
+		return true
+	case !q.reading:
+		q.out[o.at] = msgpcode.FixedMapLow | byte(o.fields)
+		q.require(o.fields <= int(msgpcode.FixedMapMask))
+		return false
+	case !begun:
+		_, count, isMap, f := q.header()
+		q.require(isMap && f == nil)
+		o.fields = int(count)
+	default:
+		q.require(q.at > o.at) // or no field took the key
 	}
-	if q.fields++; string(q.key) != name {
+	if o.fields--; o.fields < 0 || q.gaveUp {
 		return false
 	}
-	q.gaveUp = q.gaveUp || q.seen&(1<<q.fields) != 0
-	q.key, q.seen = nil, q.seen|1<<q.fields
+	o.key = q.readText()
+	o.at = q.at
 	return !q.gaveUp
 }
 
-func (q *quick) message(m listed) {
-	outer := q.object
-	q.object = object{}
+// field reports whether a field's value is to be read or written now. It must stay small enough to be inlined.
+func (q *quick) field(o *object, name string, hasValue bool) bool {
 	if q.reading {
-		q.readFields(m)
-	} else {
-		start := len(q.out)
-		q.out = append(q.out, 0)
-		m.list(q)
-		q.out[start] = msgpcode.FixedMapLow | byte(q.fields)
-		q.gaveUp = q.gaveUp || q.fields > int(msgpcode.FixedMapMask)
+		return string(o.key) == name
 	}
-	q.object = outer
+	if hasValue {
+		q.out = append(append(q.out, fixedText|byte(len(name))), name...)
+		o.fields++
+	}
+	return hasValue
 }
 
-func (q *quick) readFields(m listed) {
-	_, count, isMap, f := q.header()
-	q.gaveUp = q.gaveUp || !isMap || f != nil
-	for ; count > 0 && !q.gaveUp; count-- {
-		q.key, q.fields = q.readText(), 0
-		m.list(q)
-		q.gaveUp = q.gaveUp || q.key != nil
-	}
-}
+// fixedText and shortText mark, and measure, a text whose length is in its type's byte.
+const fixedText, shortText = 0xa0, 0x1f
+
+// always is for a field that is written even when it has no value.
+const always = true
+
+func (q *quick) require(holds bool) { q.gaveUp = q.gaveUp || !holds }
 
 // take reads a value that has no parts, and returns its type and its bytes.
 func (q *quick) take() (code byte, payload []byte) {
@@ -124,28 +108,38 @@ func (q *quick) take() (code byte, payload []byte) {
 }
 
 func (q *quick) readText() []byte {
+	if rest := q.data[q.at:]; len(rest) > 0 && rest[0]&^shortText == fixedText && int(rest[0]&shortText) < len(rest) {
+		size := 1 + int(rest[0]&shortText)
+		q.at += size
+		return rest[1:size]
+	}
 	code, payload := q.take()
-	q.gaveUp = q.gaveUp || !msgpcode.IsString(code)
+	q.require(msgpcode.IsString(code))
 	return payload
 }
 
 // writeLength writes the head of a text or a list whose length does not fit in its type's byte.
 func (q *quick) writeLength(code16 byte, length int) {
 	q.out = binary.BigEndian.AppendUint16(append(q.out, code16), uint16(length))
-	q.gaveUp = q.gaveUp || length > math.MaxUint16
+	q.require(length <= math.MaxUint16)
 }
 
-func text[S ~string](q *quick, s *S) {
+func (q *quick) text(s *string) {
 	switch length := len(*s); {
 	case q.reading:
-		*s = S(q.readText())
-		return
-	case length <= int(msgpcode.FixedStrMask):
-		q.out = append(q.out, msgpcode.FixedStrLow|byte(length))
+		*s = string(q.readText())
+	case length <= shortText:
+		q.out = append(append(q.out, fixedText|byte(length)), *s...)
 	default:
 		q.writeLength(msgpcode.Str16, length)
+		q.out = append(q.out, *s...)
 	}
-	q.out = append(q.out, *s...)
+}
+
+func (q *quick) texts(list *[]string) {
+	for i := range items(q, list, &q.room.texts) {
+		q.text(&(*list)[i])
+	}
 }
 
 func (q *quick) integerOf(code byte, payload []byte) (n int64) {
@@ -165,12 +159,14 @@ func (q *quick) integerOf(code byte, payload []byte) (n int64) {
 	return n
 }
 
-func integer(q *quick, n *int64) {
+func (q *quick) integer(n *int64) {
 	switch {
 	case q.reading:
 		*n = q.integerOf(q.take())
-	case *n >= 0 && *n <= int64(msgpcode.PosFixedNumHigh):
+	case *n >= 0 && *n <= math.MaxInt8:
 		q.out = append(q.out, byte(*n))
+	case *n == int64(int16(*n)):
+		q.out = binary.BigEndian.AppendUint16(append(q.out, msgpcode.Int16), uint16(*n))
 	case *n == int64(int32(*n)):
 		q.out = binary.BigEndian.AppendUint32(append(q.out, msgpcode.Int32), uint32(*n))
 	default:
@@ -178,95 +174,67 @@ func integer(q *quick, n *int64) {
 	}
 }
 
-func number(q *quick, f *float64) {
+func (q *quick) number(f **float64) {
 	if !q.reading {
-		q.out = binary.BigEndian.AppendUint64(append(q.out, msgpcode.Double), math.Float64bits(*f))
+		q.out = binary.BigEndian.AppendUint64(append(q.out, msgpcode.Double), math.Float64bits(**f))
 	} else if code, payload := q.take(); code == msgpcode.Double {
-		*f = math.Float64frombits(binary.BigEndian.Uint64(payload))
+		*optional(q, f, &q.numbers) = math.Float64frombits(binary.BigEndian.Uint64(payload))
 	} else {
-		*f = float64(q.integerOf(code, payload))
+		*optional(q, f, &q.numbers) = float64(q.integerOf(code, payload))
 	}
 }
 
-func whole(q *quick, w *Whole) {
-	integer(q, (*int64)(w))
-	q.gaveUp = q.gaveUp || *w > maxMagnitude || *w < -maxMagnitude
+func (q *quick) whole(w **Whole) {
+	q.integer((*int64)(optional(q, w, &q.wholes)))
+	q.require(**w >= -maxMagnitude && **w <= maxMagnitude)
 }
 
-func part[T any, P interface {
-	*T
-	listed
-}](q *quick, value *T) {
-	q.message(P(value))
-}
-
-func textField[S ~string](q *quick, name string, s *S, required bool) {
-	if q.field(name, required || *s != "") {
-		text(q, s)
-	}
-}
-
-func integerField(q *quick, name string, n *int64, required bool) {
-	if q.field(name, required || *n != 0) {
-		integer(q, n)
-	}
-}
-
-func flagField(q *quick, name string, flag *bool) {
-	switch {
-	case !q.field(name, *flag):
-	case q.reading:
-		code, _ := q.take()
-		*flag, q.gaveUp = code == msgpcode.True, q.gaveUp || code != msgpcode.True && code != msgpcode.False
-	default:
+// flag is written only when it is set.
+func (q *quick) flag(flag *bool) {
+	if !q.reading {
 		q.out = append(q.out, msgpcode.True)
-	}
-}
-
-func optionalField[T any](q *quick, name string, pointer **T, value func(*quick, *T)) {
-	if !q.field(name, *pointer != nil) {
 		return
 	}
+	code, _ := q.take()
+	*flag = code == msgpcode.True
+	q.require(*flag || code == msgpcode.False)
+}
+
+// optional returns a pointer, which in reading it first sets. The library would merge a field that comes twice.
+func optional[T any](q *quick, pointer **T, from *supply[T]) *T {
 	if q.reading {
-		*pointer = new(T)
+		q.require(*pointer == nil)
+		*pointer = &from.take(1)[0]
 	}
-	value(q, *pointer)
+	return *pointer
 }
 
-func listField[L ~[]T, T any](q *quick, name string, items *L, hasValue bool, item func(*quick, *T)) {
-	switch length := len(*items); {
-	case !q.field(name, hasValue):
-		return
+// items reads or writes the head of a list, and returns how many items are to follow.
+func items[T any](q *quick, list *[]T, from *supply[T]) int {
+	switch length := len(*list); {
 	case q.reading:
 		start := q.at
 		_, count, _, f := q.header()
-		if f != nil || !isArray(q.data[start]) || count > min(MaxBatch, uint64(len(q.data)-q.at)) {
-			q.gaveUp = true
-			return
+		q.require(f == nil && isArray(q.data[start]) && count <= min(MaxBatch, uint64(len(q.data)-q.at)) && length == 0)
+		if q.gaveUp {
+			return 0
 		}
-		*items = make(L, count)
+		*list = from.take(int(count))
 	case length <= int(msgpcode.FixedArrayMask):
 		q.out = append(q.out, msgpcode.FixedArrayLow|byte(length))
 	default:
 		q.writeLength(msgpcode.Array16, length)
 	}
-	for i := 0; i < len(*items) && !q.gaveUp; i++ {
-		item(q, &(*items)[i])
-	}
+	return len(*list)
 }
 
-// libraryField leaves a rare field to the library.
-func libraryField[T any](q *quick, name string, value *T, hasValue bool) {
+// byLibrary leaves a rare field, given by a pointer, to the library.
+func (q *quick) byLibrary(value any) {
 	var err error
-	switch {
-	case !q.field(name, hasValue):
-	case !q.reading:
+	if start := q.at; !q.reading {
 		q.out, err = MessagePack.appendByLibrary(q.out, value)
-	default:
-		start := q.at
-		if q.gaveUp = q.value(0) != nil; !q.gaveUp {
-			_, err = unpack(q.data[start:q.at], value, q.strict)
-		}
+	} else if q.require(q.value(0) == nil); !q.gaveUp {
+		_, err = unpack(q.data[start:q.at], value, q.strict)
 	}
-	q.gaveUp = q.gaveUp || err != nil
+	q.require(err == nil)
 }

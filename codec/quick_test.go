@@ -10,9 +10,9 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-var listedTypes = []listed{&Join{}, &Leave{}, &Status{}, &Batch{}, &BatchReply{}, &TicketState{}, &Match{}, &MatchEvent{}}
+var listedTypes = []any{&Join{}, &Leave{}, &Status{}, &Batch{}, &BatchReply{}, &TicketState{}, &Match{}, &MatchEvent{}}
 
-func fresh(message listed) any { return reflect.New(reflect.TypeOf(message).Elem()).Interface() }
+func fresh(message any) any { return reflect.New(reflect.TypeOf(message).Elem()).Interface() }
 
 // fill gives values to the fields of any type, so that a field added to a struct alone fails the tests.
 func fill(v reflect.Value, random *rand.Rand, required bool) {
@@ -66,10 +66,10 @@ func document(t *testing.T, data []byte) any {
 }
 
 // checkReadsAlike reports whether the short cut took the bytes.
-func checkReadsAlike(t *testing.T, kind listed, data []byte) bool {
+func checkReadsAlike(t *testing.T, kind any, data []byte) bool {
 	t.Helper()
 	got, want := fresh(kind), fresh(kind)
-	if !decodeQuickly(data, got, true) {
+	if !decodeQuickly(data, got, true, new(room)) {
 		if !reflect.DeepEqual(got, want) {
 			t.Fatalf("%T %q: giving up left %+v", kind, data, got)
 		}

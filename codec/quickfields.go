@@ -1,98 +1,283 @@
 package codec
 
-// These list the same fields as the structs' tags do.
+// Each function here lists the same fields as its struct's tags do, once for both directions.
 
-func (j *Join) list(q *quick) {
-	textField(q, "ticket", &j.Ticket, ifSet)
-	listField(q, "players", &j.Players, always, part[Player])
-	libraryField(q, "attributes", &j.Attributes, len(j.Attributes) > 0)
-	listField(q, "avoid", &j.Avoid, len(j.Avoid) > 0, text[string])
-	flagField(q, "notify", &j.Notify)
-	textField(q, "replaces", &j.Replaces, ifSet)
-	flagField(q, "again", &j.Again)
+// message reports whether the short cut knows a message's type.
+func (q *quick) message(message any) (known bool) {
+	switch m := message.(type) {
+	case *Join:
+		q.join(m)
+	case *Leave:
+		q.target(m)
+	case *Status:
+		q.target((*Leave)(m))
+	case *Batch:
+		q.batch(m)
+	case *BatchReply:
+		q.batchReply(m)
+	case *TicketState:
+		q.ticketState(m)
+	case *Match:
+		q.match(m)
+	case *MatchEvent:
+		q.matchEvent(m)
+	default:
+		return false
+	}
+	return true
 }
 
-func (p *Player) list(q *quick) {
-	textField(q, "id", &p.ID, always)
-	optionalField(q, "rating", &p.Rating, number)
-	optionalField(q, "tier", &p.Tier, whole)
-	listField(q, "roles", &p.Roles, len(p.Roles) > 0, text[string])
-	libraryField(q, "latency_ms", &p.LatencyMS, len(p.LatencyMS) > 0)
-	textField(q, "data", &p.Data, ifSet)
+func (q *quick) join(j *Join) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "ticket", j.Ticket != "") {
+			q.text(&j.Ticket)
+		}
+		if q.field(o, "players", always) {
+			for i := range items(q, &j.Players, &q.players) {
+				q.player(&j.Players[i])
+			}
+		}
+		if q.field(o, "attributes", len(j.Attributes) > 0) {
+			q.byLibrary(&j.Attributes)
+		}
+		if q.field(o, "avoid", len(j.Avoid) > 0) {
+			q.texts(&j.Avoid)
+		}
+		if q.field(o, "notify", j.Notify) {
+			q.flag(&j.Notify)
+		}
+		if q.field(o, "replaces", j.Replaces != "") {
+			q.text(&j.Replaces)
+		}
+		if q.field(o, "again", j.Again) {
+			q.flag(&j.Again)
+		}
+	}
 }
 
-func (l *Leave) list(q *quick) {
-	textField(q, "ticket", &l.Ticket, ifSet)
-	textField(q, "player", &l.Player, ifSet)
-	textField(q, "match", &l.Match, ifSet)
+func (q *quick) player(p *Player) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "id", always) {
+			q.text(&p.ID)
+		}
+		if q.field(o, "rating", p.Rating != nil) {
+			q.number(&p.Rating)
+		}
+		if q.field(o, "tier", p.Tier != nil) {
+			q.whole(&p.Tier)
+		}
+		if q.field(o, "roles", len(p.Roles) > 0) {
+			q.texts(&p.Roles)
+		}
+		if q.field(o, "latency_ms", len(p.LatencyMS) > 0) {
+			q.byLibrary(&p.LatencyMS)
+		}
+		if q.field(o, "data", p.Data != "") {
+			q.text(&p.Data)
+		}
+	}
 }
 
-func (s *Status) list(q *quick) { (*Leave)(s).list(q) }
-
-func (b *Batch) list(q *quick) { listField(q, "requests", &b.Requests, always, part[BatchItem]) }
-
-func (item *BatchItem) list(q *quick) {
-	optionalField(q, "join", &item.Join, part[Join])
-	optionalField(q, "leave", &item.Leave, part[Leave])
+func (q *quick) target(t *Leave) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "ticket", t.Ticket != "") {
+			q.text(&t.Ticket)
+		}
+		if q.field(o, "player", t.Player != "") {
+			q.text(&t.Player)
+		}
+		if q.field(o, "match", t.Match != "") {
+			q.text(&t.Match)
+		}
+	}
 }
 
-func (b *BatchReply) list(q *quick) { listField(q, "replies", &b.Replies, always, part[BatchResult]) }
-
-func (r *BatchResult) list(q *quick) {
-	optionalField(q, "result", &r.Result, part[TicketState])
-	libraryField(q, "error", &r.Error, r.Error != nil)
+func (q *quick) batch(b *Batch) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "requests", always) {
+			for i := range items(q, &b.Requests, &q.batchItems) {
+				q.batchItem(&b.Requests[i])
+			}
+		}
+	}
 }
 
-func (s *TicketState) list(q *quick) {
-	textField(q, "ticket", &s.Ticket, always)
-	textField(q, "queue", &s.Queue, always)
-	textField(q, "state", &s.State, always)
-	integerField(q, "waited_ms", &s.WaitedMS, always)
-	optionalField(q, "eta_ms", &s.ETAMS, integer)
-	integerField(q, "ttl_ms", &s.TTLMS, ifSet)
-	libraryField(q, "waiting_on", &s.WaitingOn, s.WaitingOn != nil)
-	textField(q, "reason", &s.Reason, ifSet)
-	optionalField(q, "match", &s.Match, part[Match])
+func (q *quick) batchItem(item *BatchItem) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "join", item.Join != nil) {
+			q.join(optional(q, &item.Join, &q.joins))
+		}
+		if q.field(o, "leave", item.Leave != nil) {
+			q.target(optional(q, &item.Leave, &q.leaves))
+		}
+	}
 }
 
-func (e *MatchEvent) list(q *quick) {
-	textField(q, "event", &e.Event, always)
-	integerField(q, "at_ms", &e.AtMS, always)
-	e.Match.list(q)
+func (q *quick) batchReply(b *BatchReply) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "replies", always) {
+			for i := range items(q, &b.Replies, &q.results) {
+				q.batchResult(&b.Replies[i])
+			}
+		}
+	}
 }
 
-func (m *Match) list(q *quick) {
-	textField(q, "match", &m.ID, always)
-	textField(q, "queue", &m.Queue, always)
-	textField(q, "state", &m.State, always)
-	listField(q, "teams", &m.Teams, len(m.Teams) > 0, part[Team])
-	textField(q, "region", &m.Region, ifSet)
-	libraryField(q, "attributes", &m.Attributes, len(m.Attributes) > 0)
-	flagField(q, "forced", &m.Forced)
-	textField(q, "connection", &m.Connection, ifSet)
-	textField(q, "game", &m.Game, ifSet)
-	integerField(q, "deadline_ms", &m.DeadlineMS, ifSet)
-	listField(q, "accepted", &m.Accepted, m.Accepted != nil, text[string])
-	textField(q, "reason", &m.Reason, ifSet)
-	listField(q, "declined", &m.Declined, m.Declined != nil, text[string])
-	listField(q, "silent", &m.Silent, m.Silent != nil, text[string])
-	listField(q, "requeued", &m.Requeued, m.Requeued != nil, text[string])
-	listField(q, "dropped", &m.Dropped, m.Dropped != nil, text[string])
+func (q *quick) batchResult(r *BatchResult) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "result", r.Result != nil) {
+			q.ticketState(optional(q, &r.Result, &q.states))
+		}
+		if q.field(o, "error", r.Error != nil) {
+			q.byLibrary(&r.Error)
+		}
+	}
 }
 
-func (t *Team) list(q *quick) {
-	optionalField(q, "rating", &t.Rating, number)
-	optionalField(q, "win_chance", &t.WinChance, number)
-	listField(q, "players", &t.Players, always, part[Seat])
+func (q *quick) ticketState(s *TicketState) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "ticket", always) {
+			q.text(&s.Ticket)
+		}
+		if q.field(o, "queue", always) {
+			q.text(&s.Queue)
+		}
+		if q.field(o, "state", always) {
+			q.text((*string)(&s.State))
+		}
+		if q.field(o, "waited_ms", always) {
+			q.integer(&s.WaitedMS)
+		}
+		if q.field(o, "eta_ms", s.ETAMS != nil) {
+			q.integer(optional(q, &s.ETAMS, &q.integers))
+		}
+		if q.field(o, "ttl_ms", s.TTLMS != 0) {
+			q.integer(&s.TTLMS)
+		}
+		if q.field(o, "waiting_on", s.WaitingOn != nil) {
+			q.byLibrary(&s.WaitingOn)
+		}
+		if q.field(o, "reason", s.Reason != "") {
+			q.text(&s.Reason)
+		}
+		if q.field(o, "match", s.Match != nil) {
+			q.match(optional(q, &s.Match, &q.matches))
+		}
+	}
 }
 
-func (s *Seat) list(q *quick) {
-	textField(q, "id", &s.ID, always)
-	textField(q, "ticket", &s.Ticket, always)
-	optionalField(q, "rating", &s.Rating, number)
-	optionalField(q, "tier", &s.Tier, whole)
-	textField(q, "role", &s.Role, ifSet)
-	integerField(q, "waited_ms", &s.WaitedMS, always)
-	textField(q, "data", &s.Data, ifSet)
-	flagField(q, "released", &s.Released)
+func (q *quick) matchEvent(e *MatchEvent) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "event", always) {
+			q.text((*string)(&e.Event))
+		}
+		if q.field(o, "at_ms", always) {
+			q.integer(&e.AtMS)
+		}
+		q.matchFields(o, &e.Match)
+	}
+}
+
+func (q *quick) match(m *Match) {
+	for o := new(object); q.next(o); {
+		q.matchFields(o, m)
+	}
+}
+
+func (q *quick) matchFields(o *object, m *Match) {
+	if q.field(o, "match", always) {
+		q.text(&m.ID)
+	}
+	if q.field(o, "queue", always) {
+		q.text(&m.Queue)
+	}
+	if q.field(o, "state", always) {
+		q.text((*string)(&m.State))
+	}
+	if q.field(o, "teams", len(m.Teams) > 0) {
+		for i := range items(q, &m.Teams, &q.teams) {
+			q.team(&m.Teams[i])
+		}
+	}
+	if q.field(o, "region", m.Region != "") {
+		q.text(&m.Region)
+	}
+	if q.field(o, "attributes", len(m.Attributes) > 0) {
+		q.byLibrary(&m.Attributes)
+	}
+	if q.field(o, "forced", m.Forced) {
+		q.flag(&m.Forced)
+	}
+	if q.field(o, "connection", m.Connection != "") {
+		q.text(&m.Connection)
+	}
+	if q.field(o, "game", m.Game != "") {
+		q.text(&m.Game)
+	}
+	if q.field(o, "deadline_ms", m.DeadlineMS != 0) {
+		q.integer(&m.DeadlineMS)
+	}
+	if q.field(o, "accepted", m.Accepted != nil) {
+		q.texts((*[]string)(&m.Accepted))
+	}
+	if q.field(o, "reason", m.Reason != "") {
+		q.text(&m.Reason)
+	}
+	if q.field(o, "declined", m.Declined != nil) {
+		q.texts((*[]string)(&m.Declined))
+	}
+	if q.field(o, "silent", m.Silent != nil) {
+		q.texts((*[]string)(&m.Silent))
+	}
+	if q.field(o, "requeued", m.Requeued != nil) {
+		q.texts((*[]string)(&m.Requeued))
+	}
+	if q.field(o, "dropped", m.Dropped != nil) {
+		q.texts((*[]string)(&m.Dropped))
+	}
+}
+
+func (q *quick) team(t *Team) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "rating", t.Rating != nil) {
+			q.number(&t.Rating)
+		}
+		if q.field(o, "win_chance", t.WinChance != nil) {
+			q.number(&t.WinChance)
+		}
+		if q.field(o, "players", always) {
+			for i := range items(q, &t.Players, &q.seats) {
+				q.seat(&t.Players[i])
+			}
+		}
+	}
+}
+
+func (q *quick) seat(s *Seat) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "id", always) {
+			q.text(&s.ID)
+		}
+		if q.field(o, "ticket", always) {
+			q.text(&s.Ticket)
+		}
+		if q.field(o, "rating", s.Rating != nil) {
+			q.number(&s.Rating)
+		}
+		if q.field(o, "tier", s.Tier != nil) {
+			q.whole(&s.Tier)
+		}
+		if q.field(o, "role", s.Role != "") {
+			q.text(&s.Role)
+		}
+		if q.field(o, "waited_ms", always) {
+			q.integer(&s.WaitedMS)
+		}
+		if q.field(o, "data", s.Data != "") {
+			q.text(&s.Data)
+		}
+		if q.field(o, "released", s.Released) {
+			q.flag(&s.Released)
+		}
+	}
 }
