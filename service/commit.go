@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/service/internal/journal"
+	"github.com/muster/muster/service/internal/outbox"
 )
 
 const appendTimeout = 3 * time.Second
@@ -13,9 +14,10 @@ const appendTimeout = 3 * time.Second
 // batch is all that a leader decided while the last batch was being stored.
 type batch struct {
 	entry journal.Entry
-	// mail and trace wait for the entry to be stored.
-	mail  mail
-	trace []byte
+	// events, mail and trace wait for the entry to be stored.
+	events []outbox.Event
+	mail   mail
+	trace  []byte
 	// callers are told busy if it is not. requests counts them, and each item of a batch request.
 	callers  []caller
 	requests int
@@ -34,7 +36,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 	}
 	t.metrics.commitSeconds.Observe(time.Since(started).Seconds())
 	b.mail.send()
-	t.outbox.Add(journal.Committed{Term: t.id, Sequence: b.sequence, Events: b.entry.Events})
+	t.outbox.Add(outbox.Committed{Term: t.id, Sequence: b.sequence, Events: b.events})
 	t.recorder.write(b.trace)
 }
 
@@ -42,6 +44,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 func (t *term) startCommit() {
 	b, next := t.open, t.spare
 	b.entry.Term, b.entry.AtMS, b.entry.Published = t.id, t.now, t.outbox.Published()
+	b.entry.EventFormat = t.options.Events
 	b.entry.Records = t.leader.TakeRecords(next.entry.Records)
 	t.compactor.extend(&b.entry)
 	t.markedPublished, t.lastCommit = b.entry.Published, time.Now()
@@ -59,7 +62,7 @@ func (t *term) finishCommit(b *batch) error {
 	if b.err != nil {
 		return b.err
 	}
-	if t.confirmed = t.lastCommit; len(b.entry.Events) > 0 {
+	if t.confirmed = t.lastCommit; len(b.events) > 0 {
 		t.lastEvents = b.sequence
 	}
 	t.compactor.stored(&b.entry, b.sequence)

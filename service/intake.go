@@ -31,6 +31,7 @@ type intake struct {
 	group         string
 	subscriptions map[string]*nats.Subscription
 	claims        registry.Claims
+	decoder       codec.Decoder
 }
 
 func (s *Service) newIntake() *intake {
@@ -94,10 +95,11 @@ type request struct {
 }
 
 // read decodes a message, unless it is for another shard or nobody could be told its outcome.
+// The body is valid until the decoder is reused.
 func (in *intake) read(msg *nats.Msg) (r request, isOurs bool) {
 	route := in.options.Prefix.Route(msg.Subject)
 	r.caller = caller{msg.Reply, codec.FormatOf(msg.Data)}
-	r.Request, r.refusal = codec.DecodeRequest(route, msg.Data)
+	r.Request, r.refusal = in.decoder.Request(route, msg.Data)
 	if !in.mayReplyTo(r.reply) {
 		r.reply, r.refusal = "", codec.Errorf(codec.Invalid, "the reply subject must be an inbox, not %.64q", msg.Reply)
 	}
@@ -118,7 +120,7 @@ func (in *intake) mayReplyTo(subject string) bool {
 }
 
 // refuse answers at once, without the journal: a busy promises nothing.
-func (in *intake) refuse(r request, busy *codec.Error, now int64) {
+func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 	in.metrics.count(in.claims, r.Request, nil, busy)
 	out := in.newMail()
 	if r.reply == "" {
@@ -147,8 +149,9 @@ func (s *Service) refuseRequests(cause error) (stop func()) {
 			select {
 			case msg := <-in.requests:
 				if r, isOurs := in.read(msg); isOurs {
-					in.refuse(r, busyBecause(cause), time.Now().UnixMilli())
+					in.refuse(&r, busyBecause(cause), time.Now().UnixMilli())
 				}
+				in.decoder.Reuse()
 			case <-stopping:
 				return
 			}

@@ -51,6 +51,7 @@ type term struct {
 	tickTime time.Duration
 	// decoded and encoded are reused from one request or event to the next.
 	decoded []request
+	bodies  []codec.Body
 	encoded []byte
 
 	// spare is nil while the committer has it; inFlight counts its requests.
@@ -95,7 +96,7 @@ func (s *Service) newTerm(won *victory) *term {
 	replica := won.replica
 	t := &term{
 		intake: s.newIntake(), id: won.term, now: s.clock.ms(),
-		outbox:    outbox.New(s.js, s.options.Prefix, replica.Unpublished, replica.Sequence()),
+		outbox:    outbox.New(s.js, s.options.Prefix, s.inherit(replica.Unpublished), replica.Sequence()),
 		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, thingBytes: firstGuessBytes},
 		open:      &batch{mail: s.newMail()}, spare: &batch{mail: s.newMail()},
 		commits: make(chan *batch, 1), committed: make(chan *batch, 1),
@@ -105,6 +106,19 @@ func (s *Service) newTerm(won *victory) *term {
 	}
 	replica.Unpublished = nil
 	return t
+}
+
+// inherit encodes the events that earlier leaders may not have sent.
+func (s *Service) inherit(unpublished []journal.Announcement) []outbox.Committed {
+	inherited := make([]outbox.Committed, len(unpublished))
+	for i, entry := range unpublished {
+		inherited[i] = outbox.Committed{Term: entry.Term, Sequence: entry.Sequence}
+		for _, event := range entry.Events {
+			name, queue := event.Topic()
+			inherited[i].Events = append(inherited[i].Events, outbox.Event{Name: name, Queue: queue, Body: s.encode(nil, entry.Format, event)})
+		}
+	}
+	return inherited
 }
 
 func (t *term) serve(ctx context.Context, shard *state.Shard) error {
@@ -198,7 +212,7 @@ func (t *term) takeChanges() error {
 func (t *term) takeSome(first *nats.Msg) {
 	decode := func(msg *nats.Msg) {
 		if r, isOurs := t.read(msg); isOurs {
-			t.decoded = append(t.decoded, r)
+			t.decoded, t.bodies = append(t.decoded, r), append(t.bodies, r.Body)
 		}
 	}
 	if first != nil {
@@ -207,18 +221,16 @@ func (t *term) takeSome(first *nats.Msg) {
 	for range min(len(t.requests), maxRound) {
 		decode(<-t.requests)
 	}
+	t.leader.Expect(t.bodies)
 	for i := range t.decoded {
-		t.leader.Expect(t.decoded[i].Body)
+		t.take(&t.decoded[i])
 	}
-	for _, r := range t.decoded {
-		t.take(r)
-	}
-	clear(t.decoded)
-	t.decoded = t.decoded[:0]
+	t.decoded, t.bodies = t.decoded[:0], t.bodies[:0]
+	t.decoder.Reuse()
 }
 
 // take carries out one request. Its outcome waits in the open batch.
-func (t *term) take(r request) {
+func (t *term) take(r *request) {
 	if !t.admit(r) {
 		return
 	}
@@ -243,7 +255,7 @@ func (t *term) take(r request) {
 }
 
 // admit sheds load. Past max_pending joins are refused at once; all else, which lets players out, has as much room again.
-func (t *term) admit(r request) bool {
+func (t *term) admit(r *request) bool {
 	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
 	_, isJoin := r.Body.(*codec.Join)
 	switch {
@@ -302,7 +314,7 @@ func (t *term) Event(event codec.Event) {
 		return
 	}
 	t.encoded = t.encode(t.encoded[:0], t.options.Events, event)
-	b.entry.Events = append(b.entry.Events, journal.Event{Name: name, Queue: queue, Body: slices.Clone(t.encoded)})
+	b.events = append(b.events, outbox.Event{Name: name, Queue: queue, Body: slices.Clone(t.encoded)})
 }
 
 // Notify implements [state.Output].

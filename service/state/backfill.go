@@ -83,15 +83,15 @@ func (l *Leader) offerGame(g *game) *codec.Error {
 	offer := matcher.Game{ID: g.id, Teams: make([][]matcher.Member, len(g.teams)), Region: g.region, Attributes: g.attributes, Avoid: g.avoid}
 	for i, team := range g.teams {
 		for j, p := range team.Players {
-			if field := d.needs.lacking(p.Rating, p.Tier); field != "" {
+			if field := d.needs.lacking(p.Rating != nil, p.Tier != nil); field != "" {
 				return missing(fmt.Sprintf("teams[%d].players[%d].%s", i, j, field))
 			}
-			offer.Teams[i] = append(offer.Teams[i], member(p))
+			offer.Teams[i] = append(offer.Teams[i], rosterMember(p))
 		}
 	}
 	for _, r := range g.reserved {
 		if r.team < len(offer.Teams) {
-			offer.Teams[r.team] = append(offer.Teams[r.team], member(r.player))
+			offer.Teams[r.team] = append(offer.Teams[r.team], rosterMember(r.player))
 			offer.Avoid = append(slices.Clip(offer.Avoid), r.wishes.avoid...)
 			offer.Attributes = narrowed(offer.Attributes, r.wishes.attributes)
 		}
@@ -102,8 +102,8 @@ func (l *Leader) offerGame(g *game) *codec.Error {
 	return nil
 }
 
-func member(p codec.RosterPlayer) matcher.Member {
-	player := matcherPlayer(&codec.Player{ID: p.ID, Rating: p.Rating, Tier: p.Tier})
+func rosterMember(p codec.RosterPlayer) matcher.Member {
+	player := matcher.Player{ID: p.ID, Rating: valueOf(p.Rating), Tier: int(valueOf(p.Tier))}
 	return matcher.Member{Player: player, Role: p.Role, Ticket: p.Ticket}
 }
 

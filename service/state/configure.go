@@ -37,19 +37,28 @@ func limits(curve matcher.Curve) bool {
 }
 
 // lacking names the first field that the rules read and a player does not have.
-func (n needs) lacking(rating *float64, tier *codec.Whole) string {
+func (n needs) lacking(hasRating, hasTier bool) string {
 	switch {
-	case n.rating && rating == nil:
+	case n.rating && !hasRating:
 		return "rating"
-	case n.tier && tier == nil:
+	case n.tier && !hasTier:
 		return "tier"
 	}
 	return ""
 }
 
+func (n needs) metBy(c card) bool {
+	for _, p := range c.members() {
+		if n.lacking(p.has(withRating), p.has(withTier)) != "" {
+			return false
+		}
+	}
+	return true
+}
+
 func (n needs) check(players []codec.Player) *codec.Error {
 	for i := range players {
-		if field := n.lacking(players[i].Rating, players[i].Tier); field != "" {
+		if field := n.lacking(players[i].Rating != nil, players[i].Tier != nil); field != "" {
 			return missing(fmt.Sprintf("players[%d].%s", i, field))
 		}
 	}
@@ -109,7 +118,7 @@ func (l *Leader) changeRules(q *queue, rules config.Queue) {
 	}
 	if d.needs != oldNeeds || d.TicketTTL != oldTTL {
 		for _, t := range q.inOrder() {
-			if t.state == codec.Queued && d.needs.check(t.players) != nil {
+			if t.state == codec.Queued && !d.needs.metBy(t.card) {
 				l.withdraw(t, codec.Expired, codec.ReasonConfigChanged, "")
 			}
 			l.keepAlive(t)

@@ -11,8 +11,10 @@ type directory struct {
 	table   hashTable
 	seed    maphash.Seed
 	holders slab[handle, holder]
-	// touched gives touch's reads a use, so that they are not compiled away.
-	touched uint32
+	// expected holds the hashes that fetch has yet to fetch.
+	expected []uint32
+	// fetched gives reads that only fill the cache a use, so that they are not compiled away.
+	fetched uint32
 }
 
 type handle uint32
@@ -32,6 +34,14 @@ type slab[N ~uint32, V any] struct {
 func (s *slab[N, V]) at(n N) *V { return &s.values[n-1] }
 
 func (s *slab[N, V]) len() int { return len(s.values) - len(s.free) }
+
+// next is the number that add will give out next.
+func (s *slab[N, V]) next() N {
+	if last := len(s.free) - 1; last >= 0 {
+		return s.free[last]
+	}
+	return N(len(s.values) + 1)
+}
 
 func (s *slab[N, V]) add(value V) (n N) {
 	last := len(s.free) - 1
@@ -66,16 +76,24 @@ func (d *directory) cell(space idSpace, id string, t *ticket) cell {
 	return cell{d.hash(space, id), t.handle}
 }
 
-// touch brings an id's cell into the cache. In a tight loop the processor waits for many such reads at once.
-func (d *directory) touch(space idSpace, id string) {
-	d.touched += d.table.cells[d.hash(space, id)&d.table.mask()].hash
+func (d *directory) expect(space idSpace, id string) {
+	d.expected = append(d.expected, d.hash(space, id))
+}
+
+// fetch brings the expected ids' cells into the cache. In a tight loop the processor waits for many such reads at once.
+func (d *directory) fetch() {
+	cells, mask, sum := d.table.cells, d.table.mask(), uint32(0)
+	for _, hash := range d.expected {
+		sum += cells[hash&mask].hash
+	}
+	d.expected, d.fetched = d.expected[:0], sum
 }
 
 // playerCells are those of the players whose latest ticket this is.
 func (d *directory) playerCells(t *ticket) iter.Seq[cell] {
 	return func(yield func(cell) bool) {
-		for i := range t.players {
-			if t.hold(i) != holdSuperseded && !yield(d.cell(playerIDs, t.players[i].ID, t)) {
+		for i, p := range t.members() {
+			if t.hold(i) != holdSuperseded && !yield(d.cell(playerIDs, p.id, t)) {
 				return
 			}
 		}
@@ -94,7 +112,7 @@ func (s *Shard) index(t *ticket) {
 	d := &s.directory
 	t.epoch, t.handle = s.epoch, d.holders.add(holder{ticket: t})
 	s.lastPlace = max(s.lastPlace, t.place)
-	d.table.insert(d.cell(ticketIDs, t.id, t))
+	d.table.insert(d.cell(ticketIDs, t.id(), t))
 	for c := range d.playerCells(t) {
 		d.table.insert(c)
 	}
@@ -117,7 +135,7 @@ func (s *Shard) candidates(space idSpace, id string) iter.Seq[*ticket] {
 
 func (s *Shard) ticket(id string) *ticket {
 	for t := range s.candidates(ticketIDs, id) {
-		if t.id == id {
+		if t.id() == id {
 			return t
 		}
 	}

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/codec"
 )
@@ -41,8 +42,13 @@ func (l *Leader) dissolve(m *match, why dissolvedMatch, delayMS int64, fateOf fu
 		}
 	}
 
+	for _, list := range why.lists() {
+		for i, id := range *list {
+			(*list)[i] = strings.Clone(id) // or it would keep its whole card or request in memory
+		}
+	}
+
 	l.commit(&dissolved{m, why})
-	l.out.Event(&codec.MatchEvent{Event: codec.MatchDissolved, AtMS: l.now, Match: why.view()})
 	for i, t := range tickets {
 		if fates[i] != waitAgain {
 			l.end(t, fates[i].state, fates[i].reason)

@@ -28,8 +28,9 @@ func Example() {
 	leader.Tick(100)
 
 	standby := state.New()
-	fmt.Println(standby.Apply(leader.TakeRecords(nil)), standby.Size())
+	events, err := standby.Apply(leader.TakeRecords(nil))
+	fmt.Println(len(events), err, standby.Size())
 	// Output:
 	// match.formed mterm-3 at 100
-	// <nil> 2
+	// 1 <nil> 2
 }

@@ -47,7 +47,7 @@ func (l *Leader) assign(body *codec.Assign) (*codec.Match, *codec.Error) {
 	case m.connection != body.Connection:
 		return nil, m.assigned("the first address wins")
 	}
-	return new(m.view("")), nil
+	return m.view(""), nil
 }
 
 func (m *match) assigned(advice string) *codec.Error {
@@ -92,8 +92,8 @@ func (m *match) inPlay() bool {
 	if g == nil || m.connection != g.connection {
 		return m.connection != ""
 	}
-	for s := range m.seats() {
-		if g.shows(s.occupant().ID) {
+	for t := range m.tickets() {
+		if slices.ContainsFunc(t.playerIDs(), g.shows) {
 			return true
 		}
 	}
@@ -116,7 +116,7 @@ func (l *Leader) swap(body *codec.Swap) (*codec.Match, *codec.Error) {
 		l.commit(&revised{m, next})
 		l.announce(codec.MatchUpdated, m)
 	}
-	return new(m.view("")), nil
+	return m.view(""), nil
 }
 
 // swapped returns a match's teams with two players' roles exchanged, rated afresh.
@@ -126,7 +126,7 @@ func (l *Leader) swapped(m *match, a, b string) ([]team, *codec.Error) {
 	switch {
 	case side < 0 || side != otherSide:
 		return nil, codec.Errorf(codec.Invalid, "players: %q and %q are not teammates in match %s", a, b, m.id)
-	case m.teams[side].seats[i].role == "":
+	case m.teams[side].roles == nil:
 		return nil, codec.Errorf(codec.Invalid, "match %s has no roles to swap", m.id)
 	case m.game != "":
 		return nil, codec.Errorf(codec.Invalid, "match %s fills a running game; send the new roles in its roster", m.id)
@@ -134,14 +134,14 @@ func (l *Leader) swapped(m *match, a, b string) ([]team, *codec.Error) {
 		return nil, l.unknownQueue(m.queue.name)
 	}
 	teams := slices.Clone(m.teams)
-	seats := slices.Clone(teams[side].seats)
-	seats[i].role, seats[j].role = seats[j].role, seats[i].role
-	teams[side].seats = seats
+	roles := slices.Clone(teams[side].roles)
+	roles[i], roles[j] = roles[j], roles[i]
+	teams[side].roles = roles
 
-	members := make([][]matcher.Member, len(teams))
+	members, wished := make([][]matcher.Member, len(teams)), new([]string)
 	for t := range teams {
-		for _, s := range teams[t].seats {
-			members[t] = append(members[t], matcher.Member{Player: matcherPlayer(s.occupant()), Role: s.role, Ticket: s.ticket.id})
+		for _, s := range teams[t].seats() {
+			members[t] = append(members[t], matcher.Member{Player: s.forMatcher(wished), Role: s.role, Ticket: s.ticket.id()})
 		}
 	}
 	rated, err := m.queue.duty.matcher.Rate(members)

@@ -36,6 +36,12 @@ type reservation struct {
 	since int64
 }
 
+// wishes bind a ticket's match.
+type wishes struct {
+	attributes codec.Attributes
+	avoid      []string
+}
+
 func (*game) kind() kind { return kindGame }
 
 func (g *game) code(c *stored.Coder, s *Shard) {
@@ -57,7 +63,8 @@ func (g *game) code(c *stored.Coder, s *Shard) {
 		stored.Text(c, &r.fill)
 		stored.Number(c, &r.team)
 		codeRosterPlayer(c, &r.player)
-		codeWishes(c, &r.wishes)
+		codeAttributes(c, &r.wishes.attributes)
+		stored.Texts(c, &r.wishes.avoid)
 		stored.Number(c, &r.since)
 	})
 }

@@ -6,7 +6,8 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// Handle carries out a request from [codec.DecodeRequest], whose body it may keep. A refusal changes nothing.
+// Handle carries out a request from [codec.DecodeRequest]. It may keep the body, unless that is a
+// join, a leave or a batch. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
 	l.prepareFor(request.Body, now)
 	q := l.shard.queues[request.Queue]
@@ -127,12 +128,11 @@ func (l *Leader) Post(request codec.Request, now int64) {
 }
 
 func (l *Leader) post(request codec.Request) codec.Reply {
-	l.prepareFor(request.Body, l.now)
-	written := len(l.records.Data)
+	before := l.leaves
 	answer, err := l.Handle(request, l.now)
 	if err != nil {
 		l.Reject(request, err, l.now)
-	} else if request.Body.Op() != codec.OpLeave || len(l.records.Data) == written { // a leave that took effect has its ticket.left
+	} else if l.leaves == before { // a leave that took effect has its ticket.left
 		l.out.Event(l.outcome(request, answer))
 	}
 	return answer

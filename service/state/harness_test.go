@@ -53,7 +53,7 @@ func (tb *table) restart() {
 		tb.journal = append(tb.journal, tb.leader.TakeRecords(nil)...)
 	}
 	shard := newColdShard()
-	if err := shard.Apply(tb.journal); err != nil {
+	if _, err := shard.Apply(tb.journal); err != nil {
 		tb.Fatal(err)
 	}
 	tb.terms++
@@ -86,11 +86,31 @@ func (s *Shard) everything() (tickets []*ticket, matches map[string]*match) {
 	return tickets, matches
 }
 
-func (tb *table) Event(event codec.Event) { tb.events = append(tb.events, event) }
-func (tb *table) Matched(Quality)         {}
+func (tb *table) Event(event codec.Event) {
+	name, _ := event.Topic()
+	tb.events = append(tb.events, copyOf(tb, event, name.NewEvent()))
+}
+
+func (tb *table) Matched(Quality) {}
+
+// copyOf keeps what is valid only for now, as a client would get it.
+func copyOf[M any](tb *table, message, into M) M {
+	if err := codec.Unmarshal(tb.encode(message), into); err != nil {
+		tb.Fatal(err)
+	}
+	return into
+}
+
+func (tb *table) encode(message any) []byte {
+	data, err := codec.JSON.Append(nil, message)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return data
+}
 
 func (tb *table) Notify(player string, state *codec.TicketState) {
-	tb.notices[player] = append(tb.notices[player], state)
+	tb.notices[player] = append(tb.notices[player], copyOf(tb, state, new(codec.TicketState)))
 }
 
 func (tb *table) pass(ms int64) {

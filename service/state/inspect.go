@@ -51,10 +51,11 @@ func (l *Leader) listWaiting(q *queue, room allowance) []codec.Seat {
 		sample = append(sample, q.live[i])
 	}
 	slices.SortFunc(sample, byPlace)
+	c := new(canvas)
 	for _, t := range sample {
 		before := len(listed)
-		for i := range t.players {
-			listed = append(listed, seat{ticket: t, player: i}.view(l.now))
+		for _, p := range t.members() {
+			listed = append(listed, c.seat(seat{member: p, ticket: t}, l.now))
 		}
 		if !room.take(listed[before:], 0) {
 			return listed[:before]
@@ -68,6 +69,7 @@ func (s *Shard) listMatches(q *queue, room allowance, heldOnly bool) []codec.Mat
 	if room.players == 0 {
 		return listed
 	}
+	c := new(canvas)
 	for _, r := range slices.Backward(q.retained[max(0, len(q.retained)-maxInspected):]) {
 		if cold := s.shelf.slots.at(r.slot); cold.item == nil && (!cold.isMatch || heldOnly && cold.held == 0) {
 			continue
@@ -76,13 +78,13 @@ func (s *Shard) listMatches(q *queue, room allowance, heldOnly bool) []codec.Mat
 		if !isMatch || m.state != codec.StateFormed || heldOnly && m.held == 0 {
 			continue
 		}
-		event := codec.MatchEvent{Event: codec.MatchFormed, AtMS: m.at, Match: m.view("")}
+		event := codec.MatchEvent{Event: codec.MatchFormed, AtMS: m.at, Match: c.match(m, "")}
 		if m.game != "" {
 			event.Event = codec.MatchFilled
 		}
 		room.bytes -= m.headBytes()
 		for i, team := range event.Teams {
-			for j, seat := range m.teams[i].seats {
+			for j, seat := range m.teams[i].seats() {
 				team.Players[j].Released = seat.ticket.hold(seat.player) != holdKept
 			}
 			if !room.take(team.Players, teamBytes) {

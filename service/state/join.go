@@ -21,9 +21,9 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 		return nil, err
 	}
 
-	t := l.newTicket(q, body)
+	t := l.newTicket(q, *body)
 	if replaced != nil {
-		if err := q.duty.matcher.Check(l.forMatcher(t)); err != nil {
+		if err := q.duty.matcher.Check(l.forMatcher(t.card)); err != nil {
 			return nil, invalid(err)
 		}
 		if replaced.queue == q {
@@ -31,6 +31,7 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 		}
 		l.withdraw(replaced, codec.Left, codec.ReasonReplaced, "")
 	}
+	t.handle = l.shard.directory.holders.next()
 	eta, err := l.offer(t)
 	if err != nil {
 		return nil, invalid(err)
@@ -42,30 +43,37 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 	return l.queuedView(t, eta), nil
 }
 
-// Expect is a hint that a request is about to be handled. Given for many at once, it makes their look-ups faster.
-func (l *Leader) Expect(body codec.Body) {
-	switch body := body.(type) {
-	case *codec.Join:
-		l.shard.directory.touch(ticketIDs, body.Ticket)
-		for i := range body.Players {
-			l.shard.directory.touch(playerIDs, body.Players[i].ID)
+// Expect is a hint that requests are about to be handled. Given many, it makes their look-ups faster.
+func (l *Leader) Expect(bodies []codec.Body) {
+	d := &l.shard.directory
+	expect := func(join *codec.Join) {
+		d.expect(ticketIDs, join.Ticket)
+		for i := range join.Players {
+			d.expect(playerIDs, join.Players[i].ID)
 		}
-	case *codec.Batch:
-		for _, item := range body.Requests {
-			if item.Join != nil {
-				l.Expect(item.Join)
+	}
+	for _, body := range bodies {
+		switch body := body.(type) {
+		case *codec.Join:
+			expect(body)
+		case *codec.Batch:
+			for _, item := range body.Requests {
+				if item.Join != nil {
+					expect(item.Join)
+				}
 			}
 		}
 	}
+	d.fetch()
 }
 
 func invalid(err error) *codec.Error { return codec.Errorf(codec.Invalid, "%s", err) }
 
 func (l *Leader) retryJoin(known *ticket, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
-	same := len(known.players) == len(body.Players) &&
+	same := known.size() == len(body.Players) &&
 		!slices.ContainsFunc(body.Players, func(p codec.Player) bool { return !known.has(p.ID) })
-	if barred := len(known.players) == 0; !same && !barred {
-		return nil, codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.id)
+	if barred := known.size() == 0; !same && !barred {
+		return nil, codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.id())
 	}
 	l.keepAlive(known)
 	return l.ticketView(known, actor), nil
@@ -88,7 +96,7 @@ func (l *Leader) admit(q *queue, body *codec.Join, replaced *ticket) *codec.Erro
 		case held == nil || held == replaced:
 		case held.live():
 			return held.blame(codec.Errorf(codec.AlreadyQueued,
-				"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, held.queue.name, held.id))
+				"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, held.queue.name, held.id()))
 		case held.state == codec.Matched && !body.Again:
 			return held.blame(codec.Errorf(codec.AlreadyMatched,
 				"player %q is in match %s; to play again, join with again: true or send remove first", player, held.match.id))
@@ -118,22 +126,18 @@ func (l *Leader) checkRoom() *codec.Error {
 
 // blame names the ticket as what stood in a request's way.
 func (t *ticket) blame(err *codec.Error) *codec.Error {
-	err.Ticket, err.Queue = t.id, t.queue.name
+	err.Ticket, err.Queue = t.id(), t.queue.name
 	if t.match != nil {
 		err.Match = t.match.id
 	}
 	return err
 }
 
-func (l *Leader) newTicket(q *queue, body *codec.Join) *ticket {
-	t := &ticket{id: body.Ticket, queue: q, players: body.Players, place: l.shard.lastPlace + 1, joinedAt: l.now, since: l.now}
-	if t.id == "" {
-		t.id = l.newTicketID()
+func (l *Leader) newTicket(q *queue, body codec.Join) *ticket {
+	if body.Ticket == "" {
+		body.Ticket = l.newTicketID()
 	}
-	if len(body.Attributes) > 0 || len(body.Avoid) > 0 || body.Notify {
-		t.wishes = &wishes{body.Attributes, body.Avoid, body.Notify}
-	}
-	return t
+	return &ticket{card: newCard(&l.packing, &body), queue: q, place: l.shard.lastPlace + 1, joinedAt: l.now, since: l.now}
 }
 
 func (l *Leader) newTicketID() string {
@@ -145,22 +149,33 @@ func (l *Leader) newTicketID() string {
 }
 
 // forMatcher's result is valid until its next call.
-func (l *Leader) forMatcher(t *ticket) matcher.Ticket {
-	l.players = l.players[:0]
-	for i := range t.players {
-		l.players = append(l.players, matcherPlayer(&t.players[i]))
+func (l *Leader) forMatcher(c card) matcher.Ticket {
+	l.players, l.roles = l.players[:0], l.roles[:0]
+	for _, p := range c.members() {
+		l.players = append(l.players, p.forMatcher(&l.roles))
 	}
-	w := valueOf(t.wishes)
-	return matcher.Ticket{ID: t.id, Players: l.players, Attributes: w.attributes, Avoid: w.avoid}
+	w := c.wishes()
+	return matcher.Ticket{ID: c.id(), Players: l.players, Attributes: w.attributes, Avoid: w.avoid}
 }
 
-func matcherPlayer(p *codec.Player) matcher.Player {
-	return matcher.Player{ID: p.ID, Rating: valueOf(p.Rating), Tier: int(valueOf(p.Tier)), Roles: p.Roles, LatencyMS: p.LatencyMS}
+// forMatcher keeps the player's roles at the end of a list.
+func (p *member) forMatcher(roles *[]string) matcher.Player {
+	player := matcher.Player{ID: p.id, Rating: p.rating, Tier: int(p.tier)}
+	if rest, first := p.roles, len(*roles); p.has(withRoles) {
+		*roles = rest.appendTexts(*roles)
+		player.Roles = slices.Clip((*roles)[first:])
+	}
+	if p.has(withLatencies) {
+		player.LatencyMS = unpackMap(new(p.latencies), (*unpacker).float)
+	}
+	return player
 }
 
 func (l *Leader) offer(t *ticket) (eta time.Duration, err error) {
 	place := matcher.Place{Joined: duration(t.joinedAt), Order: t.place, Since: duration(t.since)}
-	return t.queue.duty.matcher.JoinAt(l.forMatcher(t), place, l.clock())
+	offered := l.forMatcher(t.card)
+	offered.Tag = uint32(t.handle)
+	return t.queue.duty.matcher.JoinAt(offered, place, l.clock())
 }
 
 // enter hands a ticket that was queued earlier to the matcher, once any delay is over.
@@ -174,7 +189,7 @@ func (l *Leader) enter(t *ticket) {
 		})
 		return
 	}
-	if d != nil && d.needs.check(t.players) == nil {
+	if d != nil && d.needs.metBy(t.card) {
 		if _, err := l.offer(t); err == nil {
 			return
 		}

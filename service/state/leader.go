@@ -11,7 +11,7 @@ import (
 )
 
 // Output takes what a leader has to tell. None of it may be passed on before the records
-// made so far are stored. Events and states may be kept; a Quality is valid during the call.
+// made so far are stored. Each argument is valid only during the call, though its strings may be kept.
 type Output interface {
 	Event(codec.Event)
 	Notify(player string, state *codec.TicketState)
@@ -45,6 +45,8 @@ type Leader struct {
 	started int64
 	now     int64
 	records stored.Coder
+	// leaves counts the leave requests that ended a ticket.
+	leaves uint64
 	// refusing is why no new work is taken, if none is.
 	refusing error
 
@@ -61,8 +63,11 @@ type Leader struct {
 	unnotified map[*match]bool
 
 	// Reused, to spare an allocation for each ticket.
+	packing []byte
 	players []matcher.Player
+	roles   []string
 	waits   []Wait
+	canvas  canvas
 }
 
 // Lead puts a leader in charge of the shard, which must have had none before. term must be
@@ -99,6 +104,10 @@ func (l *Leader) HasRecords() bool { return len(l.records.Data) > 0 }
 func (l *Leader) commit(r record) {
 	l.shard.write(&l.records, r)
 	r.apply(l.shard)
+	if a, announces := r.(announcer); announces {
+		l.canvas.wipe()
+		l.out.Event(a.event(&l.canvas))
+	}
 }
 
 // advance starts a piece of work. The leader's time never runs backwards.
@@ -116,5 +125,6 @@ func duration(ms int64) time.Duration { return time.Duration(ms) * time.Millisec
 
 func (l *Leader) newID(kind string) string {
 	l.lastID++
-	return kind + l.term + "-" + strconv.FormatUint(l.lastID, 36)
+	l.packing = append(append(append(l.packing[:0], kind...), l.term...), '-')
+	return string(strconv.AppendUint(l.packing, l.lastID, 36))
 }

@@ -9,15 +9,17 @@ import (
 func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.TicketState, *codec.Error) {
 	if target.Ticket != "" && l.shard.ticket(target.Ticket) == nil {
 		l.bar(q, target.Ticket, actor)
+		l.leaves++
 	}
 	t, err := l.findTicket(target, actor)
 	switch {
 	case err != nil:
 		return nil, err
 	case t.state == codec.Matched:
-		return nil, t.blame(codec.Errorf(codec.AlreadyMatched, "ticket %s is already in match %s", t.id, t.match.id))
+		return nil, t.blame(codec.Errorf(codec.AlreadyMatched, "ticket %s is already in match %s", t.id(), t.match.id))
 	case t.live():
 		l.withdraw(t, codec.Left, codec.ReasonRequested, cmp.Or(actor, target.Player))
+		l.leaves++
 	}
 	return l.ticketView(t, actor), nil
 }
@@ -25,19 +27,18 @@ func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.Tick
 // bar remembers an unknown ticket id as left, so that a late join cannot start it. A player's
 // bar holds that player, so that anyone else's join with the id is refused aloud, not swallowed.
 func (l *Leader) bar(q *queue, id, actor string) {
-	t := &ticket{id: id, queue: q, state: codec.Left, reason: codec.ReasonRequested, joinedAt: l.now, endedAt: l.now}
+	join, after := codec.Join{Ticket: id}, &aftermath{reason: codec.ReasonRequested, endedAt: l.now}
 	if actor != "" {
-		t.players, t.holds = []codec.Player{{ID: actor}}, []hold{holdSuperseded}
+		join.Players, after.holds = []codec.Player{{ID: actor}}, []hold{holdSuperseded}
 	}
-	l.commit((*savedTicket)(t))
-	l.announceEnd(t)
+	l.commit(&barred{savedTicket{card: newCard(&l.packing, &join), queue: q, state: codec.Left, joinedAt: l.now, aftermath: after}})
 }
 
 // withdraw ends a live ticket. If it was proposed, the others of that match wait again,
 // and the player who asked for it, if one did, counts as having declined.
 func (l *Leader) withdraw(t *ticket, state codec.State, reason, askedBy string) {
 	if t.state == codec.Queued {
-		t.queue.duty.matcher.Leave(t.id)
+		t.queue.duty.matcher.Leave(t.id())
 		l.end(t, state, reason)
 		return
 	}
@@ -51,15 +52,6 @@ func (l *Leader) withdraw(t *ticket, state codec.State, reason, askedBy string) 
 // end ends a ticket that the matcher does not hold.
 func (l *Leader) end(t *ticket, state codec.State, reason string) {
 	l.commit(&ended{t, state, reason, l.now})
-	l.announceEnd(t)
-}
-
-func (l *Leader) announceEnd(t *ticket) {
-	name := codec.TicketLeft
-	if t.state == codec.Expired {
-		name = codec.TicketExpired
-	}
-	l.out.Event(&codec.TicketEvent{Event: name, AtMS: l.now, Queue: t.queue.name, Ticket: t.id, Players: t.playerIDs(), Reason: t.reason})
 	l.notify(t)
 }
 
@@ -84,7 +76,7 @@ func (l *Leader) remove(target codec.Target, actor string) (players int) {
 		}
 	case m.state == codec.StateProposed:
 		l.dissolve(m, dissolvedMatch{reason: codec.ReasonRemoved}, 0, func(t *ticket) fate {
-			players += len(t.players)
+			players += t.size()
 			return fate{codec.Left, codec.ReasonRemoved}
 		})
 	default:
@@ -99,10 +91,10 @@ func (l *Leader) remove(target codec.Target, actor string) (players int) {
 func (l *Leader) removeTicket(t *ticket, player string) (players int) {
 	if t.live() {
 		l.withdraw(t, codec.Left, codec.ReasonRemoved, player)
-		return len(t.players)
+		return t.size()
 	}
-	for i := range t.players {
-		if t.state == codec.Matched && t.hold(i) == holdKept && (player == "" || player == t.players[i].ID) {
+	for i, p := range t.members() {
+		if t.state == codec.Matched && t.hold(i) == holdKept && (player == "" || player == p.id) {
 			l.commit(&released{t, i})
 			players++
 		}

@@ -37,22 +37,44 @@ type terms struct {
 
 type team struct {
 	rating, winChance float64
-	seats             []seat
+	tickets           []*ticket
+	// roles has one for each player of the tickets, or is nil in a queue without roles.
+	roles []string
 }
 
+// seat is a player's place in a team.
 type seat struct {
+	*member
 	ticket *ticket
+	// player is an index into the ticket's players.
 	player int
 	role   string
 }
 
-func (s seat) occupant() *codec.Player { return &s.ticket.players[s.player] }
+// seats lists a team's seats. Each is valid until the next.
+func (t *team) seats() iter.Seq2[int, seat] {
+	return func(yield func(int, seat) bool) {
+		n := 0
+		for _, ticket := range t.tickets {
+			for i, p := range ticket.members() {
+				s := seat{member: p, ticket: ticket, player: i}
+				if t.roles != nil {
+					s.role = t.roles[n]
+				}
+				if !yield(n, s) {
+					return
+				}
+				n++
+			}
+		}
+	}
+}
 
-func (m *match) seats() iter.Seq[seat] {
-	return func(yield func(seat) bool) {
-		for _, team := range m.teams {
-			for _, s := range team.seats {
-				if !yield(s) {
+func (m *match) tickets() iter.Seq[*ticket] {
+	return func(yield func(*ticket) bool) {
+		for i := range m.teams {
+			for _, t := range m.teams[i].tickets {
+				if !yield(t) {
 					return
 				}
 			}
@@ -61,28 +83,17 @@ func (m *match) seats() iter.Seq[seat] {
 }
 
 func (m *match) size() (players int) {
-	for _, team := range m.teams {
-		players += len(team.seats)
+	for t := range m.tickets() {
+		players += t.size()
 	}
 	return players
-}
-
-// tickets lists each of the match's tickets once.
-func (m *match) tickets() iter.Seq[*ticket] {
-	return func(yield func(*ticket) bool) {
-		for s := range m.seats() {
-			if s.player == 0 && !yield(s.ticket) {
-				return
-			}
-		}
-	}
 }
 
 // seatOf returns the indexes of a player's team and seat, or -1 for both.
 func (m *match) seatOf(player string) (team, seat int) {
 	for i := range m.teams {
-		for j, s := range m.teams[i].seats {
-			if s.occupant().ID == player {
+		for j, s := range m.teams[i].seats() {
+			if s.id == player {
 				return i, j
 			}
 		}
@@ -91,8 +102,10 @@ func (m *match) seatOf(player string) (team, seat int) {
 }
 
 func (m *match) ticketOf(player string) *ticket {
-	if team, seat := m.seatOf(player); team >= 0 {
-		return m.teams[team].seats[seat].ticket
+	for t := range m.tickets() {
+		if t.has(player) {
+			return t
+		}
 	}
 	return nil
 }
@@ -106,18 +119,21 @@ func (m *match) addHeld(players int) {
 
 // spread returns the standard deviation of the players' ratings, and the highest minus the lowest team rating.
 func (m *match) spread() (deviation, teamGap float64) {
-	var count, sum, squares float64
-	for s := range m.seats() {
-		count++
-		sum += valueOf(s.occupant().Rating)
+	const usualSeats = 32
+	ratings, sum, squares := make([]float64, 0, usualSeats), 0.0, 0.0
+	for t := range m.tickets() {
+		for _, p := range t.members() {
+			ratings, sum = append(ratings, p.rating), sum+p.rating
+		}
 	}
-	for s := range m.seats() {
-		distance := valueOf(s.occupant().Rating) - sum/count
+	count := float64(len(ratings))
+	for _, rating := range ratings {
+		distance := rating - sum/count
 		squares += distance * distance
 	}
 	low, high := math.Inf(1), math.Inf(-1)
-	for _, team := range m.teams {
-		if len(team.seats) > 0 {
+	for i := range m.teams {
+		if team := &m.teams[i]; len(team.tickets) > 0 {
 			low, high = min(low, team.rating), max(high, team.rating)
 		}
 	}
@@ -131,15 +147,14 @@ func valueOf[T any](optional *T) (value T) {
 	return value
 }
 
-func (t *terms) code(c *stored.Coder, s *Shard) {
+func codeAttributes(c *stored.Coder, a *codec.Attributes) { stored.Map(c, a, stored.Texts[[]string]) }
+
+func (t *terms) code(c *stored.Coder, codeTicket func(*stored.Coder, **ticket)) {
 	stored.List(c, &t.teams, func(c *stored.Coder, team *team) {
 		stored.Float(c, &team.rating)
 		stored.Float(c, &team.winChance)
-		stored.List(c, &team.seats, func(c *stored.Coder, seat *seat) {
-			s.codeTicket(c, &seat.ticket)
-			stored.Number(c, &seat.player)
-			stored.Text(c, &seat.role)
-		})
+		stored.List(c, &team.tickets, codeTicket)
+		stored.Texts(c, &team.roles)
 	})
 	stored.Text(c, &t.region)
 	codeAttributes(c, &t.attributes)
@@ -156,20 +171,24 @@ type proposed match
 
 func (*proposed) kind() kind { return kindProposed }
 
-func (r *proposed) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &r.id)
-	s.codeQueue(c, &r.queue)
-	stored.Number(c, &r.at)
-	r.terms.code(c, s)
+func (r *proposed) code(c *stored.Coder, s *Shard) { (*match)(r).codeWith(c, s, s.codeTicket) }
+
+func (m *match) codeWith(c *stored.Coder, s *Shard, codeTicket func(*stored.Coder, **ticket)) {
+	stored.Text(c, &m.id)
+	s.codeQueue(c, &m.queue)
+	stored.Number(c, &m.at)
+	m.code(c, codeTicket)
 }
 
 func (r *proposed) apply(s *Shard) {
 	m := (*match)(r)
 	m.state = codec.StateProposed
-	m.queue.proposals[m.id] = m
+	if m.deadline != 0 {
+		m.queue.proposals[m.id] = m
+	}
 	s.directory.table.insert(s.directory.matchCell(m))
 	for t := range m.tickets() {
-		s.change(t, func() { t.state, t.match = codec.Proposed, m })
+		s.move(t, codec.Proposed, m, nil)
 	}
 }
 
@@ -177,6 +196,8 @@ func (r *proposed) apply(s *Shard) {
 type formed struct {
 	match *match
 	at    int64
+	// deviation and teamGap are what apply finds.
+	deviation, teamGap float64
 }
 
 func (*formed) kind() kind { return kindFormed }
@@ -191,15 +212,15 @@ func (r *formed) apply(s *Shard) {
 	m.state, m.at, m.deadline, m.accepted = codec.StateFormed, r.at, 0, nil
 	delete(q.proposals, m.id)
 	for t := range m.tickets() {
-		s.change(t, func() { t.state, t.endedAt = codec.Matched, r.at })
+		s.move(t, codec.Matched, m, nil)
 		q.totals.matched++
 		q.totals.waitedMS += float64(r.at - t.joinedAt)
 	}
 	if m.game == "" {
-		deviation, teamGap := m.spread()
+		r.deviation, r.teamGap = m.spread()
 		q.totals.matches++
-		q.totals.deviation += deviation
-		q.totals.teamGap += teamGap
+		q.totals.deviation += r.deviation
+		q.totals.teamGap += r.teamGap
 	}
 	s.retain(q, m, r.at)
 }
@@ -214,63 +235,31 @@ func (*revised) kind() kind { return kindRevised }
 
 func (r *revised) code(c *stored.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
-	r.terms.code(c, s)
+	r.terms.code(c, s.codeTicket)
 }
 
 func (r *revised) apply(*Shard) { r.match.terms = r.terms }
 
-// dissolvedMatch is what is kept of a match after it is dissolved. It never changes.
-type dissolvedMatch struct {
-	id    string
-	queue *queue
+// announced changes nothing. It stands for an event that shows a match as it is at that point.
+type announced struct {
+	match *match
+	name  codec.EventName
 	at    int64
-	game  string
-
-	reason                              string
-	declined, silent, requeued, dropped codec.PlayerIDs
 }
 
-func (*dissolvedMatch) kind() kind { return kindSavedDissolved }
+var announcedNames = []codec.EventName{codec.MatchFormed, codec.MatchProposed, codec.MatchFilled, codec.MatchUpdated, codec.MatchAssigned}
 
-func (d *dissolvedMatch) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &d.id)
-	s.codeQueue(c, &d.queue)
-	stored.Number(c, &d.at)
-	stored.Text(c, &d.game)
-	stored.Text(c, &d.reason)
-	for _, players := range d.lists() {
-		stored.Texts(c, players)
-	}
-}
+func (*announced) kind() kind { return kindAnnounced }
 
-// lists hold each of the match's players once.
-func (d *dissolvedMatch) lists() []*codec.PlayerIDs {
-	return []*codec.PlayerIDs{&d.declined, &d.silent, &d.requeued, &d.dropped}
-}
-
-func (d *dissolvedMatch) apply(s *Shard) {
-	s.dissolved[d.id] = d
-	s.retained++
-	s.retain(d.queue, d, d.at)
-}
-
-// dissolved ends a match. An ended or a returned record for each of its tickets follows.
-type dissolved struct {
-	match   *match
-	remains dissolvedMatch
-}
-
-func (*dissolved) kind() kind { return kindDissolved }
-
-func (r *dissolved) code(c *stored.Coder, s *Shard) {
+func (r *announced) code(c *stored.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
-	r.remains.code(c, s)
+	stored.Choice(c, &r.name, announcedNames)
+	stored.Number(c, &r.at)
 }
 
-func (r *dissolved) apply(s *Shard) {
-	m := r.match
-	s.directory.table.remove(s.directory.matchCell(m))
-	m.state, m.terms = codec.StateDissolved, terms{}
-	delete(m.queue.proposals, m.id)
-	r.remains.apply(s)
+func (*announced) apply(*Shard) {}
+
+func (r *announced) event(c *canvas) codec.Event {
+	c.event = codec.MatchEvent{Event: r.name, AtMS: r.at, Match: c.match(r.match, "")}
+	return &c.event
 }

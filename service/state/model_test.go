@@ -23,6 +23,8 @@ type model struct {
 	revisions map[string]int
 
 	standby *Shard
+	// durable holds the events of this step that the standby must make too.
+	durable []codec.Event
 	// copying is a snapshot in progress, copied its parts so far, and since the records after its start.
 	copying       *Snapshot
 	copied, since []byte
@@ -70,7 +72,7 @@ func (m *model) player() string { return fmt.Sprint("p", m.random.IntN(14)) }
 
 func (m *model) ticket() string {
 	if t := m.leader.shard.latestOf(m.player()); t != nil && m.random.IntN(8) > 0 {
-		return t.id
+		return t.id()
 	}
 	return fmt.Sprint("t", m.random.IntN(5000))
 }
@@ -165,7 +167,9 @@ func (m *model) postRoster() {
 func (m *model) follow() {
 	for _, event := range m.events {
 		name, _ := event.Topic()
-		m.seen[name]++
+		if m.seen[name]++; name.Stored() {
+			m.durable = append(m.durable, event)
+		}
 		switch event := event.(type) {
 		case *codec.TicketEvent:
 			m.followTicket(event)
@@ -199,8 +203,8 @@ func (m *model) followTicket(event *codec.TicketEvent) {
 	case codec.TicketQueued:
 		m.move(event.Ticket, codec.Queued, "", codec.Queued)
 	case codec.TicketLeft:
-		if t := m.leader.shard.ticket(event.Ticket); t != nil && t.place == 0 && m.states[t.id] != codec.Queued {
-			delete(m.states, t.id) // forgotten and then barred, in one step
+		if t := m.leader.shard.ticket(event.Ticket); t != nil && t.place == 0 && m.states[t.id()] != codec.Queued {
+			delete(m.states, t.id()) // forgotten and then barred, in one step
 		}
 		m.move(event.Ticket, codec.Left, "", codec.Queued)
 	case codec.TicketExpired:
@@ -240,17 +244,22 @@ func (m *model) followMatch(event *codec.MatchEvent) {
 	m.tickets[event.ID] = tickets
 }
 
-func (m *model) mustApply(shard *Shard, records []byte) {
-	if err := shard.Apply(records); err != nil {
+func (m *model) mustApply(shard *Shard, records []byte) []codec.Event {
+	events, err := shard.Apply(records)
+	if err != nil {
 		m.Fatal(err)
 	}
+	return events
 }
 
 // replicate feeds a standby, and writes snapshots a little at a time. A finished one replaces the journal.
 func (m *model) replicate() {
 	records := m.leader.TakeRecords(nil)
 	m.journal, m.since = append(m.journal, records...), append(m.since, records...)
-	m.mustApply(m.standby, records)
+	if remade := m.mustApply(m.standby, records); !bytes.Equal(m.encode(remade), m.encode(m.durable)) {
+		m.Fatalf("the standby made %s of the leader's %s", m.encode(remade), m.encode(m.durable))
+	}
+	m.durable = nil
 	if m.copying == nil {
 		if !bytes.Equal(image(m.standby), image(m.leader.shard)) {
 			m.Fatal("the standby differs from the leader")
@@ -299,14 +308,14 @@ func checkShard(t *testing.T, s *Shard) {
 			checkLive(t, s, tk, want[tk.queue])
 		}
 		if inMatch := tk.state == codec.Proposed || tk.state == codec.Matched; inMatch != (tk.match != nil) || inMatch && (s.match(tk.match.id) != tk.match || matches[tk.match.id] != tk.match) {
-			t.Fatalf("ticket %s is %s with match %+v", tk.id, tk.state, tk.match)
+			t.Fatalf("ticket %s is %s with match %+v", tk.id(), tk.state, tk.match)
 		}
 	}
 	for _, m := range matches {
 		held := 0
 		for tk := range m.tickets() {
 			if tk.match != m {
-				t.Fatalf("ticket %s is in two matches", tk.id)
+				t.Fatalf("ticket %s is in two matches", tk.id())
 			}
 			if m.state == codec.StateFormed {
 				held += tk.heldPlayers()
@@ -314,7 +323,7 @@ func checkShard(t *testing.T, s *Shard) {
 		}
 		want[m.queue].heldPlayers += held
 		want[m.queue].heldMatches += min(held, 1)
-		if players := seated(m.view("")); len(slices.Compact(slices.Clone(players))) != len(players) {
+		if players := seated(*m.view("")); len(slices.Compact(slices.Clone(players))) != len(players) {
 			t.Fatalf("match %s seats %v", m.id, players)
 		}
 	}
@@ -329,10 +338,10 @@ func checkLive(t *testing.T, s *Shard, tk *ticket, g *gauges) {
 	t.Helper()
 	for _, player := range tk.playerIDs() {
 		if s.latestOf(player) != tk {
-			t.Fatalf("%s waits on ticket %s and on another", player, tk.id)
+			t.Fatalf("%s waits on ticket %s and on another", player, tk.id())
 		}
 	}
-	if g.livePlayers += len(tk.players); tk.state == codec.Queued {
+	if g.livePlayers += tk.size(); tk.state == codec.Queued {
 		g.waiting++
 	} else {
 		g.proposed++

@@ -14,10 +14,10 @@ func (l *Leader) notify(t *ticket) {
 	if t.state == codec.Queued {
 		l.told[t] = l.etaSeconds(t)
 	}
-	for i := range t.players {
+	for i, p := range t.members() {
 		// A player who has moved on would take this for news of their newer ticket.
 		if t.hold(i) != holdSuperseded {
-			l.out.Notify(t.players[i].ID, l.ticketView(t, t.players[i].ID))
+			l.out.Notify(p.id, l.ticketView(t, p.id))
 		}
 	}
 }

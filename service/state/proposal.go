@@ -40,10 +40,8 @@ func (l *Leader) awaitAnswers(m *match) {
 
 func (l *Leader) endSilence(m *match) {
 	why := dissolvedMatch{reason: codec.ReasonSilent}
-	for s := range m.seats() {
-		if id := s.occupant().ID; !slices.Contains(m.accepted, id) {
-			why.silent = append(why.silent, id)
-		}
+	for t := range m.tickets() {
+		why.silent = append(why.silent, slices.DeleteFunc(t.playerIDs(), func(id string) bool { return slices.Contains(m.accepted, id) })...)
 	}
 	l.dissolve(m, why, 0, func(t *ticket) fate {
 		if slices.ContainsFunc(why.silent, t.has) {
@@ -106,13 +104,14 @@ func (l *Leader) accept(m *match, player string) {
 		return
 	}
 	l.commit(&revised{m, next})
-	l.publish(codec.MatchProposed, m)
+	l.commit(&announced{m, codec.MatchProposed, l.now})
 	l.notifySoon(m)
 }
 
 func (l *Leader) form(m *match) {
-	l.commit(&formed{m, l.now})
-	quality := Quality{Queue: m.queue.name, Fill: m.game != "", Waits: l.waits[:0]}
+	r := &formed{match: m, at: l.now}
+	l.commit(r)
+	quality := Quality{Queue: m.queue.name, Fill: m.game != "", Deviation: r.deviation, TeamGap: r.teamGap, Waits: l.waits[:0]}
 	for t := range m.tickets() {
 		quality.Waits = append(quality.Waits, Wait{l.now - t.joinedAt, t.promisedMS})
 	}
@@ -121,17 +120,12 @@ func (l *Leader) form(m *match) {
 		l.completeFill(m)
 		l.announce(codec.MatchFilled, m)
 	} else {
-		quality.Deviation, quality.TeamGap = m.spread()
 		l.announce(codec.MatchFormed, m)
 	}
 	l.out.Matched(quality)
 }
 
 func (l *Leader) announce(name codec.EventName, m *match) {
-	l.publish(name, m)
+	l.commit(&announced{m, name, l.now})
 	l.notifyAll(m)
-}
-
-func (l *Leader) publish(name codec.EventName, m *match) {
-	l.out.Event(&codec.MatchEvent{Event: name, AtMS: l.now, Match: m.view("")})
 }

@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 
+	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/internal/stored"
 )
 
@@ -12,6 +13,13 @@ type record interface {
 	// code writes or reads the record. Reading looks up the tickets and matches that it names.
 	code(*stored.Coder, *Shard)
 	apply(*Shard)
+}
+
+// announcer is a record that stands for a durable event. Every such event has one, so
+// the journal need not hold it: any reader of the records can make it again.
+type announcer interface {
+	// event is called once the record has been applied.
+	event(*canvas) codec.Event
 }
 
 // kind is stored: add new ones at the end.
@@ -32,6 +40,8 @@ const (
 	kindSavedTicket
 	kindSavedMatch
 	kindSavedDissolved
+	kindBarred
+	kindAnnounced
 )
 
 func (k kind) newRecord() record {
@@ -64,6 +74,10 @@ func (k kind) newRecord() record {
 		return new(savedMatch)
 	case kindSavedDissolved:
 		return new(dissolvedMatch)
+	case kindBarred:
+		return new(barred)
+	case kindAnnounced:
+		return new(announced)
 	}
 	return nil
 }
@@ -103,7 +117,8 @@ func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
 	if c.Reading() {
 		*t = lookUp(c, s.ticket)
 	} else {
-		stored.Text(c, &(*t).id)
+		id := (*t).id()
+		stored.Text(c, &id)
 	}
 }
 

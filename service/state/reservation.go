@@ -21,16 +21,17 @@ func (l *Leader) reserveSeats(fill *match) {
 	}
 	g := *known
 	g.dropReservations(func(r reservation) bool { return r.fill == fill.id })
-	for i, team := range fill.teams {
-		for _, s := range team.seats {
-			p := s.occupant()
-			if g.shows(p.ID) {
+	c := new(canvas)
+	for i := range fill.teams {
+		for _, s := range fill.teams[i].seats() {
+			if g.shows(s.id) {
 				continue
 			}
+			p := c.seat(s, l.now)
 			g.reserved = append(g.reserved, reservation{
 				fill: fill.id, team: i, since: l.now,
-				player: codec.RosterPlayer{ID: p.ID, Rating: p.Rating, Tier: p.Tier, Role: s.role, Ticket: s.ticket.id},
-				wishes: wishes{attributes: fill.attributes, avoid: valueOf(s.ticket.wishes).avoid},
+				player: codec.RosterPlayer{ID: p.ID, Rating: p.Rating, Tier: p.Tier, Role: p.Role, Ticket: p.Ticket},
+				wishes: wishes{attributes: fill.attributes, avoid: s.ticket.wishes().avoid},
 			})
 		}
 	}

@@ -26,8 +26,8 @@ func (s *Shard) retain(q *queue, item retainable, at int64) {
 func (*ticket) weight() int { return 1 }
 
 func (m *match) weight() (tickets int) {
-	for range m.tickets() {
-		tickets++
+	for i := range m.teams {
+		tickets += len(m.teams[i].tickets)
 	}
 	return tickets
 }
@@ -57,7 +57,10 @@ func (r *forgotten) code(c *stored.Coder, s *Shard) {
 
 func (r *forgotten) apply(s *Shard) {
 	q := r.queue
-	for left := r.count; len(q.retained) > 0; q.retained = q.retained[1:] {
+	for left, fetched := r.count, 0; len(q.retained) > 0; q.retained, fetched = q.retained[1:], fetched-1 {
+		if fetched <= 0 {
+			fetched = s.fetchCells(q.retained[:min(left, len(q.retained))])
+		}
 		oldest := q.retained[0].slot
 		if left -= min(s.shelf.weight(oldest), 1); left < 0 {
 			return

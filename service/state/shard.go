@@ -6,8 +6,8 @@
 // any reply or event. A standby or a restart applies the same records and so needs no
 // config and no script.
 //
-// Each of ticket.go, match.go, game.go and retention.go holds one kind of state and its
-// records. The leader's side of them starts in handle.go and tick.go.
+// Each of ticket.go, match.go, remains.go, game.go and retention.go holds one kind of state
+// and its records. The leader's side of them starts in handle.go and tick.go.
 package state
 
 import (
@@ -16,6 +16,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/internal/stored"
 )
 
@@ -54,18 +55,22 @@ func (s *Shard) Size() int { return s.live + s.retained + s.openGames }
 // Live counts the queued and proposed tickets.
 func (s *Shard) Live() int { return s.live }
 
-// Apply applies records from [Leader.TakeRecords] or [Snapshot.Next]. After an error the shard is of no use.
-func (s *Shard) Apply(records []byte) error {
+// Apply applies records from [Leader.TakeRecords] or [Snapshot.Next], and returns the durable
+// events that their leader made with them. After an error the shard is of no use.
+func (s *Shard) Apply(records []byte) (events []codec.Event, err error) {
 	c := stored.Reader(records)
 	for len(c.Data) > 0 {
 		r := s.read(&c)
 		if c.Err() != nil {
-			return fmt.Errorf("bad record: %w", c.Err())
+			return nil, fmt.Errorf("bad record: %w", c.Err())
 		}
 		r.apply(s)
+		if a, announces := r.(announcer); announces {
+			events = append(events, a.event(new(canvas)))
+		}
 		s.cool(s.shelf.warmLimit)
 	}
-	return nil
+	return events, nil
 }
 
 // queue is one queue's part of the shard.

@@ -31,7 +31,7 @@ type slot uint32
 type shelved struct {
 	// item is nil while it is frozen.
 	item retainable
-	// frozen is its cells in the directory, the tickets' own first, and then its records. The fields after it describe it.
+	// frozen is its cells in the directory, the tickets' own first, and then its record. The fields after it describe it.
 	frozen               []byte
 	cells, tickets, held uint16
 	isMatch              bool
@@ -53,7 +53,7 @@ func appendCell(data []byte, c cell) []byte {
 	return binary.LittleEndian.AppendUint64(data, uint64(c.hash)<<32|uint64(c.handle))
 }
 
-func (cold *shelved) records() []byte { return cold.frozen[int(cold.cells)*cellBytes:] }
+func (cold *shelved) record() []byte { return cold.frozen[int(cold.cells)*cellBytes:] }
 
 func (sh *shelf) put(item retainable) slot {
 	at := sh.slots.add(shelved{})
@@ -85,8 +85,8 @@ func (s *Shard) freeze(at slot) {
 	if t, isTicket := sh.slots.at(at).item.(*ticket); isTicket {
 		tickets = append(tickets, t)
 	} else if m != nil {
-		for t := range m.tickets() {
-			tickets = append(tickets, t)
+		for i := range m.teams {
+			tickets = append(tickets, m.teams[i].tickets...)
 		}
 	}
 	if sh.tickets = tickets; len(tickets) == 0 {
@@ -97,10 +97,11 @@ func (s *Shard) freeze(at slot) {
 	c.Data = d.appendCells(c.Data[:0], tickets, m)
 	cold.cells = uint16(len(c.Data) / cellBytes)
 	for _, t := range tickets {
-		s.write(c, (*savedTicket)(t))
 		*d.holders.at(t.handle) = holder{frozenIn: at}
 	}
-	if m != nil {
+	if m == nil {
+		s.write(c, (*savedTicket)(tickets[0]))
+	} else {
 		s.write(c, (*savedMatch)(m))
 		cold.held = uint16(m.held)
 	}
@@ -110,7 +111,7 @@ func (s *Shard) freeze(at slot) {
 
 func (d *directory) appendCells(data []byte, tickets []*ticket, m *match) []byte {
 	for _, t := range tickets {
-		data = appendCell(data, d.cell(ticketIDs, t.id, t))
+		data = appendCell(data, d.cell(ticketIDs, t.id(), t))
 	}
 	for _, t := range tickets {
 		for c := range d.playerCells(t) {
@@ -130,16 +131,21 @@ func (s *Shard) thaw(at slot) retainable {
 		return cold.item
 	}
 	var item retainable
-	c := stored.Reader(cold.records())
-	for i := range cold.tickets {
-		t := (*ticket)(s.read(&c).(*savedTicket))
-		item, t.epoch, t.handle = t, s.epoch, cold.cell(i).handle
+	c, woken := stored.Reader(cold.record()), uint16(0)
+	wake := func(t *ticket) {
+		t.epoch, t.handle = s.epoch, cold.cell(woken).handle
 		*s.directory.holders.at(t.handle) = holder{ticket: t}
+		woken++
 	}
-	if cold.isMatch {
-		m := (*match)(s.read(&c).(*savedMatch))
-		item, m.held = m, int(cold.held)
-		m.link()
+	switch r := s.read(&c).(type) {
+	case *savedTicket:
+		item = (*ticket)(r)
+		wake((*ticket)(r))
+	case *savedMatch:
+		item, r.held = (*match)(r), int(cold.held)
+		for t := range (*match)(r).tickets() {
+			wake(t)
+		}
 	}
 	s.shelf.frozenBytes -= len(cold.frozen)
 	s.shelf.setWarm(at, item)
@@ -153,6 +159,20 @@ func (sh *shelf) weight(at slot) int {
 		return held.item.weight()
 	}
 	return int(held.tickets)
+}
+
+// fetchCells brings into the cache what discard will need for the first few of a list, and says how many those are.
+func (s *Shard) fetchCells(due []retention) (count int) {
+	const enoughCells = 256
+	d := &s.directory
+	for ; count < len(due) && len(d.expected) < enoughCells; count++ {
+		cold := s.shelf.slots.at(due[count].slot)
+		for i := range cold.cells {
+			d.expected = append(d.expected, cold.cell(i).hash)
+		}
+	}
+	d.fetch()
+	return count
 }
 
 // discard forgets what is in a slot, which belongs to q. Tickets go the one way, frozen.

@@ -13,12 +13,12 @@ import (
 // to a new shard, and then the records from that moment on, gives the present state.
 type Snapshot struct {
 	shard *Shard
-	// pending is in an order that puts each match after its tickets.
+	// pending is in an order that puts each proposal after its tickets.
 	pending []saving
 	copies  map[*ticket]*ticket
 }
 
-// saving is a record, or records that are written already.
+// saving is a record, or one that is written already.
 type saving struct {
 	record  record
 	written []byte
@@ -44,7 +44,7 @@ func (s *Shard) appendQueue(pending []saving, q *queue) []saving {
 		pending = append(pending, saving{record: (*savedTicket)(t)})
 	}
 	for _, m := range byKey(q.proposals) {
-		pending = append(pending, saving{record: new(savedMatch(*m))})
+		pending = append(pending, saving{record: new(proposed(*m))})
 	}
 	for _, g := range q.openGames() {
 		pending = append(pending, saving{record: g})
@@ -53,7 +53,7 @@ func (s *Shard) appendQueue(pending []saving, q *queue) []saving {
 		// What is not frozen is a dissolved match or a game, which never change, or has no weight.
 		switch held := s.shelf.slots.at(r.slot); {
 		case held.item == nil:
-			pending = append(pending, saving{written: held.records()})
+			pending = append(pending, saving{written: held.record()})
 		case held.item.weight() > 0:
 			pending = append(pending, saving{record: held.item.(record)})
 		}
@@ -123,7 +123,7 @@ func (r *savedQueue) code(c *stored.Coder, s *Shard) {
 
 func (r *savedQueue) apply(*Shard) { r.queue.totals = r.totals }
 
-// savedTicket restores a ticket in any state. A matched one is counted when its match follows.
+// savedTicket restores a ticket that is not in a formed match.
 type savedTicket ticket
 
 func (*savedTicket) kind() kind { return kindSavedTicket }
@@ -131,48 +131,40 @@ func (*savedTicket) kind() kind { return kindSavedTicket }
 func (r *savedTicket) code(c *stored.Coder, s *Shard) {
 	(*joined)(r).code(c, s)
 	codeState(c, &r.state)
-	stored.Text(c, &r.reason)
-	stored.Number(c, &r.endedAt)
-	stored.List(c, &r.holds, stored.Number[hold])
+	stored.Optional(c, &r.aftermath, codeAftermath)
 }
 
 func (r *savedTicket) apply(s *Shard) {
 	t := (*ticket)(r)
-	s.index(t)
-	if t.state == codec.Matched {
-		return
-	}
-	s.tally(t, +1)
-	if !t.live() {
+	if s.add(t); !t.live() {
 		s.retain(t.queue, t, t.endedAt)
 	}
 }
 
+// savedMatch restores a formed match, with its tickets.
 type savedMatch match
 
 func (*savedMatch) kind() kind { return kindSavedMatch }
 
 func (r *savedMatch) code(c *stored.Coder, s *Shard) {
-	(*proposed)(r).code(c, s)
-	stored.Text(c, &r.state)
+	m := (*match)(r)
+	if c.Reading() {
+		m.state = codec.StateFormed
+	}
+	m.codeWith(c, s, func(c *stored.Coder, t **ticket) {
+		if c.Reading() {
+			*t = &ticket{queue: m.queue, state: codec.Matched, match: m}
+		}
+		(*t).codeJoin(c, m.at)
+		stored.Optional(c, &(*t).aftermath, codeAftermath)
+	})
 }
 
 func (r *savedMatch) apply(s *Shard) {
 	m := (*match)(r)
+	for t := range m.tickets() {
+		s.add(t)
+	}
 	s.directory.table.insert(s.directory.matchCell(m))
-	if m.link(); m.state == codec.StateProposed {
-		m.queue.proposals[m.id] = m
-		return
-	}
-	for t := range m.tickets() {
-		s.tally(t, +1)
-	}
 	s.retain(m.queue, m, m.at)
-}
-
-// link makes a match that has been read known to its tickets.
-func (m *match) link() {
-	for t := range m.tickets() {
-		t.match = m
-	}
 }

@@ -16,7 +16,7 @@ func (l *Leader) visibleTicket(id, actor string) *ticket {
 		return nil
 	}
 	t := l.shard.ticket(id)
-	if t != nil && actor != "" && len(t.players) > 0 && !t.has(actor) {
+	if t != nil && actor != "" && t.size() > 0 && !t.has(actor) {
 		return nil
 	}
 	return t
@@ -40,7 +40,7 @@ func noMatch(id string) *codec.Error { return codec.Errorf(codec.NotFound, "ther
 func (l *Leader) status(target codec.Target, actor string) (codec.Reply, *codec.Error) {
 	if target.Match != "" {
 		if m := l.shard.match(target.Match); m != nil && (actor == "" || m.ticketOf(actor) != nil) {
-			return new(m.view(actor)), nil
+			return m.view(actor), nil
 		}
 		if d := l.shard.dissolved[target.Match]; d != nil && (actor == "" || d.has(actor)) {
 			return new(d.view()), nil
@@ -64,7 +64,7 @@ func (l *Leader) waitingOn(t *ticket) *codec.Obstacle {
 	if d.State == config.Paused {
 		return &codec.Obstacle{Code: "paused", Message: "the queue is paused"}
 	}
-	if obstacle, waits := d.matcher.WaitingOn(t.id, l.clock()); waits {
+	if obstacle, waits := d.matcher.WaitingOn(t.id(), l.clock()); waits {
 		return &codec.Obstacle{Code: obstacle.Code, Message: obstacle.Message}
 	}
 	return &codec.Obstacle{Code: "delayed", Message: fmt.Sprintf("back in the queue in %v", l.delay(t))}
@@ -75,10 +75,10 @@ func (l *Leader) delay(t *ticket) time.Duration { return duration(max(0, t.since
 // eta is a queued ticket's remaining wait.
 func (l *Leader) eta(t *ticket) time.Duration {
 	m := t.queue.duty.matcher
-	if eta, waits := m.ETA(t.id, l.clock()); waits {
+	if eta, waits := m.ETA(t.id(), l.clock()); waits {
 		return eta
 	}
-	return l.delay(t) + m.Estimate(l.forMatcher(t), l.clock())
+	return l.delay(t) + m.Estimate(l.forMatcher(t.card), l.clock())
 }
 
 func (l *Leader) estimate(q *queue, body *codec.ETA, actor string) (*codec.Estimate, *codec.Error) {
@@ -104,7 +104,7 @@ func (l *Leader) estimate(q *queue, body *codec.ETA, actor string) (*codec.Estim
 	if err := needs.check(players); err != nil {
 		return nil, err
 	}
-	asked := l.forMatcher(&ticket{players: players, wishes: &wishes{attributes: body.Attributes, avoid: body.Avoid}})
+	asked := l.forMatcher(newCard(&l.packing, &codec.Join{Players: players, Attributes: body.Attributes, Avoid: body.Avoid}))
 	return &codec.Estimate{ETAMS: q.duty.matcher.Estimate(asked, l.clock()).Milliseconds()}, nil
 }
 

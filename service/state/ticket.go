@@ -8,35 +8,33 @@ import (
 )
 
 // ticket is one player or party, from its join until it is forgotten.
-// Its slices are replaced and never changed, so that a copy is a true picture.
+// Nothing that it points to of its own ever changes, so that a copy is a true picture.
 type ticket struct {
-	id      string
-	queue   *queue
-	players []codec.Player
-	wishes  *wishes
-	place   uint64
+	card
+	queue *queue
+	state codec.State
+	match *match
+	slot  int32 // in queue.live
+	epoch uint32
+	// handle is also the ticket's tag in the matcher.
+	handle handle
+
+	place uint64
 	// joinedAt starts the wait. since starts the time that max_wait limits, and lies ahead during a requeue's delay.
 	joinedAt, since int64
-
-	state   codec.State
-	reason  string
-	endedAt int64
-	match   *match
-	// holds has an entry for each player, or is nil while all are held.
-	holds []hold
-
 	// promisedMS is the whole wait that the join's ETA gave. Only that join's leader knows it.
 	promisedMS int64
-	slot       int32 // in queue.live
-	epoch      uint32
-	handle     handle
+	// aftermath is nil while the ticket is live, or matched with all its players held.
+	*aftermath
 }
 
-// wishes are what most tickets do not have.
-type wishes struct {
-	attributes codec.Attributes
-	avoid      []string
-	notify     bool
+// aftermath is what few tickets have.
+type aftermath struct {
+	// reason and endedAt are those of a ticket that has left or expired.
+	reason  string
+	endedAt int64
+	// holds has an entry for each player, or is nil while all are held.
+	holds []hold
 }
 
 // hold says what a ticket still means for one of its players.
@@ -50,86 +48,47 @@ const (
 
 func (t *ticket) live() bool { return t.state == codec.Queued || t.state == codec.Proposed }
 
-func (t *ticket) notifies() bool { return t.wishes != nil && t.wishes.notify }
-
-func (t *ticket) indexOf(player string) int {
-	for i := range t.players {
-		if t.players[i].ID == player {
-			return i
-		}
-	}
-	return -1
-}
-
-func (t *ticket) has(player string) bool { return t.indexOf(player) >= 0 }
-
-func (t *ticket) playerIDs() codec.PlayerIDs {
-	ids := make(codec.PlayerIDs, len(t.players))
-	for i := range t.players {
-		ids[i] = t.players[i].ID
-	}
-	return ids
-}
-
 func (t *ticket) hold(player int) hold {
-	if t.holds == nil {
+	if t.aftermath == nil || t.holds == nil {
 		return holdKept
 	}
 	return t.holds[player]
 }
 
-func (t *ticket) heldPlayers() int {
-	held := len(t.players)
-	for _, h := range t.holds {
-		if h != holdKept {
-			held--
+func (t *ticket) heldPlayers() (held int) {
+	for i := range t.size() {
+		if t.hold(i) == holdKept {
+			held++
 		}
 	}
 	return held
 }
 
-// bulk is about the memory that a ticket takes beyond what a plain one does.
-func (t *ticket) bulk() int {
-	const playerBytes, textBytes = 200, 32
-	bytes := max(len(t.players)-1, 0) * playerBytes
-	add := func(texts ...string) {
-		for _, text := range texts {
-			bytes += textBytes + len(text)
-		}
-	}
-	for i := range t.players {
-		p := &t.players[i]
-		bytes += len(p.Data) + len(p.LatencyMS)*(textBytes+codec.MaxNameBytes)
-		add(p.Roles...)
-	}
-	if t.wishes != nil {
-		add(t.wishes.avoid...)
-		for name, values := range t.wishes.attributes {
-			add(name)
-			add(values...)
-		}
-	}
-	return bytes
+func (t *ticket) superseded() bool {
+	return t.aftermath != nil && slices.Contains(t.holds, holdSuperseded)
 }
 
-// tally adds the ticket to every gauge and list that its state belongs in or, with a sign of -1, takes it out.
+// tally adds the ticket to the gauge of its state or, with a sign of -1, takes it out.
 func (s *Shard) tally(t *ticket, sign int) {
-	q := t.queue
 	switch t.state {
 	case codec.Queued:
-		q.gauges.waiting += sign
+		t.queue.gauges.waiting += sign
 	case codec.Proposed:
-		q.gauges.proposed += sign
+		t.queue.gauges.proposed += sign
 	case codec.Matched:
 		t.match.addHeld(sign * t.heldPlayers())
 		fallthrough
 	default:
 		s.retained += sign
-		return
 	}
+}
+
+// enlist adds the ticket to all that counts live ones or, with a sign of -1, takes it out.
+func (s *Shard) enlist(t *ticket, sign int) {
+	q := t.queue
 	s.live += sign
 	s.liveBulk += sign * t.bulk()
-	q.gauges.livePlayers += sign * len(t.players)
+	q.gauges.livePlayers += sign * t.size()
 	if t.notifies() {
 		q.gauges.notifying += sign
 	}
@@ -144,21 +103,34 @@ func (s *Shard) tally(t *ticket, sign int) {
 	q.live = q.live[:last]
 }
 
-// change is the only way that a known ticket is altered.
-func (s *Shard) change(t *ticket, alter func()) {
+// add makes a new ticket known, and counts it.
+func (s *Shard) add(t *ticket) {
+	s.index(t)
+	if s.tally(t, +1); t.live() {
+		s.enlist(t, +1)
+	}
+}
+
+// move starts every change to a known ticket.
+func (s *Shard) move(t *ticket, state codec.State, m *match, after *aftermath) {
 	s.preserve(t)
 	s.tally(t, -1)
-	alter()
-	s.tally(t, +1)
+	wasLive := t.live()
+	t.state, t.match, t.aftermath = state, m, after
+	switch s.tally(t, +1); {
+	case t.live() == wasLive:
+	case wasLive:
+		s.enlist(t, -1)
+	default:
+		s.enlist(t, +1)
+	}
 }
 
 func (s *Shard) setHold(t *ticket, player int, h hold) {
-	s.change(t, func() {
-		holds := make([]hold, len(t.players))
-		copy(holds, t.holds)
-		holds[player] = h
-		t.holds = holds
-	})
+	after, holds := valueOf(t.aftermath), make([]hold, t.size())
+	copy(holds, after.holds)
+	holds[player], after.holds = h, holds
+	s.move(t, t.state, t.match, &after)
 }
 
 // joined starts a ticket.
@@ -167,28 +139,22 @@ type joined ticket
 func (*joined) kind() kind { return kindJoined }
 
 func (r *joined) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &r.id)
 	s.codeQueue(c, &r.queue)
-	stored.List(c, &r.players, codePlayer)
-	stored.Optional(c, &r.wishes, codeWishes)
-	stored.Number(c, &r.place)
-	stored.Number(c, &r.joinedAt)
-	stored.Number(c, &r.since)
+	(*ticket)(r).codeJoin(c, 0)
 }
 
-func codePlayer(c *stored.Coder, p *codec.Player) {
-	stored.Text(c, &p.ID)
-	stored.Optional(c, &p.Rating, stored.Float)
-	stored.Optional(c, &p.Tier, stored.Number[codec.Whole])
-	stored.Texts(c, &p.Roles)
-	stored.Map(c, &p.LatencyMS, stored.Float)
-	stored.Text(c, &p.Data)
+// codeJoin takes fewer bytes if it is given a time near the ticket's.
+func (t *ticket) codeJoin(c *stored.Coder, near int64) {
+	stored.Text(c, &t.card)
+	stored.Number(c, &t.place)
+	stored.Offset(c, &t.joinedAt, near)
+	stored.Offset(c, &t.since, t.joinedAt)
 }
 
-func codeWishes(c *stored.Coder, w *wishes) {
-	codeAttributes(c, &w.attributes)
-	stored.Texts(c, &w.avoid)
-	stored.Bool(c, &w.notify)
+func codeAftermath(c *stored.Coder, a *aftermath) {
+	stored.Text(c, &a.reason)
+	stored.Number(c, &a.endedAt)
+	stored.List(c, &a.holds, stored.Number[hold])
 }
 
 // storedStates gives each state a number, which saves a string for each ticket that is read.
@@ -196,21 +162,17 @@ var storedStates = []codec.State{codec.Queued, codec.Proposed, codec.Matched, co
 
 func codeState(c *stored.Coder, state *codec.State) { stored.Choice(c, state, storedStates) }
 
-func codeAttributes(c *stored.Coder, a *codec.Attributes) { stored.Map(c, a, stored.Texts[[]string]) }
-
 func (r *joined) apply(s *Shard) {
 	t := (*ticket)(r)
 	t.state = codec.Queued
 	t.queue.totals.joined++
-	for i := range t.players {
-		player := t.players[i].ID
-		if older := s.latestOf(player); older != nil {
-			s.directory.table.remove(s.directory.cell(playerIDs, player, older))
-			s.setHold(older, older.indexOf(player), holdSuperseded)
+	for _, p := range t.members() {
+		if older := s.latestOf(p.id); older != nil {
+			s.directory.table.remove(s.directory.cell(playerIDs, p.id, older))
+			s.setHold(older, older.indexOf(p.id), holdSuperseded)
 		}
 	}
-	s.index(t)
-	s.tally(t, +1)
+	s.add(t)
 }
 
 // ended makes a ticket left or expired.
@@ -239,24 +201,19 @@ func (r *ended) apply(s *Shard) {
 	default:
 		t.queue.totals.expired++
 	}
-	s.change(t, func() {
-		t.state, t.reason, t.endedAt, t.match = r.state, r.reason, r.at, nil
-		t.strip()
-	})
+	s.move(t, r.state, nil, &aftermath{r.reason, r.at, valueOf(t.aftermath).holds})
+	t.card = t.stripped()
 	s.retain(t.queue, t, r.at)
 }
 
-// strip drops what only a match would need.
-func (t *ticket) strip() {
-	if t.bulk() == 0 {
-		return
-	}
-	players := make([]codec.Player, len(t.players))
-	for i := range players {
-		players[i].ID = t.players[i].ID
-	}
-	t.players, t.wishes = players, &wishes{notify: t.notifies()}
-}
+func (r *ended) event(*canvas) codec.Event { return r.ticket.endEvent() }
+
+// barred makes known, as left, a ticket that never joined.
+type barred struct{ savedTicket }
+
+func (*barred) kind() kind { return kindBarred }
+
+func (r *barred) event(*canvas) codec.Event { return (*ticket)(&r.savedTicket).endEvent() }
 
 // returned puts a dissolved match's ticket back in its old place.
 type returned struct {
@@ -276,12 +233,9 @@ func (r *returned) apply(s *Shard) {
 	if t.state == codec.Matched {
 		t.queue.totals.requeued++
 	}
-	s.change(t, func() {
-		t.state, t.since, t.endedAt, t.match, t.holds, t.promisedMS = codec.Queued, r.since, 0, nil, nil, 0
-	})
+	s.move(t, codec.Queued, nil, nil)
+	t.since, t.promisedMS = r.since, 0
 }
-
-func (t *ticket) superseded() bool { return slices.Contains(t.holds, holdSuperseded) }
 
 // released lets a matched player queue again.
 type released struct {

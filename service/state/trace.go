@@ -30,7 +30,7 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 			break
 		}
 		for t := range m.tickets() {
-			add(l.asLeave(&codec.Remove{Ticket: t.id}, request.Player))
+			add(l.asLeave(&codec.Remove{Ticket: t.id()}, request.Player))
 		}
 	default:
 		add(l.namedByTicket(body))
@@ -51,7 +51,7 @@ func (l *Leader) namedByTicket(body codec.Body) codec.Body {
 		if m := l.shard.match(*match); m != nil {
 			for t := range m.tickets() {
 				if player == "" || t.has(player) {
-					*match, *ticket = "", t.id
+					*match, *ticket = "", t.id()
 					return
 				}
 			}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster/muster/codec"
@@ -11,14 +12,25 @@ func (l *Leader) ticketView(t *ticket, viewer string) *codec.TicketState {
 	if t.state == codec.Queued {
 		return l.queuedView(t, l.eta(t))
 	}
-	view := &codec.TicketState{Ticket: t.id, Queue: t.queue.name, State: t.state, WaitedMS: t.endedAt - t.joinedAt, Reason: t.reason}
-	if t.state == codec.Proposed {
-		view.WaitedMS, view.TTLMS = l.now-t.joinedAt, t.queue.duty.TicketTTL.Milliseconds()
-	}
-	if t.match != nil {
-		view.Match = new(t.match.view(viewer))
+	view := &codec.TicketState{Ticket: t.id(), Queue: t.queue.name, State: t.state}
+	switch t.state {
+	case codec.Proposed:
+		view.Match, view.WaitedMS, view.TTLMS = t.match.view(viewer), l.now-t.joinedAt, t.queue.duty.TicketTTL.Milliseconds()
+	case codec.Matched:
+		view.Match, view.WaitedMS = t.match.view(viewer), t.match.at-t.joinedAt
+	default:
+		view.Reason, view.WaitedMS = t.reason, t.endedAt-t.joinedAt
 	}
 	return view
+}
+
+// endEvent is for a ticket that has left or expired.
+func (t *ticket) endEvent() codec.Event {
+	name := codec.TicketLeft
+	if t.state == codec.Expired {
+		name = codec.TicketExpired
+	}
+	return &codec.TicketEvent{Event: name, AtMS: t.endedAt, Queue: t.queue.name, Ticket: t.id(), Players: t.playerIDs(), Reason: t.reason}
 }
 
 func (l *Leader) queuedView(t *ticket, eta time.Duration) *codec.TicketState {
@@ -28,43 +40,75 @@ func (l *Leader) queuedView(t *ticket, eta time.Duration) *codec.TicketState {
 		etaMS int64
 	}{etaMS: eta.Milliseconds()}
 	view.TicketState = codec.TicketState{
-		Ticket: t.id, Queue: t.queue.name, State: codec.Queued, WaitedMS: l.now - t.joinedAt,
+		Ticket: t.id(), Queue: t.queue.name, State: codec.Queued, WaitedMS: l.now - t.joinedAt,
 		ETAMS: &view.etaMS, TTLMS: t.queue.duty.TicketTTL.Milliseconds(),
 	}
 	return &view.TicketState
 }
 
-// view shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
-func (m *match) view(viewer string) codec.Match {
-	view := codec.Match{
-		ID: m.id, Queue: m.queue.name, State: m.state, Teams: make([]codec.Team, len(m.teams)),
-		Region: m.region, Attributes: m.attributes, Forced: m.forced, Connection: m.connection, Game: m.game,
-	}
-	if m.state == codec.StateProposed {
-		view.DeadlineMS, view.Accepted = m.deadline, append(codec.PlayerIDs{}, m.accepted...)
-	}
+// canvas is the memory that views of matches are made in. They are valid until it is wiped.
+type canvas struct {
+	event   codec.MatchEvent
+	teams   []codec.Team
+	seats   []codec.Seat
+	ratings []float64
+	tiers   []codec.Whole
+}
+
+func (c *canvas) wipe() {
+	c.teams, c.seats, c.ratings, c.tiers = c.teams[:0], c.seats[:0], c.ratings[:0], c.tiers[:0]
+}
+
+// keep puts a value at the end of a list and returns its address, which stays good if the list grows.
+func keep[T any](list *[]T, value T) *T {
+	*list = append(*list, value)
+	return &(*list)[len(*list)-1]
+}
+
+func (m *match) view(viewer string) *codec.Match {
+	c := new(canvas)
+	c.event.Match = c.match(m, viewer)
+	return &c.event.Match
+}
+
+// match shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
+func (c *canvas) match(m *match, viewer string) codec.Match {
+	seats, firstTeam := m.size(), len(c.teams)
+	c.teams, c.seats, c.ratings = slices.Grow(c.teams, len(m.teams)), slices.Grow(c.seats, seats), slices.Grow(c.ratings, seats)
 	for i := range m.teams {
-		team, shown := &m.teams[i], &view.Teams[i]
+		team, shown, firstSeat := &m.teams[i], keep(&c.teams, codec.Team{}), len(c.seats)
 		if viewer == "" {
 			shown.Rating = &team.rating
 			if len(m.teams) == 2 {
 				shown.WinChance = &team.winChance
 			}
 		}
-		shown.Players = make([]codec.Seat, len(team.seats))
-		for j, s := range team.seats {
-			shown.Players[j] = s.view(m.at)
-			if p := &shown.Players[j]; viewer != "" && viewer != p.ID {
+		for _, s := range team.seats() {
+			if p := keep(&c.seats, c.seat(s, m.at)); viewer != "" && viewer != p.ID {
 				p.Rating, p.Tier, p.Data = nil, nil, ""
 			}
 		}
+		shown.Players = slices.Clip(c.seats[firstSeat:])
+	}
+	view := codec.Match{
+		ID: m.id, Queue: m.queue.name, State: m.state, Teams: slices.Clip(c.teams[firstTeam:]),
+		Region: m.region, Attributes: m.attributes, Forced: m.forced, Connection: m.connection, Game: m.game,
+	}
+	if m.state == codec.StateProposed {
+		view.DeadlineMS, view.Accepted = m.deadline, append(codec.PlayerIDs{}, m.accepted...)
 	}
 	return view
 }
 
-func (s seat) view(at int64) codec.Seat {
-	p := s.occupant()
-	return codec.Seat{ID: p.ID, Ticket: s.ticket.id, Rating: p.Rating, Tier: p.Tier, Role: s.role, WaitedMS: at - s.ticket.joinedAt, Data: p.Data}
+func (c *canvas) seat(s seat, at int64) codec.Seat {
+	view := codec.Seat{ID: s.id, Ticket: s.ticket.id(), Role: s.role, WaitedMS: at - s.ticket.joinedAt, Data: s.data}
+	if s.has(withRating) {
+		view.Rating = keep(&c.ratings, s.rating)
+	}
+	if s.has(withTier) {
+		view.Tier = keep(&c.tiers, s.tier)
+	}
+	return view
 }
 
 func (d *dissolvedMatch) view() codec.Match {

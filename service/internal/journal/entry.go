@@ -15,26 +15,20 @@ type Entry struct {
 	// Published is the sequence up to which every entry's events are in the event stream.
 	Published uint64
 	Records   []byte
-	// Events are kept as they will be sent, so that any later leader sends the same bytes.
-	Events []Event
+	// EventFormat is the encoding of the events that the records stand for, so that a later leader sends them alike.
+	EventFormat codec.Format
 
 	// Snapshot is a part of the state as it stood just before the entry with the first part.
 	Snapshot                    []byte
 	SnapshotFirst, SnapshotLast bool
 }
 
-// Event is an encoded event for durable consumers.
-type Event struct {
-	Name  codec.EventName
-	Queue string
-	Body  []byte
-}
-
-// Committed is the events of a stored entry.
-type Committed struct {
+// Announcement is the durable events of a stored entry.
+type Announcement struct {
 	Term     string
 	Sequence uint64
-	Events   []Event
+	Format   codec.Format
+	Events   []codec.Event
 }
 
 func (e *Entry) code(c *stored.Coder) {
@@ -43,11 +37,7 @@ func (e *Entry) code(c *stored.Coder) {
 	stored.Number(c, &e.AtMS)
 	stored.Number(c, &e.Published)
 	stored.Bytes(c, &e.Records)
-	stored.List(c, &e.Events, func(c *stored.Coder, event *Event) {
-		stored.Text(c, &event.Name)
-		stored.Text(c, &event.Queue)
-		stored.Bytes(c, &event.Body)
-	})
+	stored.Number(c, &e.EventFormat)
 	stored.Bytes(c, &e.Snapshot)
 	stored.Bool(c, &e.SnapshotFirst)
 	stored.Bool(c, &e.SnapshotLast)

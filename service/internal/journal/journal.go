@@ -175,13 +175,7 @@ func IsFenced(err error) bool {
 }
 
 // Bytes is about what an entry takes in the stream.
-func (e *Entry) Bytes() int {
-	size := messageBytes + len(e.Records) + len(e.Snapshot)
-	for i := range e.Events {
-		size += len(e.Events[i].Body)
-	}
-	return size
-}
+func (e *Entry) Bytes() int { return messageBytes + len(e.Records) + len(e.Snapshot) }
 
 // Trim drops all before a sequence, which must be that of a complete snapshot's first entry.
 // The events of the dropped entries must be in the event stream.

@@ -38,16 +38,21 @@ type Replica struct {
 	Term string
 	AtMS int64
 	// Unpublished holds the events that may not be in the event stream yet.
-	Unpublished []Committed
+	Unpublished []Announcement
 	// Bytes is about what the stream holds, and bytesToTrim what came before its latest snapshot.
 	Bytes, bytesToTrim int
 
-	// loading is the snapshot so far; deferred holds the records to apply once it is whole.
+	// loading is the snapshot so far; deferred holds the entries to apply once it is whole.
 	loading  *state.Shard
-	deferred [][]byte
+	deferred []numbered
 	// partial is the entry so far, which began at partialSequence.
 	partial         []byte
 	partialSequence uint64
+}
+
+type numbered struct {
+	Entry
+	sequence uint64
 }
 
 // NewReplica starts to read the journal from its beginning.
@@ -118,9 +123,8 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 	if isStray(msg) {
 		return nil
 	}
-	format := msg.Header.Get(formatHeader)
-	if version, err := strconv.Atoi(format); err != nil || version > stored.Version {
-		return fmt.Errorf("it has format %.20q, and this muster reads formats up to %d; run a newer muster", format, stored.Version)
+	if format := msg.Header.Get(formatHeader); format != strconv.Itoa(stored.Version) {
+		return fmt.Errorf("it has format %.20q, and this muster reads format %d; run the muster that wrote it, or a newer one", format, stored.Version)
 	}
 
 	marks, data := msg.Data[0], msg.Data[1:]
@@ -135,16 +139,16 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 	if marks&finishes == 0 {
 		return nil
 	}
-	var entry Entry
+	entry := numbered{sequence: r.partialSequence}
 	c := stored.Reader(r.partial)
 	r.partial = nil
 	if entry.code(&c); c.Err() != nil {
 		return c.Err()
 	}
-	return r.apply(&entry, r.partialSequence)
+	return r.apply(&entry)
 }
 
-func (r *Replica) apply(entry *Entry, sequence uint64) error {
+func (r *Replica) apply(entry *numbered) error {
 	if r.Term != "" && cmp.Or(entry.Follows, entry.Term) != r.Term {
 		return errOtherHistory
 	}
@@ -155,33 +159,39 @@ func (r *Replica) apply(entry *Entry, sequence uint64) error {
 	if entry.SnapshotLast && r.Shard != nil {
 		r.Bytes -= r.bytesToTrim
 	}
-	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published {
-		r.Unpublished[0] = Committed{}
-		r.Unpublished = r.Unpublished[1:]
-	}
-	if len(entry.Events) > 0 {
-		r.Unpublished = append(r.Unpublished, Committed{entry.Term, sequence, entry.Events})
-	}
 	if r.Shard != nil {
-		return r.Shard.Apply(entry.Records)
+		return r.applyRecords(r.Shard, entry)
 	}
 	return r.load(entry)
 }
 
+func (r *Replica) applyRecords(shard *state.Shard, entry *numbered) error {
+	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published {
+		r.Unpublished[0] = Announcement{}
+		r.Unpublished = r.Unpublished[1:]
+	}
+	events, err := shard.Apply(entry.Records)
+	if len(events) > 0 {
+		r.Unpublished = append(r.Unpublished, Announcement{entry.Term, entry.sequence, entry.EventFormat, events})
+	}
+	return err
+}
+
 // load builds the state from the first whole snapshot and the records made while it was written.
-func (r *Replica) load(entry *Entry) error {
+func (r *Replica) load(entry *numbered) error {
 	if entry.SnapshotFirst {
 		r.loading, r.deferred = state.New(), nil
 	}
 	if r.loading == nil {
 		return nil
 	}
-	r.deferred = append(r.deferred, slices.Clone(entry.Records))
-	if err := r.loading.Apply(entry.Snapshot); err != nil || !entry.SnapshotLast {
+	_, err := r.loading.Apply(entry.Snapshot)
+	entry.Records, entry.Snapshot = slices.Clone(entry.Records), nil // lets the message go
+	if r.deferred = append(r.deferred, *entry); err != nil || !entry.SnapshotLast {
 		return err
 	}
-	for _, records := range r.deferred {
-		if err := r.loading.Apply(records); err != nil {
+	for i := range r.deferred {
+		if err := r.applyRecords(r.loading, &r.deferred[i]); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"crypto/rand"
 	"errors"
 	"slices"
 	"testing"
@@ -9,7 +10,10 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/embedded"
+	"github.com/muster/muster/service/state"
 )
 
 func must[T any](value T, err error) T {
@@ -30,6 +34,19 @@ func newJournal(t *testing.T) (*nats.Conn, *Journal) {
 	return nc, j
 }
 
+type silence struct{}
+
+func (silence) Event(codec.Event)                 {}
+func (silence) Notify(string, *codec.TicketState) {}
+func (silence) Matched(state.Quality)             {}
+
+// announcing returns records that stand for one event, and that any shard can apply.
+func announcing() []byte {
+	leader := state.New().Lead(config.Builtin(), "t", 0, silence{})
+	leader.Post(codec.Request{Queue: "duel", Body: &codec.Leave{Ticket: rand.Text()}}, 0)
+	return leader.TakeRecords(nil)
+}
+
 // loseOnce relays direct gets from the API prefix "lossy", but drops the first answer that carries a sequence.
 func loseOnce(nc *nats.Conn, sequence string) {
 	must(nc.Subscribe("lossy.DIRECT.GET.*", func(request *nats.Msg) {
@@ -48,7 +65,7 @@ func TestAMessageLostOnItsWayIsReadAgain(t *testing.T) {
 	for _, lost := range []string{"1", "2", "3"} {
 		nc, written := newJournal(t)
 		for range 3 {
-			must(written.Append(t.Context(), &Entry{Term: "t", Events: []Event{{Name: "match.formed"}}}, time.Minute))
+			must(written.Append(t.Context(), &Entry{Term: "t", Records: announcing()}, time.Minute))
 		}
 
 		loseOnce(nc, lost)
@@ -69,7 +86,7 @@ func TestAReplicaStartsOverOnAJournalThatWasMadeAnew(t *testing.T) {
 	write := func(term string, entries int) {
 		writer := New(j.js, "mm", "main")
 		for range entries {
-			must(writer.Append(t.Context(), &Entry{Term: term, Events: []Event{{Name: "match.formed"}}}, time.Minute))
+			must(writer.Append(t.Context(), &Entry{Term: term, Records: announcing()}, time.Minute))
 		}
 	}
 	write("old", 2)

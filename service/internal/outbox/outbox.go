@@ -14,7 +14,6 @@ import (
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/journal"
 )
 
 const (
@@ -52,6 +51,20 @@ func StreamConfig(prefix codec.Prefix, maxAge time.Duration, maxBytes int64) jet
 
 func inlet(prefix codec.Prefix) string { return string(prefix) + ".outbox." }
 
+// Committed is the events of a stored journal entry.
+type Committed struct {
+	Term     string
+	Sequence uint64
+	Events   []Event
+}
+
+// Event is an encoded event for durable consumers.
+type Event struct {
+	Name  codec.EventName
+	Queue string
+	Body  []byte
+}
+
 // Outbox holds committed events until the event stream has them.
 type Outbox struct {
 	js     jetstream.JetStream
@@ -59,7 +72,7 @@ type Outbox struct {
 	wake   chan struct{}
 
 	mu      sync.Mutex
-	pending []journal.Committed
+	pending []Committed
 	// sent counts the events of the first pending entry that are already stored.
 	sent int
 	// added is the sequence of the last entry that Add was told of.
@@ -72,7 +85,7 @@ type Outbox struct {
 }
 
 // New returns an outbox with the events that earlier leaders left, of entries up to a sequence.
-func New(js jetstream.JetStream, prefix codec.Prefix, inherited []journal.Committed, sequence uint64) *Outbox {
+func New(js jetstream.JetStream, prefix codec.Prefix, inherited []Committed, sequence uint64) *Outbox {
 	o := &Outbox{js: js, prefix: prefix, wake: make(chan struct{}, 1), progress: make(chan struct{})}
 	for _, entry := range inherited {
 		o.Add(entry)
@@ -82,7 +95,7 @@ func New(js jetstream.JetStream, prefix codec.Prefix, inherited []journal.Commit
 }
 
 // Add takes the next stored entry's events, if it has any. It does not block.
-func (o *Outbox) Add(entry journal.Committed) {
+func (o *Outbox) Add(entry Committed) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.added = entry.Sequence; len(entry.Events) == 0 {
@@ -242,7 +255,7 @@ func (o *Outbox) markStored(count int) {
 		events := o.pending[0].Events
 		o.bytes -= len(events[o.sent].Body)
 		if o.sent++; o.sent == len(events) {
-			o.pending[0] = journal.Committed{}
+			o.pending[0] = Committed{}
 			o.pending, o.sent = o.pending[1:], 0
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"slices"
 )
 
-// Version is the newest layout that this build writes and reads.
-const Version = 1
+// Version is the layout that this build writes and reads.
+const Version = 2
 
 var errCutOff = errors.New("stored value is cut off")
 
@@ -53,6 +53,14 @@ func Number[N ~int | ~int64 | ~uint64 | ~uint8](c *Coder, n *N) {
 		return
 	}
 	*n, c.Data = N(value), c.Data[size:]
+}
+
+// Offset codes an integer by its distance from one that is known to be near.
+func Offset(c *Coder, n *int64, near int64) {
+	distance := *n - near
+	if Number(c, &distance); c.reading {
+		*n = near + distance
+	}
 }
 
 // count codes the length of something whose every part takes at least a byte.

@@ -1,0 +1,193 @@
+package state
+
+import (
+	"iter"
+
+	"github.com/muster/muster/codec"
+)
+
+// card is all that a join said of its ticket, packed into one string. As Go values it took five
+// allocations, and had to be encoded anew for the journal and for the shelf; a card is only copied.
+//
+// It is stored. In order it holds: the bytes of its head, the ticket's id, the number of items
+// in all its lists, each player, the attributes and the avoid list.
+type card string
+
+// The bytes of a card's head.
+const (
+	idLengthAt = iota
+	sizeAt
+	notifyAt
+	headBytes
+)
+
+// A player's first byte says which parts follow the id.
+const (
+	withRating byte = 1 << iota
+	withTier
+	withData
+	withRoles
+	withLatencies
+)
+
+// member is one of a card's players.
+type member struct {
+	id, data         string
+	rating           float64
+	tier             codec.Whole
+	parts            byte
+	roles, latencies unpacker
+}
+
+func (p *member) has(part byte) bool { return p.parts&part != 0 }
+
+// newCard packs a valid join, by way of a buffer that it reuses.
+func newCard(buffer *[]byte, join *codec.Join) card {
+	items := len(join.Avoid)
+	for i := range join.Players {
+		items += len(join.Players[i].Roles) + len(join.Players[i].LatencyMS)
+	}
+	for _, values := range join.Attributes {
+		items += 1 + len(values)
+	}
+	b := append((*buffer)[:0], byte(len(join.Ticket)), byte(len(join.Players)), partIf(join.Notify, 1))
+	b = packCount(append(b, join.Ticket...), items)
+	for i := range join.Players {
+		b = packPlayer(b, &join.Players[i])
+	}
+	*buffer = packTexts(packMap(b, join.Attributes, packTexts), join.Avoid)
+	return card(*buffer)
+}
+
+func partIf(present bool, part byte) byte {
+	if present {
+		return part
+	}
+	return 0
+}
+
+func packPlayer(b []byte, p *codec.Player) []byte {
+	parts := partIf(p.Rating != nil, withRating) | partIf(p.Tier != nil, withTier) | partIf(p.Data != "", withData) |
+		partIf(len(p.Roles) > 0, withRoles) | partIf(len(p.LatencyMS) > 0, withLatencies)
+	b = packText(append(b, parts), p.ID)
+	if parts&withRating != 0 {
+		b = packFloat(b, *p.Rating)
+	}
+	if parts&withTier != 0 {
+		b = packCount(b, int(*p.Tier))
+	}
+	if parts&withData != 0 {
+		b = packText(b, p.Data)
+	}
+	if parts&withRoles != 0 {
+		b = packTexts(b, p.Roles)
+	}
+	if parts&withLatencies != 0 {
+		b = packMap(b, p.LatencyMS, packFloat)
+	}
+	return b
+}
+
+func (u *unpacker) player(p *member) {
+	*p = member{parts: u.take(1)[0]}
+	p.id = u.text()
+	if p.has(withRating) {
+		p.rating = u.float()
+	}
+	if p.has(withTier) {
+		p.tier = codec.Whole(u.count())
+	}
+	if p.has(withData) {
+		p.data = u.text()
+	}
+	if p.has(withRoles) {
+		p.roles = *u
+		for range u.count() {
+			u.text()
+		}
+	}
+	if p.has(withLatencies) {
+		p.latencies = *u
+		for range u.count() {
+			u.text()
+			u.float()
+		}
+	}
+}
+
+func (c card) id() string { return string(c[headBytes : headBytes+int(c[idLengthAt])]) }
+
+// size counts the players. A ticket that was barred by a backend has none.
+func (c card) size() int { return int(c[sizeAt]) }
+
+func (c card) notifies() bool { return c[notifyAt] != 0 }
+
+// open returns the number of items in the card's lists, and what follows it.
+func (c card) open() (items int, rest unpacker) {
+	rest = unpacker(c[headBytes+int(c[idLengthAt]):])
+	items = rest.count()
+	return items, rest
+}
+
+// members lists the players. Each is valid until the next.
+func (c card) members() iter.Seq2[int, *member] {
+	return func(yield func(int, *member) bool) {
+		var p member
+		_, rest := c.open()
+		for i := range c.size() {
+			if rest.player(&p); !yield(i, &p) {
+				return
+			}
+		}
+	}
+}
+
+func (c card) indexOf(player string) int {
+	for i, p := range c.members() {
+		if p.id == player {
+			return i
+		}
+	}
+	return -1
+}
+
+func (c card) has(player string) bool { return c.indexOf(player) >= 0 }
+
+func (c card) playerIDs() codec.PlayerIDs {
+	ids := make(codec.PlayerIDs, c.size())
+	for i, p := range c.members() {
+		ids[i] = p.id
+	}
+	return ids
+}
+
+func (c card) wishes() wishes {
+	items, rest := c.open()
+	if items == 0 {
+		return wishes{}
+	}
+	for range c.size() {
+		rest.player(new(member))
+	}
+	texts := func(u *unpacker) []string { return u.appendTexts(nil) }
+	return wishes{attributes: unpackMap(&rest, texts), avoid: texts(&rest)}
+}
+
+// bulk is about the memory that a live ticket takes beyond what a plain one does.
+func (c card) bulk() int {
+	const plainBytes, playerBytes, itemBytes = 128, 200, 48
+	items, _ := c.open()
+	return max(len(c)-plainBytes, 0) + max(c.size()-1, 0)*playerBytes + items*itemBytes
+}
+
+// stripped drops what only a match would need.
+func (c card) stripped() card {
+	if c.bulk() == 0 {
+		return c
+	}
+	join := codec.Join{Ticket: c.id(), Players: make([]codec.Player, c.size()), Notify: c.notifies()}
+	for i, p := range c.members() {
+		join.Players[i].ID = p.id
+	}
+	return newCard(new([]byte), &join)
+}
