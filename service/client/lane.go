@@ -13,7 +13,6 @@ const (
 	longestGathering = 2 * time.Millisecond
 )
 
-
 // lane gathers one queue's joins and leaves into batches, since a commit costs as much as a hundred joins.
 // They are held back until as many wait as are in flight, so a lone caller never is. The callers of a crowded
 // batch tend to call again at once, so the next batch also waits for as many calls, for at most one round trip.
