@@ -1,10 +1,7 @@
 package simulate
 
 import (
-	"bufio"
-	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -14,56 +11,13 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/muster/muster/codec"
 )
-
-// maxLineBytes is above a body's limit, so that a body which the service would refuse gets the same refusal.
-const maxLineBytes = 16 << 20
 
 // timedRequest is a request and when it arrives.
 type timedRequest struct {
 	atMS int64
 	codec.Request
-}
-
-// asText drops a byte order mark, and decodes the UTF-16 that one may announce.
-func asText(saved io.Reader) io.Reader {
-	return transform.NewReader(saved, unicode.BOMOverride(transform.Nop))
-}
-
-// scanTrace calls visit for each request, with the refusal that its body earns, if any.
-func scanTrace(name string, trace io.Reader, visit func(timedRequest, *codec.Error) error) error {
-	lines := bufio.NewScanner(asText(trace))
-	lines.Buffer(nil, maxLineBytes)
-	number, latestMS := 1, int64(0)
-	for ; lines.Scan(); number++ {
-		text := bytes.TrimSpace(lines.Bytes())
-		if len(text) == 0 {
-			continue
-		}
-		line, err := codec.ParseTraceLine(text)
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w (a trace has one JSON request on each line)", name, number, err)
-		}
-		if line.AtMS < latestMS {
-			return fmt.Errorf("%s:%d: at_ms goes back from %d to %d: a trace must be in time order", name, number, latestMS, line.AtMS)
-		}
-		latestMS = line.AtMS
-		request, refusal := codec.DecodeRequest(line.Route, line.Body)
-		if err := visit(timedRequest{line.AtMS, request}, refusal); err != nil {
-			return err
-		}
-	}
-	switch err := lines.Err(); {
-	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is over the limit of %d bytes", name, number, maxLineBytes)
-	case err != nil:
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
 }
 
 // Trace is the joins and leaves of recorded traffic. The other requests answer matches
