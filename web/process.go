@@ -1,7 +1,6 @@
 package web
 
 import (
-	"io"
 	"net/http"
 	"time"
 
@@ -9,9 +8,7 @@ import (
 )
 
 func writeText(w http.ResponseWriter, status int, text string) int {
-	writeHead(w, status, []string{"text/plain; charset=utf-8"})
-	_, _ = io.WriteString(w, text+"\n") // fails only if the caller has gone
-	return status
+	return writeBody(w, status, []string{"text/plain; charset=utf-8"}, []byte(text+"\n"))
 }
 
 func health(w http.ResponseWriter, _ *http.Request) int { return writeText(w, http.StatusOK, "ok") }
@@ -49,9 +46,7 @@ func (h *Handler) page(w http.ResponseWriter, r *http.Request) int {
 	w.Header().Set("Content-Security-Policy", page.Policy)
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
-	writeHead(w, status, []string{"text/html; charset=utf-8"})
-	_, _ = w.Write(page.HTML) // fails only if the caller has gone
-	return status
+	return writeBody(w, status, []string{"text/html; charset=utf-8"}, page.HTML)
 }
 
 // isNavigation tells a followed link from a script's fetch, which always names its origin.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/client"
 )
 
 // This file, listings.go and stats.go serve go-game-matching's API, whose calls take query parameters.
@@ -77,7 +78,9 @@ func (h *Handler) queryCalls() map[string]queryCall {
 func (h *Handler) query(call queryCall) endpoint {
 	return func(w http.ResponseWriter, r *http.Request) int {
 		data, err := h.run(call, w, r)
-		if err == nil {
+		if wait, isJoin := data.(waitTime); isJoin {
+			return wait.write(w)
+		} else if err == nil {
 			return writeJSON(w, http.StatusOK, &envelope{Msg: "OK", Data: data})
 		}
 		if outcome, ok := errors.AsType[*declined](err); ok {
@@ -129,8 +132,14 @@ func (q query) id() (string, error) {
 
 func seconds[N int64 | float64](ms N) float64 { return float64(ms) / 1000 }
 
-type joined struct {
-	WaitTime int64 `json:"wait_time"`
+// waitTime is a join's data, in seconds.
+type waitTime int64
+
+// write spells the envelope out, which spares the most frequent reply its reflection.
+func (wait waitTime) write(w http.ResponseWriter) int {
+	const head, tail, mostDigits = `{"code":0,"msg":"OK","data":{"wait_time":`, `}}`, 20
+	body := append(make([]byte, 0, len(head)+mostDigits+len(tail)), head...)
+	return writeBody(w, http.StatusOK, jsonType, append(strconv.AppendInt(body, int64(wait), 10), tail...))
 }
 
 func join(q query) (any, error) {
@@ -142,15 +151,14 @@ func join(q query) (any, error) {
 	if err != nil {
 		return nil, codec.Errorf(codec.Invalid, "score: must be a number, not %.40q", q.params.Get("score"))
 	}
-	ticket, err := ask[*codec.TicketState](q, &codec.Join{Players: []codec.Player{{ID: id, Rating: &score}}})
+	ticket, err := ask[*codec.TicketState](q, &codec.Join{Ticket: client.NewID(), Players: []codec.Player{{ID: id, Rating: &score}}})
 	if err != nil {
 		return nil, decline(cannotJoin, err)
 	}
-	var reply joined
-	if ticket.ETAMS != nil { // a retried join may find its ticket matched already
-		reply.WaitTime = int64(math.Round(seconds(*ticket.ETAMS)))
+	if ticket.ETAMS == nil { // a retried join may find its ticket matched already
+		return waitTime(0), nil
 	}
-	return &reply, nil
+	return waitTime(math.Round(seconds(*ticket.ETAMS))), nil
 }
 
 type matched struct {

@@ -29,6 +29,12 @@ func writeHead(w http.ResponseWriter, status int, contentType []string) {
 	w.WriteHeader(status)
 }
 
+func writeBody(w http.ResponseWriter, status int, contentType []string, body []byte) int {
+	writeHead(w, status, contentType)
+	_, _ = w.Write(body) // fails only if the caller has gone
+	return status
+}
+
 func writeJSON(w http.ResponseWriter, status int, body any) int {
 	writeHead(w, status, jsonType)
 	_ = json.MarshalWrite(w, body, jsonOptions) // fails only if the caller has gone
