@@ -74,7 +74,7 @@ func New(options Options) *Handler {
 
 // Attach gives the handler a started service, and a client with the same prefix.
 func (h *Handler) Attach(c *client.Client, s Service) {
-	h.backend.Store(&backend{Service: s, client: c, listing: make(chan struct{}, 1)})
+	h.backend.Store(&backend{Service: s, client: c, viewers: viewers{turn: make(chan struct{}, 1)}})
 }
 
 // Server returns a server for the handler, with time-outs and a limit on headers.
@@ -101,9 +101,8 @@ func (h *Handler) route(pattern string, serve endpoint, methods ...string) {
 // backend is the service and the way to its queues.
 type backend struct {
 	Service
-	client *client.Client
-	// listing admits one inspect at a time, so that no number of viewers can crowd out joins and ticks.
-	listing chan struct{}
+	client  *client.Client
+	viewers viewers
 	recent  atomic.Pointer[recentInfo]
 }
 
@@ -125,26 +124,10 @@ func (b *backend) defaultQueue() string {
 	return recent.DefaultQueue
 }
 
-var (
-	errStarting = codec.Errorf(codec.Busy, "the service is starting")
-	errCrowded  = codec.Errorf(codec.Busy, "too many listings are being asked for")
-)
-
-// listingPatience bounds the wait for a turn, and leaves time for the call within writeTimeout.
-const listingPatience = 5 * time.Second
+var errStarting = codec.Errorf(codec.Busy, "the service is starting")
 
 // do sends a request to a queue and waits for its reply.
 func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.Reply, error) {
-	if body.Op() == codec.OpInspect && slices.Contains(b.Info().Queues, queue) {
-		select {
-		case b.listing <- struct{}{}:
-			defer func() { <-b.listing }()
-		case <-time.After(listingPatience):
-			return nil, errCrowded
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		}
-	}
 	reply, err := b.client.Do(ctx, queue, body)
 	if errors.Is(err, client.ErrNotServed) && !slices.Contains(b.Info().Queues, queue) {
 		return nil, &codec.Error{Code: codec.NotFound, Message: err.Error(), Queue: queue}

@@ -12,15 +12,17 @@ const truncatedHeader = "Muster-Truncated"
 // listing is a call that shows up to so many waiting and matched players, earliest first.
 func listing[T any](waiting, matched codec.Whole, show func(*codec.Listing) []T) queryCall {
 	return func(q query) (any, error) {
-		list, err := ask[*codec.Listing](q, &codec.Inspect{Waiting: waiting, Matched: matched, Held: true})
+		shared, err := q.backend.inspect(q.ctx, q.queue, &codec.Inspect{Waiting: waiting, Matched: matched, Held: true})
 		if err != nil {
 			return nil, err
 		}
+		list := *shared.Listing
 		if waiting > 0 && int64(len(list.Waiting)) < list.Counts.LivePlayers || matched > 0 && int64(len(list.Matches)) < list.Counts.HeldMatches {
 			q.header.Set(truncatedHeader, "true")
 		}
+		list.Matches = slices.Clone(list.Matches)
 		slices.Reverse(list.Matches)
-		return show(list), nil
+		return show(&list), nil
 	}
 }
 

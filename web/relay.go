@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -24,9 +25,24 @@ func (h *Handler) relay(w http.ResponseWriter, r *http.Request) int {
 	if b == nil {
 		return fail(w, errStarting)
 	}
+	if bounds, isInspect := request.Body.(*codec.Inspect); isInspect {
+		return b.relayListing(r.Context(), w, request.Queue, bounds)
+	}
 	reply, err := b.do(r.Context(), request.Queue, request.Body)
 	if err != nil {
 		return fail(w, err)
 	}
 	return writeJSON(w, http.StatusOK, reply)
+}
+
+func (b *backend) relayListing(ctx context.Context, w http.ResponseWriter, queue string, bounds *codec.Inspect) int {
+	list, err := b.inspect(ctx, queue, bounds)
+	if err != nil {
+		return fail(w, err)
+	}
+	body, err := list.json()
+	if err != nil {
+		return fail(w, err)
+	}
+	return writeBody(w, http.StatusOK, jsonType, body)
 }
