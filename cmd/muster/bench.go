@@ -29,7 +29,7 @@ No running service is touched.
     http                joins through /join
     latency             reply times at 10,000 joins a second
     idle                CPU with nothing to do
-    ops                 every op, over NATS and HTTP`
+    ops                 every op, through each interface that has it`
 }
 
 func (c *benchCmd) Run(ctx context.Context) error {

@@ -28,6 +28,8 @@ var errStalled = fmt.Errorf("no reply came for %v", stallAfter)
 type tally struct {
 	served, refused atomic.Int64
 	refusal         atomic.Pointer[string]
+	// started is moved on by a load that must connect first.
+	started time.Time
 }
 
 func (t *tally) refuse(cause string) {
@@ -113,35 +115,65 @@ func awaitProgress(done <-chan error, counts *tally) error {
 	}
 }
 
-// overHTTP writes whole requests to plain connections. net/http's client would cost more than the server.
-func overHTTP(address string, next source) load {
-	return func(ctx context.Context, counts *tally) error {
+// overCalls has each caller make one call after another, until count have been made.
+func overCalls(count uint64, call func(ctx context.Context, caller int, n uint64) error) load {
+	return func(loading context.Context, counts *tally) error {
 		var sent atomic.Uint64
-		var connections errgroup.Group
-		for range callers {
-			connections.Go(func() error {
-				conn, err := net.Dial("tcp", address)
-				if err != nil {
-					return err
-				}
-				defer conn.Close()
-				if err := conn.SetDeadline(time.Now().Add(maxDuration + stallAfter)); err != nil {
-					return err
-				}
-				reader := responseReader{in: bufio.NewReader(conn)}
-				for request := next(nil, sent.Add(1)-1); request != nil && ctx.Err() == nil; request = next(request[:0], sent.Add(1)-1) {
-					if _, err := conn.Write(request); err != nil {
+		var group errgroup.Group
+		for caller := range callers {
+			group.Go(func() error {
+				// A context of its own, as each request of a real backend has.
+				ctx, cancel := context.WithCancel(context.WithoutCancel(loading))
+				defer cancel()
+				for n := sent.Add(1) - 1; n < count && loading.Err() == nil; n = sent.Add(1) - 1 {
+					if err := call(ctx, caller, n); err != nil {
 						return err
 					}
-					if err := reader.count(counts); err != nil {
-						return err
-					}
+					counts.served.Add(1)
 				}
 				return nil
 			})
 		}
-		return connections.Wait()
+		return group.Wait()
 	}
+}
+
+// overHTTP writes whole requests to plain connections. net/http's client would cost more than the server.
+func overHTTP(address string, next source) load {
+	return func(ctx context.Context, counts *tally) (err error) {
+		conns := make([]net.Conn, callers)
+		for i := range conns {
+			if conns[i], err = net.Dial("tcp", address); err != nil {
+				return err
+			}
+			defer conns[i].Close()
+		}
+		counts.started = time.Now()
+		var sent atomic.Uint64
+		var group errgroup.Group
+		for _, conn := range conns {
+			group.Go(func() error {
+				return converse(ctx, conn, counts, func(dst []byte) []byte { return next(dst, sent.Add(1)-1) })
+			})
+		}
+		return group.Wait()
+	}
+}
+
+func converse(ctx context.Context, conn net.Conn, counts *tally, next func(dst []byte) []byte) error {
+	if err := conn.SetDeadline(time.Now().Add(maxDuration + stallAfter)); err != nil {
+		return err
+	}
+	reader := responseReader{in: bufio.NewReader(conn)}
+	for request := next(nil); request != nil && ctx.Err() == nil; request = next(request[:0]) {
+		if _, err := conn.Write(request); err != nil {
+			return err
+		}
+		if err := reader.count(counts); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type responseReader struct {
@@ -220,9 +252,9 @@ func sustain(ctx context.Context, duration time.Duration, run load, read gauge) 
 
 // exhaust runs a load to its end and returns the rate of replies.
 func exhaust(ctx context.Context, run load) (rate float64, counts *tally, err error) {
-	counts, started := new(tally), time.Now()
+	counts = &tally{started: time.Now()}
 	err = errors.Join(run(ctx, counts), ctx.Err())
-	return float64(counts.served.Load()) / time.Since(started).Seconds(), counts, err
+	return float64(counts.served.Load()) / time.Since(counts.started).Seconds(), counts, err
 }
 
 func sleep(ctx context.Context, pause time.Duration) error {

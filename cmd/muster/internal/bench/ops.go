@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,46 +15,52 @@ import (
 
 const (
 	// Most ops use up what they act on, so they are timed over a count: this many for each second asked for.
-	opsPerSecond = 1000
+	opsPerSecond = 3000
 	// A listing holds a thousand players, so it is asked for less often.
 	listedPlayers, listingShare = 1000, 20
 )
 
-// opCase makes count requests of one op, after putting the service in the state that they need.
+// A preparation makes count requests of one op, after putting the service in the state that they need.
+type preparation func(ctx context.Context, r *rig, queue string, count int) ([]codec.Body, error)
+
 type opCase struct {
-	queue   string
-	prepare func(ctx context.Context, r *rig, queue string, count int) ([]codec.Body, error)
+	name, queue string
+	prepare     preparation
+	// inQueryAPI says that go-game-matching's API has the same call.
+	inQueryAPI bool
 }
 
 var opCases = []opCase{
-	{mainQueue, forLoners(false, func(t *codec.Join) codec.Body { return t })},
-	{mainQueue, forLoners(true, func(t *codec.Join) codec.Body { return &codec.Leave{Ticket: t.Ticket} })},
-	{mainQueue, forLoners(true, func(t *codec.Join) codec.Body { return &codec.Status{Ticket: t.Ticket} })},
-	{mainQueue, forLoners(false, func(t *codec.Join) codec.Body { return &codec.ETA{Rating: t.Players[0].Rating} })},
-	{mainQueue, forLoners(false, func(*codec.Join) codec.Body { return &codec.Stats{} })},
-	{mainQueue, func(ctx context.Context, r *rig, queue string, count int) ([]codec.Body, error) {
-		listing := func(*codec.Join) codec.Body { return &codec.Inspect{Waiting: listedPlayers} }
-		return forLoners(false, listing)(ctx, r, queue, max(1, count/listingShare))
-	}},
-	{"pairs", forPairs(func(match string, players []string) codec.Body { return &codec.Swap{Match: match, Players: players} })},
-	{"pairs", forPairs(func(match string, _ []string) codec.Body { return &codec.Assign{Match: match, Connection: "game:7777"} })},
-	{"pairs", forPairs(func(match string, _ []string) codec.Body { return &codec.Remove{Match: match} })},
-	{"pairs", forPairs(func(match string, players []string) codec.Body {
+	{"join", mainQueue, forLoners(false, func(t *codec.Join) codec.Body { return t }), true},
+	{"leave", mainQueue, forLoners(true, func(t *codec.Join) codec.Body { return &codec.Leave{Player: t.Players[0].ID} }), true},
+	{"status", mainQueue, forLoners(true, func(t *codec.Join) codec.Body { return &codec.Status{Ticket: t.Ticket} }), false},
+	{"eta", mainQueue, forLoners(false, func(t *codec.Join) codec.Body { return &codec.ETA{Rating: t.Players[0].Rating} }), false},
+	{"stats", mainQueue, forLoners(false, func(*codec.Join) codec.Body { return &codec.Stats{} }), true},
+	{"inspect", mainQueue, listings, false},
+	{"matched", "pairs", forPairs(func(_ string, players []string) codec.Body { return &codec.Status{Player: players[0]} }), true},
+	{"swap", "pairs", forPairs(func(match string, players []string) codec.Body { return &codec.Swap{Match: match, Players: players} }), false},
+	{"assign", "pairs", forPairs(func(match string, _ []string) codec.Body { return &codec.Assign{Match: match, Connection: "game:7777"} }), false},
+	{"remove", "pairs", forPairs(func(_ string, players []string) codec.Body { return &codec.Remove{Player: players[0]} }), true},
+	{"requeue", "pairs", forPairs(func(match string, players []string) codec.Body {
 		return &codec.Requeue{Match: match, Without: players[:1], DelayMS: codec.Whole(time.Hour.Milliseconds())}
-	})},
-	{"ready", forPairs(func(match string, players []string) codec.Body {
+	}), false},
+	{"accept", "ready", forPairs(func(match string, players []string) codec.Body {
 		return &codec.Accept{Match: match, Player: players[0]}
-	})},
-	{"ready", forPairs(func(match string, players []string) codec.Body {
+	}), false},
+	{"decline", "ready", forPairs(func(match string, players []string) codec.Body {
 		return &codec.Decline{Match: match, Player: players[0]}
-	})},
-	{"duel", forLoners(false, func(t *codec.Join) codec.Body {
+	}), false},
+	{"backfill", "duel", forLoners(false, func(t *codec.Join) codec.Body {
 		host := codec.RosterPlayer{ID: t.Players[0].ID, Rating: t.Players[0].Rating}
 		return &codec.Backfill{Game: t.Ticket, Teams: []codec.RosterTeam{{Players: []codec.RosterPlayer{host}}, {}}}
-	})},
+	}), false},
 }
 
-func forLoners(waiting bool, request func(*codec.Join) codec.Body) func(context.Context, *rig, string, int) ([]codec.Body, error) {
+func listings(_ context.Context, _ *rig, _ string, count int) ([]codec.Body, error) {
+	return slices.Repeat([]codec.Body{&codec.Inspect{Waiting: listedPlayers}}, max(1, count/listingShare)), nil
+}
+
+func forLoners(waiting bool, request func(*codec.Join) codec.Body) preparation {
 	return func(ctx context.Context, r *rig, queue string, count int) (bodies []codec.Body, err error) {
 		tickets := r.loners(count)
 		for _, ticket := range tickets {
@@ -67,7 +74,7 @@ func forLoners(waiting bool, request func(*codec.Join) codec.Body) func(context.
 }
 
 // forPairs joins parties that each fill a match alone.
-func forPairs(request func(match string, players []string) codec.Body) func(context.Context, *rig, string, int) ([]codec.Body, error) {
+func forPairs(request func(match string, players []string) codec.Body) preparation {
 	return func(ctx context.Context, r *rig, queue string, count int) ([]codec.Body, error) {
 		parties := r.loners(count)
 		for i, friend := range r.loners(count) {
@@ -92,56 +99,43 @@ func forPairs(request func(match string, players []string) codec.Body) func(cont
 	}
 }
 
-// A transport returns the loads that send the bodies to the service and to its baseline.
-type transport func(r *rig, queue string, bodies []codec.Body) (muster, bare load, err error)
-
-func natsTransport(r *rig, queue string, bodies []codec.Body) (muster, bare load, err error) {
-	requests, err := encodeAll(codec.MessagePack, bodies)
-	return overNATS(r.nc, r.prefix.Request(queue, bodies[0].Op()), callers, once(requests)),
-		overNATS(r.nc, echoSubject(r.prefix), callers, once(requests)), err
-}
-
-func httpTransport(r *rig, queue string, bodies []codec.Body) (muster, bare load, err error) {
-	requests, err := encodeAll(codec.JSON, bodies)
-	for i, body := range requests {
-		requests[i] = r.httpRequest("POST", fmt.Sprintf("/v1/queues/%s/%s", queue, bodies[0].Op()), body)
-	}
-	return overHTTP(r.at.HTTP, once(requests)), overHTTP(r.at.BareHTTP, once(requests)), err
-}
-
 func everyOp(ctx context.Context, r *rig) error {
 	if err := r.enqueue(ctx, mainQueue, r.loners(r.Waiting)); err != nil {
 		return err
 	}
 	for _, op := range opCases {
-		if err := errors.Join(r.timeOp(ctx, op, "NATS", natsTransport), r.timeOp(ctx, op, "HTTP", httpTransport)); err != nil {
-			return err
+		for _, via := range transports {
+			if via.name == queryAPI && !op.inQueryAPI {
+				continue
+			}
+			if err := r.timeOp(ctx, op, via); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
-func (r *rig) timeOp(ctx context.Context, op opCase, via string, loads transport) error {
+func (r *rig) timeOp(ctx context.Context, op opCase, via transport) error {
 	bodies, err := op.prepare(ctx, r, op.queue, max(1, int(opsPerSecond*r.Duration.Seconds())))
 	if err != nil {
 		return err
 	}
-	muster, bare, err := loads(r, op.queue, bodies)
+	muster, bare, err := via.loads(r, op.queue, bodies)
 	if err != nil {
 		return err
 	}
-	baseline, _, bareErr := exhaust(ctx, bare)
-	var rate float64
-	var counts *tally
-	err = r.profiled(fmt.Sprintf("%s-%s-%s", r.row, strings.ToLower(via), bodies[0].Op()), func() (err error) {
-		rate, counts, err = exhaust(ctx, muster)
+	result := Result{Name: fmt.Sprintf("%s %s, %d in flight", via.name, op.name, callers), Unit: perSecond}
+	before, _, beforeErr := exhaust(ctx, bare)
+	err = r.profiled(strings.ToLower(r.row+"-"+via.name+"-"+op.name), func() error {
+		rate, counts, err := exhaust(ctx, muster)
+		result.Muster, result.Note = rate, strings.TrimPrefix(counts.note(), "; ")
 		return err
 	})
-	if err := errors.Join(bareErr, err); err != nil {
+	after, _, afterErr := exhaust(ctx, bare)
+	if err := errors.Join(beforeErr, err, afterErr); err != nil {
 		return err
 	}
-	return r.report(Result{
-		Name: fmt.Sprintf("%s %s, %d in flight", via, bodies[0].Op(), callers), Unit: perSecond, Muster: rate, Baseline: baseline,
-		Note: strings.TrimPrefix(counts.note(), "; "),
-	})
+	result.Baseline = baseline{before, after}.mean()
+	return r.report(result)
 }

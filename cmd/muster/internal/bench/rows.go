@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/codec"
 )
@@ -68,28 +66,12 @@ func goClient(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	call := func(loading context.Context, counts *tally) error {
-		var sent atomic.Uint64
-		var group errgroup.Group
-		for range callers {
-			group.Go(func() error {
-				// A context of its own, as each request of a real backend has.
-				ctx, cancel := context.WithCancel(ctx)
-				defer cancel()
-				players := make([]codec.Player, 1)
-				for loading.Err() == nil {
-					n := sent.Add(1)
-					players[0] = codec.Player{ID: strconv.FormatUint(n, 10), Rating: tickets[n%sampleSize].Players[0].Rating}
-					if _, err := r.client.Join(ctx, mainQueue, codec.Join{Players: players}); err != nil {
-						return err
-					}
-					counts.served.Add(1)
-				}
-				return nil
-			})
-		}
-		return group.Wait()
-	}
+	players := make([]codec.Player, callers)
+	call := overCalls(math.MaxUint64, func(ctx context.Context, caller int, n uint64) error {
+		players[caller] = codec.Player{ID: strconv.FormatUint(n, 10), Rating: tickets[n%sampleSize].Players[0].Rating}
+		_, err := r.client.Join(ctx, mainQueue, codec.Join{Players: players[caller : caller+1]})
+		return err
+	})
 	disk, err := r.diskNote(ctx)
 	if err != nil {
 		return err
