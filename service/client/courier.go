@@ -61,9 +61,8 @@ func (c *call) deliver(result outcome) {
 
 // flight is one message that awaits its reply: a lone call, or a batch.
 type flight struct {
-	id       uint64
-	calls    []*call
-	launched time.Time
+	id    uint64
+	calls []*call
 	// unfinished counts the calls that still want the reply.
 	unfinished int
 	// lane is set while the flight holds back the lane's next batch.
@@ -156,7 +155,7 @@ func (c *courier) finish(one *call) {
 // launch publishes calls as one message. A flight that left takes a place in the lane, if there is one.
 func (c *courier) launch(calls []*call, from *lane) {
 	c.lastID++
-	f := &flight{id: c.lastID, calls: calls, launched: time.Now(), unfinished: len(calls), lane: from}
+	f := &flight{id: c.lastID, calls: calls, unfinished: len(calls), lane: from}
 	if err := c.publish(f); err != nil {
 		f.fail(err)
 		return

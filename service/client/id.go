@@ -16,9 +16,10 @@ func NewID() string {
 	source := entropy.Get().(*bufio.Reader)
 	defer entropy.Put(source)
 	var id [hundredBits]byte
+	random, _ := source.Peek(len(id)) // the system's generator does not fail
 	for i := range id {
-		random, _ := source.ReadByte() // the system's generator does not fail
-		id[i] = digits[int(random)%len(digits)]
+		id[i] = digits[int(random[i])%len(digits)]
 	}
+	_, _ = source.Discard(len(id))
 	return string(id[:])
 }

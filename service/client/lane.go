@@ -9,13 +9,14 @@ import (
 const (
 	// smallestCrowd is the least batch whose callers are waited for.
 	smallestCrowd = 4
-	// longestGathering bounds that wait on a slow network, where it would cost more than a commit does.
+	// They are waited for so long each, about a round trip through HTTP on a busy machine, and longestGathering in all.
+	gatheringPerCall = 50 * time.Microsecond
 	longestGathering = 2 * time.Millisecond
 )
 
 // lane gathers one queue's joins and leaves into batches, since a commit costs as much as a hundred joins.
 // They are held back until as many wait as are in flight, so a lone caller never is. The callers of a crowded
-// batch tend to call again at once, so the next batch also waits for as many calls, for at most one round trip.
+// batch tend to call again at once, so the next batch also waits a moment for as many calls.
 type lane struct {
 	queue   string
 	flying  int
@@ -55,7 +56,7 @@ func (c *courier) expectReturn(f *flight) {
 	if l.alarm != nil {
 		return // a later deadline could hold a call without end
 	}
-	patience := min(time.Since(f.launched), longestGathering)
+	patience := min(time.Duration(len(f.calls))*gatheringPerCall, longestGathering)
 	l.deadline = time.Now().Add(patience)
 	l.alarm = time.AfterFunc(patience, func() {
 		c.mu.Lock()

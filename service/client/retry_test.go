@@ -247,14 +247,40 @@ func (p *puppet) crowd(data string, batchReply func(*codec.Batch) codec.Reply) (
 	return errs
 }
 
-func TestBatches(t *testing.T) {
-	each := func(batch *codec.Batch) codec.Reply {
-		var reply codec.BatchReply
-		for _, item := range batch.Requests {
-			reply.Replies = append(reply.Replies, codec.BatchResult{Result: queued(item.Join)})
-		}
-		return &reply
+func each(batch *codec.Batch) codec.Reply {
+	var reply codec.BatchReply
+	for _, item := range batch.Requests {
+		reply.Replies = append(reply.Replies, codec.BatchResult{Result: queued(item.Join)})
 	}
+	return &reply
+}
+
+// Each caller stops after a different number of calls, so the lane keeps expecting some who never come.
+func TestADwindlingCrowdIsServedToTheLast(t *testing.T) {
+	p := newPuppet(t, client.Options{}, "")
+	p.serve(func(body codec.Body) codec.Reply {
+		if batch, ok := body.(*codec.Batch); ok {
+			return each(batch)
+		}
+		return queued(body.(*codec.Join))
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var callers sync.WaitGroup
+	for caller := range 50 {
+		callers.Go(func() {
+			for call := range caller {
+				join := solo(fmt.Sprint("p", caller, "-", call), 1)
+				if state, err := p.client.Join(ctx, "duel", join); err != nil || state.Ticket != join.Ticket {
+					t.Errorf("%s got %+v, %v", join.Ticket, state, err)
+				}
+			}
+		})
+	}
+	callers.Wait()
+}
+
+func TestBatches(t *testing.T) {
 	large := strings.Repeat("x", codec.MaxTextBytes)
 	for name, c := range map[string]struct {
 		format codec.Format
