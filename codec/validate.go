@@ -230,6 +230,9 @@ func (i *Inspect) Validate() *Error {
 
 // checkEntries reports the fault with the lowest key, so that a replay prints the same bytes each time.
 func checkEntries[V any](entries map[string]V, check func(string, V) *Error) *Error {
+	if len(entries) == 0 {
+		return nil // a range over an empty map is not free
+	}
 	for key, value := range entries {
 		if check(key, value) == nil {
 			continue

@@ -18,6 +18,8 @@ type batch struct {
 	events []outbox.Event
 	mail   mail
 	trace  []byte
+	// midTick is set if it was cut off in the middle of a tick.
+	midTick bool
 	// callers are told busy if it is not. requests counts them, and each item of a batch request.
 	callers  []caller
 	requests int
@@ -36,7 +38,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 	}
 	t.metrics.commitSeconds.Observe(time.Since(started).Seconds())
 	b.mail.send()
-	t.outbox.Add(outbox.Committed{Term: t.id, Sequence: b.sequence, Events: b.events})
+	t.outbox.Add(outbox.Committed{Term: t.id, Sequence: b.sequence, Format: b.entry.EventFormat, Events: b.events, MidTick: b.midTick})
 	t.recorder.write(b.trace)
 }
 
@@ -44,7 +46,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 func (t *term) startCommit() {
 	b, next := t.open, t.spare
 	b.entry.Term, b.entry.AtMS, b.entry.Published = t.id, t.now, t.outbox.Published()
-	b.entry.EventFormat = t.options.Events
+	b.entry.EventFormat, b.midTick = t.options.Events, t.leader.Unsettled()
 	b.entry.Records = t.leader.TakeRecords(next.entry.Records)
 	t.compactor.extend(&b.entry)
 	t.markedPublished, t.lastCommit = b.entry.Published, time.Now()
@@ -81,7 +83,7 @@ func (t *term) commitNow() error {
 }
 
 func (t *term) commitIsDue() bool {
-	return len(t.open.mail.letters) > 0 || t.leader.HasRecords() && !t.leader.Unsettled() || t.compactor.writing() || t.probe
+	return len(t.open.mail.letters) > 0 || (t.leader.HasRecords() || t.spare.midTick) && !t.leader.Unsettled() || t.compactor.writing() || t.probe
 }
 
 // refuseUncommitted tells the callers of the batches that were not stored to try again. Their requests

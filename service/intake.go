@@ -32,6 +32,8 @@ type intake struct {
 	subscriptions map[string]*nats.Subscription
 	claims        registry.Claims
 	decoder       codec.Decoder
+	// fetched gives reads that only fill the cache a use, so that they are not compiled away.
+	fetched byte
 }
 
 func (s *Service) newIntake() *intake {
@@ -42,7 +44,7 @@ func (s *Service) newIntake() *intake {
 }
 
 // listen subscribes to the shard's queues. The only shard of a system listens
-// to every queue as well, so that it can tell a caller of a mistyped name.
+// to every queue instead, so that it can tell a caller of a mistyped name.
 func (in *intake) listen(cfg *config.Config, claims registry.Claims) error {
 	in.claims = claims
 	wanted := map[string]bool{anyQueue: true}
@@ -53,6 +55,9 @@ func (in *intake) listen(cfg *config.Config, claims registry.Claims) error {
 		if wanted[queue] = !in.isForeign(claims, queue); !wanted[queue] {
 			wanted[anyQueue] = false
 		}
+	}
+	if wanted[anyQueue] { // the server would draw lots between two subscriptions for each request
+		wanted = map[string]bool{anyQueue: true}
 	}
 	for queue, isWanted := range wanted {
 		if isWanted && in.subscriptions[queue] == nil {
@@ -94,6 +99,21 @@ type request struct {
 	refusal *codec.Error
 }
 
+// fetch brings messages into this core's cache. In a tight loop the processor waits for many reads at once.
+func (in *intake) fetch(messages []*nats.Msg) {
+	last := func(text string) byte { return text[len(text)-1] }
+	sum := byte(0)
+	for _, msg := range messages {
+		sum += byte(len(msg.Subject) + len(msg.Data))
+	}
+	for _, msg := range messages {
+		if sum += last(msg.Subject); len(msg.Data) > 0 && msg.Reply != "" {
+			sum += msg.Data[0] + msg.Data[len(msg.Data)-1] + last(msg.Reply)
+		}
+	}
+	in.fetched = sum
+}
+
 // read decodes a message, unless it is for another shard or nobody could be told its outcome.
 // The body is valid until the decoder is reused.
 func (in *intake) read(msg *nats.Msg) (r request, isOurs bool) {
@@ -122,6 +142,7 @@ func (in *intake) mayReplyTo(subject string) bool {
 // refuse answers at once, without the journal: a busy promises nothing.
 func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 	in.metrics.count(in.claims, r.Request, nil, busy)
+	in.metrics.flush(in.claims)
 	out := in.newMail()
 	if r.reply == "" {
 		out.addEvent(state.Rejection(r.Request, busy, now))

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,8 +23,14 @@ type metrics struct {
 	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
 	tickSeconds, commitSeconds                         prometheus.Histogram
 
-	// byRequest spares a request the hashing of its labels. One goroutine at a time takes requests.
+	// run is the latest requests, all alike, that have yet to be counted. One goroutine at a time takes requests.
+	run struct {
+		requestLabels
+		length int
+	}
+	// byRequest and byQueue spare each request and match the library's look-up of its labels.
 	byRequest map[requestLabels]prometheus.Counter
+	byQueue   map[string]*matchMetrics
 	// gauged holds the queues that have depth gauges.
 	gauged map[string]bool
 }
@@ -70,23 +77,20 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		commitSeconds:   histogram("commit_seconds", "Time taken by an append to the journal.", work).WithLabelValues().(prometheus.Histogram),
 
 		byRequest: map[requestLabels]prometheus.Counter{},
+		byQueue:   map[string]*matchMetrics{},
 	}
 	m.reloadOK.Set(1)
 	return m
 }
 
-func labelsOf(claims registry.Claims, queue string, body codec.Body) requestLabels {
-	labels := requestLabels{unknownLabel, unknownLabel}
-	if _, exists := claims[queue]; exists {
-		labels.queue = queue
+func labelsOf(claims registry.Claims, queue string, op codec.Op) requestLabels {
+	if _, exists := claims[queue]; !exists {
+		queue = unknownLabel
 	}
-	if body != nil {
-		labels.op = body.Op()
-	}
-	return labels
+	return requestLabels{queue, cmp.Or(op, unknownLabel)}
 }
 
-// count notes a request and, if it has a reply, its outcome.
+// count notes a request and, if it has a reply, its outcome. The request shows only after a flush.
 func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Reply, refusal *codec.Error) {
 	if batch, isBatch := r.Body.(*codec.Batch); isBatch && refusal == nil {
 		results, _ := reply.(*codec.BatchReply)
@@ -98,35 +102,70 @@ func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Rep
 		}
 		return
 	}
-	labels := labelsOf(claims, r.Queue, r.Body)
+	sent := requestLabels{queue: r.Queue}
+	if r.Body != nil {
+		sent.op = r.Body.Op()
+	}
+	if sent != m.run.requestLabels {
+		m.flush(claims)
+		m.run.requestLabels = sent
+	}
+	if m.run.length++; refusal != nil {
+		m.countRefusal(labelsOf(claims, sent.queue, sent.op), refusal)
+	}
+}
+
+func (m *metrics) flush(claims registry.Claims) {
+	if m.run.length == 0 {
+		return
+	}
+	labels := labelsOf(claims, m.run.queue, m.run.op)
 	counter := m.byRequest[labels]
 	if counter == nil {
 		counter = m.requests.WithLabelValues(labels.queue, string(labels.op))
 		m.byRequest[labels] = counter
 	}
-	if counter.Inc(); refusal != nil {
-		m.countRefusal(labels, refusal)
-	}
+	counter.Add(float64(m.run.length))
+	m.run.length = 0
 }
 
 func (m *metrics) countRefusal(labels requestLabels, refusal *codec.Error) {
 	m.refusals.WithLabelValues(labels.queue, string(labels.op), string(refusal.Code)).Inc()
 }
 
+// matchMetrics are one queue's.
+type matchMetrics struct {
+	matches, fills                       prometheus.Counter
+	waits, etaErrors, deviation, teamGap prometheus.Observer
+}
+
+func (m *metrics) ofQueue(name string) *matchMetrics {
+	q := m.byQueue[name]
+	if q == nil {
+		q = &matchMetrics{
+			m.matches.WithLabelValues(name, "match"), m.matches.WithLabelValues(name, "fill"),
+			m.waitSeconds.WithLabelValues(name), m.etaErrorSeconds.WithLabelValues(name),
+			m.deviation.WithLabelValues(name), m.teamGap.WithLabelValues(name),
+		}
+		m.byQueue[name] = q
+	}
+	return q
+}
+
 func (m *metrics) matched(quality state.Quality) {
-	waits, etaErrors := m.waitSeconds.WithLabelValues(quality.Queue), m.etaErrorSeconds.WithLabelValues(quality.Queue)
+	q := m.ofQueue(quality.Queue)
 	for _, w := range quality.Waits {
-		if waits.Observe(float64(w.WaitedMS) / 1000); w.PromisedMS > 0 {
-			etaErrors.Observe(math.Abs(float64(w.WaitedMS-w.PromisedMS)) / 1000)
+		if q.waits.Observe(float64(w.WaitedMS) / 1000); w.PromisedMS > 0 {
+			q.etaErrors.Observe(math.Abs(float64(w.WaitedMS-w.PromisedMS)) / 1000)
 		}
 	}
 	if quality.Fill {
-		m.matches.WithLabelValues(quality.Queue, "fill").Inc()
+		q.fills.Inc()
 		return
 	}
-	m.matches.WithLabelValues(quality.Queue, "match").Inc()
-	m.deviation.WithLabelValues(quality.Queue).Observe(quality.Deviation)
-	m.teamGap.WithLabelValues(quality.Queue).Observe(quality.TeamGap)
+	q.matches.Inc()
+	q.deviation.Observe(quality.Deviation)
+	q.teamGap.Observe(quality.TeamGap)
 }
 
 func (m *metrics) setDepths(queues []codec.Counts, backlogBytes int) {

@@ -234,6 +234,7 @@ func TestMetricsAndTheTraceTellWhatHappened(t *testing.T) {
 muster_leader 1
 # HELP muster_matches_total Matches formed, of kind match or fill.
 # TYPE muster_matches_total counter
+muster_matches_total{kind="fill",queue="duel"} 0
 muster_matches_total{kind="match",queue="duel"} 1
 # HELP muster_request_errors_total Requests refused.
 # TYPE muster_request_errors_total counter

@@ -22,6 +22,8 @@ const (
 	// settleStep is how many players of a tick are recorded before it does so. The loop would otherwise
 	// sit idle while it waits for the journal, and the clients while it works through the tick.
 	settleStep = 64
+	// settlePatienceMS is how long those steps give way to any other work. They thus fill the loop's idle moments.
+	settlePatienceMS = 70
 	// maxOpenBytes bounds the replies that wait for the journal.
 	maxOpenBytes = 32 << 20
 	// handoverPatience bounds each wait of a leader that is stopping.
@@ -48,8 +50,11 @@ type term struct {
 	compactor compactor
 	// now is the shard's time for this round of the loop.
 	now      int64
+	tickedAt int64
 	tickTime time.Duration
-	// decoded and encoded are reused from one request or event to the next.
+	// queued counts the messages that this round left in the channel.
+	queued int
+	// decoded, bodies and encoded are reused from one request or event to the next.
 	decoded []request
 	bodies  []codec.Body
 	encoded []byte
@@ -112,7 +117,7 @@ func (s *Service) newTerm(won *victory) *term {
 func (s *Service) inherit(unpublished []journal.Announcement) []outbox.Committed {
 	inherited := make([]outbox.Committed, len(unpublished))
 	for i, entry := range unpublished {
-		inherited[i] = outbox.Committed{Term: entry.Term, Sequence: entry.Sequence}
+		inherited[i] = outbox.Committed{Term: entry.Term, Sequence: entry.Sequence, Format: entry.Format}
 		for _, event := range entry.Events {
 			name, queue := event.Topic()
 			inherited[i].Events = append(inherited[i].Events, outbox.Event{Name: name, Queue: queue, Body: s.encode(nil, entry.Format, event)})
@@ -143,11 +148,12 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 		var first *nats.Msg
 		var err error
 		var unsettled <-chan struct{}
-		if t.leader.Unsettled() {
+		if t.leader.Unsettled() && (len(t.requests)+len(t.committed) == 0 || t.now-t.tickedAt >= settlePatienceMS) {
 			unsettled = always
 		}
 		select {
 		case <-unsettled:
+			t.timeTick(func() { t.leader.Settle(settleStep) })
 		case first = <-t.requests:
 		case b := <-t.committed:
 			err = t.finishCommit(b)
@@ -179,10 +185,8 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 func (t *term) round(first *nats.Msg) {
 	t.now = t.clock.ms()
 	if t.now >= t.leader.NextTick() {
+		t.tickedAt = t.now
 		t.timeTick(func() { t.leader.StartTick(t.now) })
-	}
-	if t.leader.Unsettled() && first == nil {
-		t.timeTick(func() { t.leader.Settle(settleStep) })
 	}
 	t.takeSome(first)
 	if t.spare != nil && t.commitIsDue() {
@@ -210,16 +214,20 @@ func (t *term) takeChanges() error {
 
 // takeSome takes a message, if there is one, and up to maxRound of those that wait.
 func (t *term) takeSome(first *nats.Msg) {
-	decode := func(msg *nats.Msg) {
+	messages := make([]*nats.Msg, 0, 1+maxRound)
+	if first != nil {
+		messages = append(messages, first)
+	}
+	waiting := len(t.requests)
+	for range min(waiting, maxRound) {
+		messages = append(messages, <-t.requests)
+	}
+	t.queued = max(waiting-maxRound, 0)
+	t.fetch(messages)
+	for _, msg := range messages {
 		if r, isOurs := t.read(msg); isOurs {
 			t.decoded, t.bodies = append(t.decoded, r), append(t.bodies, r.Body)
 		}
-	}
-	if first != nil {
-		decode(first)
-	}
-	for range min(len(t.requests), maxRound) {
-		decode(<-t.requests)
 	}
 	t.leader.Expect(t.bodies)
 	for i := range t.decoded {
@@ -227,6 +235,7 @@ func (t *term) takeSome(first *nats.Msg) {
 	}
 	t.decoded, t.bodies = t.decoded[:0], t.bodies[:0]
 	t.decoder.Reuse()
+	t.metrics.flush(t.claims)
 }
 
 // take carries out one request. Its outcome waits in the open batch.
@@ -256,7 +265,7 @@ func (t *term) take(r *request) {
 
 // admit sheds load. Past max_pending joins are refused at once; all else, which lets players out, has as much room again.
 func (t *term) admit(r *request) bool {
-	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
+	pending, limit := t.inFlight+t.open.requests+t.queued, t.rules.MaxPending
 	_, isJoin := r.Body.(*codec.Join)
 	switch {
 	case t.backlogBytes > 2*maxBacklogBytes:
@@ -308,7 +317,7 @@ func (t *term) Event(event codec.Event) {
 	b := t.open
 	if !name.Stored() {
 		if rejected, ok := event.(*codec.TicketEvent); ok && rejected.Error != nil {
-			t.metrics.countRefusal(labelsOf(t.claims, queue, rejected.Op.NewBody()), rejected.Error)
+			t.metrics.countRefusal(labelsOf(t.claims, queue, rejected.Op), rejected.Error)
 		}
 		b.mail.addEvent(event)
 		return

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"iter"
-
 	"github.com/muster/muster/codec"
 )
 
@@ -30,8 +28,11 @@ const (
 	withLatencies
 )
 
-// member is one of a card's players.
+// member steps through a card's players. An iterator function would put each on the heap.
 type member struct {
+	rest unpacker
+	// index is that of the player whom the fields after it describe.
+	index, size      int
 	id, data         string
 	rating           float64
 	tier             codec.Whole
@@ -88,8 +89,13 @@ func packPlayer(b []byte, p *codec.Player) []byte {
 	return b
 }
 
-func (u *unpacker) player(p *member) {
-	*p = member{parts: u.take(1)[0]}
+// next moves to the next player, or the first, and reports whether there is one.
+func (p *member) next() bool {
+	if p.index++; p.index >= p.size {
+		return false
+	}
+	u := &p.rest
+	p.parts, p.rating, p.tier, p.data = u.take(1)[0], 0, 0, ""
 	p.id = u.text()
 	if p.has(withRating) {
 		p.rating = u.float()
@@ -113,6 +119,7 @@ func (u *unpacker) player(p *member) {
 			u.float()
 		}
 	}
+	return true
 }
 
 func (c card) id() string { return string(c[headBytes : headBytes+int(c[idLengthAt])]) }
@@ -129,23 +136,16 @@ func (c card) open() (items int, rest unpacker) {
 	return items, rest
 }
 
-// members lists the players. Each is valid until the next.
-func (c card) members() iter.Seq2[int, *member] {
-	return func(yield func(int, *member) bool) {
-		var p member
-		_, rest := c.open()
-		for i := range c.size() {
-			if rest.player(&p); !yield(i, &p) {
-				return
-			}
-		}
-	}
+// members starts before the first player.
+func (c card) members() member {
+	_, rest := c.open()
+	return member{rest: rest, index: -1, size: c.size()}
 }
 
 func (c card) indexOf(player string) int {
-	for i, p := range c.members() {
+	for p := c.members(); p.next(); {
 		if p.id == player {
-			return i
+			return p.index
 		}
 	}
 	return -1
@@ -155,22 +155,22 @@ func (c card) has(player string) bool { return c.indexOf(player) >= 0 }
 
 func (c card) playerIDs() codec.PlayerIDs {
 	ids := make(codec.PlayerIDs, c.size())
-	for i, p := range c.members() {
-		ids[i] = p.id
+	for p := c.members(); p.next(); {
+		ids[p.index] = p.id
 	}
 	return ids
 }
 
 func (c card) wishes() wishes {
-	items, rest := c.open()
-	if items == 0 {
+	if items, _ := c.open(); items == 0 {
 		return wishes{}
 	}
-	for range c.size() {
-		rest.player(new(member))
+	p := c.members()
+	for p.next() {
+		continue
 	}
-	texts := func(u *unpacker) []string { return u.appendTexts(nil) }
-	return wishes{attributes: unpackMap(&rest, texts), avoid: texts(&rest)}
+	attributes := p.rest.attributes()
+	return wishes{attributes, p.rest.appendTexts(nil)}
 }
 
 // bulk is about the memory that a live ticket takes beyond what a plain one does.
@@ -186,8 +186,8 @@ func (c card) stripped() card {
 		return c
 	}
 	join := codec.Join{Ticket: c.id(), Players: make([]codec.Player, c.size()), Notify: c.notifies()}
-	for i, p := range c.members() {
-		join.Players[i].ID = p.id
+	for p := c.members(); p.next(); {
+		join.Players[p.index].ID = p.id
 	}
 	return newCard(new([]byte), &join)
 }

@@ -48,7 +48,7 @@ func (n needs) lacking(hasRating, hasTier bool) string {
 }
 
 func (n needs) metBy(c card) bool {
-	for _, p := range c.members() {
+	for p := c.members(); p.next(); {
 		if n.lacking(p.has(withRating), p.has(withTier)) != "" {
 			return false
 		}

@@ -82,9 +82,10 @@ func (d *directory) expect(space idSpace, id string) {
 
 // fetch brings the expected ids' cells into the cache. In a tight loop the processor waits for many such reads at once.
 func (d *directory) fetch() {
+	const usualRun = 6 // a run of cells may reach into the next cache line
 	cells, mask, sum := d.table.cells, d.table.mask(), uint32(0)
 	for _, hash := range d.expected {
-		sum += cells[hash&mask].hash
+		sum += cells[hash&mask].hash + cells[(hash+usualRun)&mask].hash
 	}
 	d.expected, d.fetched = d.expected[:0], sum
 }
@@ -92,8 +93,8 @@ func (d *directory) fetch() {
 // playerCells are those of the players whose latest ticket this is.
 func (d *directory) playerCells(t *ticket) iter.Seq[cell] {
 	return func(yield func(cell) bool) {
-		for i, p := range t.members() {
-			if t.hold(i) != holdSuperseded && !yield(d.cell(playerIDs, p.id, t)) {
+		for p := t.members(); p.next(); {
+			if t.hold(p.index) != holdSuperseded && !yield(d.cell(playerIDs, p.id, t)) {
 				return
 			}
 		}

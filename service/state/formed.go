@@ -140,7 +140,7 @@ func (l *Leader) swapped(m *match, a, b string) ([]team, *codec.Error) {
 
 	members, wished := make([][]matcher.Member, len(teams)), new([]string)
 	for t := range teams {
-		for _, s := range teams[t].seats() {
+		for s := teams[t].seats(); s.next(); {
 			members[t] = append(members[t], matcher.Member{Player: s.forMatcher(wished), Role: s.role, Ticket: s.ticket.id()})
 		}
 	}

@@ -7,8 +7,13 @@ import (
 )
 
 // Handle carries out a request from [codec.DecodeRequest]. It may keep the body, unless that is a
-// join, a leave or a batch. A refusal changes nothing.
+// join, a leave or a batch. The reply is valid until the leader's next call. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
+	l.queuedViews = l.queuedViews[:0]
+	return l.handle(request, now)
+}
+
+func (l *Leader) handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
 	l.prepareFor(request.Body, now)
 	q := l.shard.queues[request.Queue]
 	if q == nil {
@@ -106,7 +111,7 @@ func (l *Leader) eachItem(queue string, batch *codec.Batch, carryOut func(codec.
 func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
 	results := make([]codec.BatchResult, 0, len(batch.Requests))
 	l.eachItem(queue, batch, func(request codec.Request) codec.Reply {
-		answer, err := l.Handle(request, l.now)
+		answer, err := l.handle(request, l.now)
 		state, _ := answer.(*codec.TicketState)
 		results = append(results, codec.BatchResult{Result: state, Error: err})
 		return answer

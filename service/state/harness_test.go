@@ -3,6 +3,7 @@ package state
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -140,7 +141,7 @@ func (tb *table) do(subject, body string, args ...any) codec.Reply {
 	if err != nil {
 		tb.Fatalf("%s: %v", subject, err)
 	}
-	return reply
+	return copyOf(tb, reply, reflect.New(reflect.TypeOf(reply).Elem()).Interface().(codec.Reply))
 }
 
 func (tb *table) refused(code codec.Code, subject, body string, args ...any) codec.Error {

@@ -54,8 +54,8 @@ func (l *Leader) listWaiting(q *queue, room allowance) []codec.Seat {
 	c := new(canvas)
 	for _, t := range sample {
 		before := len(listed)
-		for _, p := range t.members() {
-			listed = append(listed, c.seat(seat{member: p, ticket: t}, l.now))
+		for s := (&team{tickets: []*ticket{t}}).seats(); s.next(); {
+			listed = append(listed, c.seat(&s, l.now))
 		}
 		if !room.take(listed[before:], 0) {
 			return listed[:before]
@@ -84,8 +84,8 @@ func (s *Shard) listMatches(q *queue, room allowance, heldOnly bool) []codec.Mat
 		}
 		room.bytes -= m.headBytes()
 		for i, team := range event.Teams {
-			for j, seat := range m.teams[i].seats() {
-				team.Players[j].Released = seat.ticket.hold(seat.player) != holdKept
+			for s := m.teams[i].seats(); s.next(); {
+				team.Players[s.number].Released = s.ticket.hold(s.index) != holdKept
 			}
 			if !room.take(team.Players, teamBytes) {
 				return listed

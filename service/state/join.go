@@ -151,7 +151,7 @@ func (l *Leader) newTicketID() string {
 // forMatcher's result is valid until its next call.
 func (l *Leader) forMatcher(c card) matcher.Ticket {
 	l.players, l.roles = l.players[:0], l.roles[:0]
-	for _, p := range c.members() {
+	for p := c.members(); p.next(); {
 		l.players = append(l.players, p.forMatcher(&l.roles))
 	}
 	w := c.wishes()
@@ -165,8 +165,8 @@ func (p *member) forMatcher(roles *[]string) matcher.Player {
 		*roles = rest.appendTexts(*roles)
 		player.Roles = slices.Clip((*roles)[first:])
 	}
-	if p.has(withLatencies) {
-		player.LatencyMS = unpackMap(new(p.latencies), (*unpacker).float)
+	if rest := p.latencies; p.has(withLatencies) {
+		player.LatencyMS = rest.latencies()
 	}
 	return player
 }

@@ -63,11 +63,12 @@ type Leader struct {
 	unnotified map[*match]bool
 
 	// Reused, to spare an allocation for each ticket.
-	packing []byte
-	players []matcher.Player
-	roles   []string
-	waits   []Wait
-	canvas  canvas
+	packing     []byte
+	players     []matcher.Player
+	roles       []string
+	waits       []Wait
+	canvas      canvas
+	queuedViews []queuedView
 }
 
 // Lead puts a leader in charge of the shard, which must have had none before. term must be

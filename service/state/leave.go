@@ -93,9 +93,9 @@ func (l *Leader) removeTicket(t *ticket, player string) (players int) {
 		l.withdraw(t, codec.Left, codec.ReasonRemoved, player)
 		return t.size()
 	}
-	for i, p := range t.members() {
-		if t.state == codec.Matched && t.hold(i) == holdKept && (player == "" || player == p.id) {
-			l.commit(&released{t, i})
+	for p := t.members(); p.next(); {
+		if t.state == codec.Matched && t.hold(p.index) == holdKept && (player == "" || player == p.id) {
+			l.commit(&released{t, p.index})
 			players++
 		}
 	}

@@ -42,32 +42,31 @@ type team struct {
 	roles []string
 }
 
-// seat is a player's place in a team.
+// seat steps through a team's players.
 type seat struct {
-	*member
-	ticket *ticket
-	// player is an index into the ticket's players.
-	player int
-	role   string
+	member
+	team *team
+	// number counts the team's seats, and tickets those that have been started.
+	number, tickets int
+	ticket          *ticket
+	role            string
 }
 
-// seats lists a team's seats. Each is valid until the next.
-func (t *team) seats() iter.Seq2[int, seat] {
-	return func(yield func(int, seat) bool) {
-		n := 0
-		for _, ticket := range t.tickets {
-			for i, p := range ticket.members() {
-				s := seat{member: p, ticket: ticket, player: i}
-				if t.roles != nil {
-					s.role = t.roles[n]
-				}
-				if !yield(n, s) {
-					return
-				}
-				n++
-			}
+// seats starts before the first seat.
+func (t *team) seats() seat { return seat{team: t, number: -1} }
+
+func (s *seat) next() bool {
+	for !s.member.next() {
+		if s.tickets == len(s.team.tickets) {
+			return false
 		}
+		s.ticket = s.team.tickets[s.tickets]
+		s.member, s.tickets = s.ticket.members(), s.tickets+1
 	}
+	if s.number++; s.team.roles != nil {
+		s.role = s.team.roles[s.number]
+	}
+	return true
 }
 
 func (m *match) tickets() iter.Seq[*ticket] {
@@ -92,9 +91,9 @@ func (m *match) size() (players int) {
 // seatOf returns the indexes of a player's team and seat, or -1 for both.
 func (m *match) seatOf(player string) (team, seat int) {
 	for i := range m.teams {
-		for j, s := range m.teams[i].seats() {
+		for s := m.teams[i].seats(); s.next(); {
 			if s.id == player {
-				return i, j
+				return i, s.number
 			}
 		}
 	}
@@ -122,7 +121,7 @@ func (m *match) spread() (deviation, teamGap float64) {
 	const usualSeats = 32
 	ratings, sum, squares := make([]float64, 0, usualSeats), 0.0, 0.0
 	for t := range m.tickets() {
-		for _, p := range t.members() {
+		for p := t.members(); p.next(); {
 			ratings, sum = append(ratings, p.rating), sum+p.rating
 		}
 	}

@@ -14,10 +14,12 @@ func (l *Leader) notify(t *ticket) {
 	if t.state == codec.Queued {
 		l.told[t] = l.etaSeconds(t)
 	}
-	for i, p := range t.members() {
+	for p := t.members(); p.next(); {
 		// A player who has moved on would take this for news of their newer ticket.
-		if t.hold(i) != holdSuperseded {
+		if t.hold(p.index) != holdSuperseded {
+			views := len(l.queuedViews)
 			l.out.Notify(p.id, l.ticketView(t, p.id))
+			l.queuedViews = l.queuedViews[:views]
 		}
 	}
 }

@@ -46,6 +46,17 @@ func (u *unpacker) take(bytes int) string {
 }
 
 func (u *unpacker) count() int {
+	if first := (*u)[0]; first < oneByte {
+		*u = (*u)[1:]
+		return int(first)
+	}
+	return u.longCount()
+}
+
+// oneByte is where varints start to take two.
+const oneByte = 0x80
+
+func (u *unpacker) longCount() int {
 	n, bytes := binary.Uvarint([]byte((*u)[:min(len(*u), binary.MaxVarintLen64)]))
 	*u = (*u)[bytes:]
 	return int(n)
@@ -66,15 +77,25 @@ func (u *unpacker) appendTexts(texts []string) []string {
 	return texts
 }
 
-func unpackMap[V any](u *unpacker, unpackValue func(*unpacker) V) map[string]V {
+func (u *unpacker) attributes() map[string][]string {
 	count := u.count()
 	if count == 0 {
 		return nil
 	}
-	entries := make(map[string]V, count)
+	attributes := make(map[string][]string, count)
 	for range count {
-		key := u.text()
-		entries[key] = unpackValue(u)
+		name := u.text()
+		attributes[name] = u.appendTexts(nil)
 	}
-	return entries
+	return attributes
+}
+
+func (u *unpacker) latencies() map[string]float64 {
+	count := u.count()
+	latencies := make(map[string]float64, count)
+	for range count {
+		region := u.text()
+		latencies[region] = u.float()
+	}
+	return latencies
 }

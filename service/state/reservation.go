@@ -23,11 +23,11 @@ func (l *Leader) reserveSeats(fill *match) {
 	g.dropReservations(func(r reservation) bool { return r.fill == fill.id })
 	c := new(canvas)
 	for i := range fill.teams {
-		for _, s := range fill.teams[i].seats() {
+		for s := fill.teams[i].seats(); s.next(); {
 			if g.shows(s.id) {
 				continue
 			}
-			p := c.seat(s, l.now)
+			p := c.seat(&s, l.now)
 			g.reserved = append(g.reserved, reservation{
 				fill: fill.id, team: i, since: l.now,
 				player: codec.RosterPlayer{ID: p.ID, Rating: p.Rating, Tier: p.Tier, Role: p.Role, Ticket: p.Ticket},

@@ -15,7 +15,9 @@ type shelf struct {
 	slots       slab[slot, shelved]
 	frozenBytes int
 
-	// warm holds the slots that could be frozen, oldest first, and warmTickets counts what is in them.
+	// fresh holds the slots that have just been filled. They are frozen first, while they are still in the cache.
+	fresh []slot
+	// warm holds the slots that have been thawed, oldest first, and warmTickets counts what is in them.
 	warm                   []warmed
 	warmTickets, warmLimit int
 
@@ -23,7 +25,7 @@ type shelf struct {
 	tickets []*ticket
 }
 
-// defaultWarmLimit covers the seconds after a match, when it is asked for most, and still fits a processor's cache.
+// defaultWarmLimit covers the matches whose players are asking for them or leaving them, and still fits a processor's cache.
 const defaultWarmLimit = 4096
 
 type slot uint32
@@ -56,8 +58,8 @@ func appendCell(data []byte, c cell) []byte {
 func (cold *shelved) record() []byte { return cold.frozen[int(cold.cells)*cellBytes:] }
 
 func (sh *shelf) put(item retainable) slot {
-	at := sh.slots.add(shelved{})
-	sh.setWarm(at, item)
+	at := sh.slots.add(shelved{item: item})
+	sh.fresh = append(sh.fresh, at)
 	return at
 }
 
@@ -67,9 +69,13 @@ func (sh *shelf) setWarm(at slot, item retainable) {
 	sh.warm, sh.warmTickets = append(sh.warm, warmed{at, uint32(tickets)}), sh.warmTickets+tickets
 }
 
-// cool freezes down to a number of tickets. The caller must hold no ended ticket or formed match that it will go on to use.
+// cool freezes all but a number of thawed tickets. The caller must hold no ended ticket or formed match that it will go on to use.
 func (s *Shard) cool(limit int) {
-	for sh := &s.shelf; sh.warmTickets > limit; {
+	sh := &s.shelf
+	for _, at := range sh.fresh {
+		s.freeze(at)
+	}
+	for sh.fresh = sh.fresh[:0]; sh.warmTickets > limit; {
 		oldest := sh.warm[0]
 		sh.warm, sh.warmTickets = sh.warm[1:], sh.warmTickets-int(oldest.tickets)
 		// The slot may have been emptied or used again since, and then this is early but harmless.

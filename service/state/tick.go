@@ -75,6 +75,8 @@ func (l *Leader) Settle(players int) {
 			for i := range some {
 				l.propose(l.newMatch(c.queue, &some[i]))
 			}
+			l.cool()
+			l.forgetExcess()
 		case len(c.Expired) > 0:
 			l.end(l.shard.ticket(c.Expired[0]), codec.Expired, codec.ReasonMaxWait)
 			c.Expired, players = c.Expired[1:], players-1

@@ -166,7 +166,7 @@ func (r *joined) apply(s *Shard) {
 	t := (*ticket)(r)
 	t.state = codec.Queued
 	t.queue.totals.joined++
-	for _, p := range t.members() {
+	for p := t.members(); p.next(); {
 		if older := s.latestOf(p.id); older != nil {
 			s.directory.table.remove(s.directory.cell(playerIDs, p.id, older))
 			s.setHold(older, older.indexOf(p.id), holdSuperseded)

@@ -33,12 +33,14 @@ func (t *ticket) endEvent() codec.Event {
 	return &codec.TicketEvent{Event: name, AtMS: t.endedAt, Queue: t.queue.name, Ticket: t.id(), Players: t.playerIDs(), Reason: t.reason}
 }
 
+// queuedView is the reply to nearly every join, so its memory is reused.
+type queuedView struct {
+	codec.TicketState
+	etaMS int64
+}
+
 func (l *Leader) queuedView(t *ticket, eta time.Duration) *codec.TicketState {
-	// One allocation serves both.
-	view := &struct {
-		codec.TicketState
-		etaMS int64
-	}{etaMS: eta.Milliseconds()}
+	view := keep(&l.queuedViews, queuedView{etaMS: eta.Milliseconds()})
 	view.TicketState = codec.TicketState{
 		Ticket: t.id(), Queue: t.queue.name, State: codec.Queued, WaitedMS: l.now - t.joinedAt,
 		ETAMS: &view.etaMS, TTLMS: t.queue.duty.TicketTTL.Milliseconds(),
@@ -83,8 +85,8 @@ func (c *canvas) match(m *match, viewer string) codec.Match {
 				shown.WinChance = &team.winChance
 			}
 		}
-		for _, s := range team.seats() {
-			if p := keep(&c.seats, c.seat(s, m.at)); viewer != "" && viewer != p.ID {
+		for s := team.seats(); s.next(); {
+			if p := keep(&c.seats, c.seat(&s, m.at)); viewer != "" && viewer != p.ID {
 				p.Rating, p.Tier, p.Data = nil, nil, ""
 			}
 		}
@@ -100,7 +102,7 @@ func (c *canvas) match(m *match, viewer string) codec.Match {
 	return view
 }
 
-func (c *canvas) seat(s seat, at int64) codec.Seat {
+func (c *canvas) seat(s *seat, at int64) codec.Seat {
 	view := codec.Seat{ID: s.id, Ticket: s.ticket.id(), Role: s.role, WaitedMS: at - s.ticket.joinedAt, Data: s.data}
 	if s.has(withRating) {
 		view.Rating = keep(&c.ratings, s.rating)

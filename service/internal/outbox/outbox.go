@@ -4,31 +4,16 @@ package outbox
 
 import (
 	"context"
-	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/muster/muster/codec"
 )
 
-const (
-	// An atomic batch shares one fsync, but costs more than a few single publishes.
-	minBatch      = 8
-	maxBatch      = 1000 // the server's limit
-	maxBatchBytes = 4 << 20
-	// batchPause lets the next batch fill. The server makes and removes a file store for each one, which slows the journal's fsyncs.
-	batchPause = 40 * time.Millisecond
-
-	// duplicateWindow covers a failover. The server holds each id in memory for this long.
-	duplicateWindow = 30 * time.Second
-	publishTimeout  = 2 * time.Second
-	retryPause      = 100 * time.Millisecond
-)
+// duplicateWindow covers a failover. The server holds each id in memory for this long.
+const duplicateWindow = 30 * time.Second
 
 // StreamConfig describes the event stream. Events enter on private subjects, and the stream
 // republishes what it has stored, so plain subscribers see no event twice and none that was refused.
@@ -55,7 +40,10 @@ func inlet(prefix codec.Prefix) string { return string(prefix) + ".outbox." }
 type Committed struct {
 	Term     string
 	Sequence uint64
+	Format   codec.Format
 	Events   []Event
+	// MidTick says that the rest of a tick's events will follow in later entries.
+	MidTick bool
 }
 
 // Event is an encoded event for durable consumers.
@@ -79,7 +67,9 @@ type Outbox struct {
 	added uint64
 	// events and bytes count what is pending.
 	events, bytes int
-	err           error
+	// held is the last entry's MidTick.
+	held bool
+	err  error
 	// progress is closed, and replaced, each time events are stored.
 	progress chan struct{}
 }
@@ -98,18 +88,23 @@ func New(js jetstream.JetStream, prefix codec.Prefix, inherited []Committed, seq
 func (o *Outbox) Add(entry Committed) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.added = entry.Sequence; len(entry.Events) == 0 {
-		return
+	wasIdle, wasHeld := o.events == 0, o.held
+	o.added, o.held = entry.Sequence, entry.MidTick
+	if len(entry.Events) > 0 {
+		o.pending, o.events = append(o.pending, entry), o.events+len(entry.Events)
 	}
-	o.pending, o.events = append(o.pending, entry), o.events+len(entry.Events)
 	for i := range entry.Events {
 		o.bytes += len(entry.Events[i].Body)
 	}
-	select {
-	case o.wake <- struct{}{}:
-	default:
+	if o.events > 0 && (wasIdle || wasHeld != o.held || o.isFull()) {
+		select {
+		case o.wake <- struct{}{}:
+		default:
+		}
 	}
 }
+
+func (o *Outbox) isFull() bool { return o.events >= maxBatch || o.bytes >= maxBatchBytes }
 
 // Published is the sequence up to which every entry's events are stored.
 func (o *Outbox) Published() uint64 {
@@ -149,103 +144,21 @@ func (o *Outbox) Await(ctx context.Context, sequence uint64) error {
 	}
 }
 
-// Run sends events until ctx ends.
-func (o *Outbox) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		messages := o.next()
-		if len(messages) == 0 {
-			select {
-			case <-o.wake:
-			case <-ctx.Done():
-			}
-			continue
-		}
-		if len(messages) >= minBatch && o.publishBatch(ctx, messages) == nil {
-			o.markStored(len(messages))
-			o.awaitFullBatch(ctx)
-			continue
-		}
-		// One id that the stream has seen fails a whole batch, so after any failure each event goes alone.
-		for _, msg := range messages {
-			if !o.publishAlone(ctx, msg) {
-				return
-			}
-			o.markStored(1)
-		}
-	}
-}
-
-// awaitFullBatch waits for up to batchPause.
-func (o *Outbox) awaitFullBatch(ctx context.Context) {
-	over := time.After(batchPause)
-	for {
-		o.mu.Lock()
-		isDue := o.events >= maxBatch || o.bytes >= maxBatchBytes
-		o.mu.Unlock()
-		if isDue {
-			return
-		}
-		select {
-		case <-o.wake:
-		case <-over:
-			return
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-func (o *Outbox) next() (messages []*nats.Msg) {
+// next returns as many of the pending events as one batch may hold.
+func (o *Outbox) next() parcel {
 	o.mu.Lock()
-	pending, from := o.pending, o.sent
-	o.mu.Unlock()
-	bytes := 0
-	for _, entry := range pending {
-		id := entry.Term + "-" + strconv.FormatUint(entry.Sequence, 10) + "-"
-		for i := from; i < len(entry.Events); i++ {
-			if len(messages) == maxBatch || bytes >= maxBatchBytes {
-				return messages
+	defer o.mu.Unlock()
+	p, bytes, from := parcel{entries: o.pending, sent: o.sent}, 0, o.sent
+	for _, entry := range o.pending {
+		for _, event := range entry.Events[from:] {
+			if p.count == maxBatch || bytes >= maxBatchBytes {
+				return p
 			}
-			event := &entry.Events[i]
-			bytes += len(event.Body)
-			messages = append(messages, &nats.Msg{
-				Subject: inlet(o.prefix) + string(event.Name) + "." + event.Queue,
-				Data:    event.Body,
-				Header: nats.Header{
-					jetstream.MsgIDHeader: {id + strconv.Itoa(i)},
-					"Content-Type":        {codec.FormatOf(event.Body).ContentType()},
-				},
-			})
+			p.count, bytes = p.count+1, bytes+len(event.Body)
 		}
 		from = 0
 	}
-	return messages
-}
-
-func (o *Outbox) publishBatch(ctx context.Context, messages []*nats.Msg) error {
-	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
-	defer cancel()
-	_, err := jetstreamext.PublishMsgBatch(ctx, o.js, messages, jetstreamext.BatchFlowControl{AckTimeout: publishTimeout})
-	return err
-}
-
-// publishAlone tries until the event is stored or ctx ends.
-func (o *Outbox) publishAlone(ctx context.Context, msg *nats.Msg) (isStored bool) {
-	for {
-		attempt, cancel := context.WithTimeout(ctx, publishTimeout)
-		_, err := o.js.PublishMsg(attempt, msg)
-		if cancel(); err == nil {
-			return true
-		}
-		o.mu.Lock()
-		o.err = fmt.Errorf("cannot store events in %s: %w", o.prefix.EventStream(), err)
-		o.mu.Unlock()
-		select {
-		case <-time.After(retryPause):
-		case <-ctx.Done():
-			return false
-		}
-	}
+	return p
 }
 
 func (o *Outbox) markStored(count int) {

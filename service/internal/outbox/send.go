@@ -1,0 +1,165 @@
+package outbox
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"iter"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/synadia-io/orbit.go/jetstreamext"
+
+	"github.com/muster/muster/codec"
+)
+
+const (
+	// An atomic batch shares one fsync, but costs more than a few single publishes.
+	minBatch      = 8
+	maxBatch      = 1000 // the server's limit
+	maxBatchBytes = 4 << 20
+	// The server makes and removes a file store for each batch, which slows the journal's fsyncs. So the next
+	// batch fills for batchPause, and for up to longestHold while a tick's events are still coming.
+	batchPause  = 40 * time.Millisecond
+	longestHold = 100 * time.Millisecond
+
+	publishTimeout = 2 * time.Second
+	retryPause     = 100 * time.Millisecond
+)
+
+// Run sends events until ctx ends.
+func (o *Outbox) Run(ctx context.Context) {
+	for rested := time.Now(); o.awaitDue(ctx, rested); {
+		p := o.next()
+		if p.count >= minBatch && o.publishBatch(ctx, p) == nil {
+			o.markStored(p.count)
+			rested = time.Now().Add(batchPause)
+			continue
+		}
+		// One id that the stream has seen fails a whole batch, so after any failure each event goes alone.
+		for _, msg := range p.messages(o.prefix) {
+			if !o.publishAlone(ctx, msg) {
+				return
+			}
+			o.markStored(1)
+		}
+	}
+}
+
+// awaitDue waits until there are events to send and no more are worth waiting for. It returns false once ctx ends.
+func (o *Outbox) awaitDue(ctx context.Context, rested time.Time) bool {
+	var first time.Time
+	for ctx.Err() == nil {
+		o.mu.Lock()
+		waiting, full, held := o.events > 0, o.isFull(), o.held
+		o.mu.Unlock()
+		var over <-chan time.Time
+		if waiting {
+			if first.IsZero() {
+				first = time.Now()
+			}
+			wait := time.Until(rested)
+			if held {
+				wait = longestHold - time.Since(first)
+			}
+			if full || wait <= 0 {
+				return true
+			}
+			over = time.After(wait)
+		}
+		select {
+		case <-o.wake:
+		case <-over:
+		case <-ctx.Done():
+		}
+	}
+	return false
+}
+
+// parcel is the next count events of some entries, of which the first has had some sent.
+type parcel struct {
+	entries     []Committed
+	sent, count int
+}
+
+// messages numbers a parcel's events from 1. It uses one message, and its header, for all.
+func (p parcel) messages(prefix codec.Prefix) iter.Seq2[int, *nats.Msg] {
+	return func(yield func(int, *nats.Msg) bool) {
+		id, contentType := []string{""}, []string{""}
+		msg := &nats.Msg{Header: nats.Header{jetstream.MsgIDHeader: id, "Content-Type": contentType}}
+		var last Event
+		for n, from := 0, p.sent; n < p.count; p.entries, from = p.entries[1:], 0 {
+			entry := p.entries[0] // a copy, as the outbox clears it once its last event is stored
+			stem := fmt.Appendf(make([]byte, 0, codec.MaxNameBytes), "%s-%d-", entry.Term, entry.Sequence)
+			contentType[0] = entry.Format.ContentType()
+			for i := from; i < len(entry.Events) && n < p.count; i++ {
+				event := entry.Events[i]
+				if event.Name != last.Name || event.Queue != last.Queue {
+					last, msg.Subject = event, inlet(prefix)+string(event.Name)+"."+event.Queue
+				}
+				id[0], msg.Data = string(strconv.AppendInt(stem, int64(i), 10)), event.Body
+				if n++; !yield(n, msg) {
+					return
+				}
+			}
+		}
+	}
+}
+
+var errNotStored = errors.New("the batch was not stored")
+
+// publishBatch speaks JetStream's atomic batch protocol. The library's version copies each event's header, which costs more than encoding the event.
+func (o *Outbox) publishBatch(ctx context.Context, p parcel) error {
+	const idLength = 12 // the server searches every header many times
+	id, sequence := []string{rand.Text()[:idLength]}, []string{""}
+	for n, msg := range p.messages(o.prefix) {
+		if sequence[0] = strconv.Itoa(n); n == 1 {
+			msg.Header[jetstreamext.BatchIDHeader], msg.Header[jetstreamext.BatchSeqHeader] = id, sequence
+		}
+		if n == p.count {
+			return o.commitBatch(ctx, msg, n)
+		}
+		if err := o.js.Conn().PublishMsg(msg); err != nil {
+			return err
+		}
+	}
+	return errNotStored
+}
+
+func (o *Outbox) commitBatch(ctx context.Context, last *nats.Msg, count int) error {
+	ctx, cancel := context.WithTimeout(ctx, publishTimeout)
+	defer cancel()
+	last.Header.Set(jetstreamext.BatchCommitHeader, "1")
+	reply, err := o.js.Conn().RequestMsgWithContext(ctx, last)
+	if err != nil {
+		return err
+	}
+	var ack jetstreamext.BatchAck
+	if err := json.Unmarshal(reply.Data, &ack); err != nil || ack.BatchSize != uint64(count) {
+		return errNotStored
+	}
+	return nil
+}
+
+// publishAlone tries until the event is stored or ctx ends.
+func (o *Outbox) publishAlone(ctx context.Context, msg *nats.Msg) (isStored bool) {
+	for {
+		attempt, cancel := context.WithTimeout(ctx, publishTimeout)
+		_, err := o.js.PublishMsg(attempt, msg)
+		if cancel(); err == nil {
+			return true
+		}
+		o.mu.Lock()
+		o.err = fmt.Errorf("cannot store events in %s: %w", o.prefix.EventStream(), err)
+		o.mu.Unlock()
+		select {
+		case <-time.After(retryPause):
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
