@@ -175,3 +175,16 @@ func TestReplayStopsWhenCancelledOrWhenItCannotWrite(t *testing.T) {
 		t.Errorf("closed output: %v", err)
 	}
 }
+
+func TestALongTraceIsPlayedInOrderUpToItsFault(t *testing.T) {
+	var trace strings.Builder
+	joins := 0
+	for ; trace.Len() < 3*chunkBytes; joins++ {
+		trace.WriteString(join(int64(joins), "duel", fmt.Sprint("p", joins), 1) + "\n")
+	}
+	events, err := replay(t, trace.String()+"oops\n"+join(int64(joins), "duel", "late", 1))
+	wantError(t, err, fmt.Sprintf("trace.jsonl:%d: ", 2*joins+1))
+	if got := strings.Count(events, `"ticket.queued"`); got != joins {
+		t.Errorf("%d tickets were queued, want %d", got, joins)
+	}
+}

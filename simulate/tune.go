@@ -87,7 +87,7 @@ func Tune(ctx context.Context, search Search) (*Tuning, error) {
 	}
 	shapes := shapesFor(t.Goal, t.current.rules)
 	t.expectedTrials = len(shapes)*usualTrialsPerShape + len(tradeOffWidths)
-	fits, err := inParallel(ctx, shapes, t.fit)
+	fits, err := t.fitAll(ctx, shapes)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,11 @@ type candidate struct {
 }
 
 func (c candidate) miss() float64 { return math.Abs(c.ratio - 1) }
-func (c candidate) trial() Trial  { return Trial{c.report.rules.RatingGap, c.report.Overall} }
+
+// cost is nearly constant along a shape, which lets candidates that miss by a little be compared.
+func (c candidate) cost() float64 { return c.report.Overall.Deviation * c.ratio }
+
+func (c candidate) trial() Trial { return Trial{c.report.rules.RatingGap, c.report.Overall} }
 
 // survey runs the config as it stands, and checks that there is something to tune.
 func (t *tuner) survey(ctx context.Context) error {
@@ -157,47 +161,6 @@ func (t *tuner) survey(ctx context.Context) error {
 		return errors.New("the traffic has no two ratings that differ, so rating_gap has no effect on it")
 	}
 	return nil
-}
-
-// fit finds the width at which a shape gives the wanted wait, or comes nearest. The wait falls about
-// as a power of the width, so it follows secants between logarithms, and halves the bracket where one leads outside.
-func (t *tuner) fit(ctx context.Context, s shape) (nearest candidate, err error) {
-	const (
-		narrowest, widest    = 1e-6, 100 // spans
-		usualSlope, flattest = -0.6, -0.05
-		deviationsInGap      = 4
-	)
-	low, high := math.Log(t.span*narrowest), math.Log(t.span*widest)
-	guess := deviationsInGap * t.current.Overall.Deviation * t.ratio(t.current)
-	at, slope := max(low+1, min(high-1, math.Log(guess))), usualSlope
-	var lastAt, lastExcess float64
-	for i := range maxTrialsPerShape {
-		tried, err := t.try(ctx, s, math.Exp(at))
-		if err != nil {
-			return candidate{}, err
-		}
-		if i == 0 || tried.miss() < nearest.miss() {
-			nearest = tried
-		}
-		// A shape that is this slow to close in has levelled off, and more trials gain nothing.
-		if tried.miss() <= aimedMiss || i+1 >= usualTrialsPerShape && tried.miss() <= allowedMiss {
-			break
-		}
-		excess := math.Log(tried.ratio)
-		if excess > 0 {
-			low = at
-		} else {
-			high = at
-		}
-		if i > 0 {
-			slope = min(flattest, (excess-lastExcess)/(at-lastAt))
-		}
-		lastAt, lastExcess = at, excess
-		if at -= excess / slope; !(at > low && at < high) {
-			at = (low + high) / 2
-		}
-	}
-	return nearest, nil
 }
 
 func (t *tuner) try(ctx context.Context, s shape, width float64) (candidate, error) {
@@ -246,10 +209,7 @@ func (t *tuner) choose(fits []candidate) (candidate, error) {
 		fewestExpired = min(fewestExpired, c.report.Overall.Expired)
 	}
 	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Expired > fewestExpired+expiryMargin })
-	// Wait times deviation is nearly constant, which lets candidates that miss by a little be compared.
-	return slices.MinFunc(fits, func(a, b candidate) int {
-		return cmp.Compare(a.report.Overall.Deviation*a.ratio, b.report.Overall.Deviation*b.ratio)
-	}), nil
+	return slices.MinFunc(fits, func(a, b candidate) int { return cmp.Compare(a.cost(), b.cost()) }), nil
 }
 
 func inParallel[In, Out any](ctx context.Context, inputs []In, work func(context.Context, In) (Out, error)) ([]Out, error) {

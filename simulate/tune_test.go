@@ -80,3 +80,23 @@ func TestEveryShapeIsALegalCurveAtEveryWidth(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAShapeThatCannotWinIsDropped(t *testing.T) {
+	tried := func(ratio, deviation, expired float64) candidate {
+		return candidate{ratio: ratio, report: &Report{Overall: Figures{Deviation: deviation, Expired: expired}}}
+	}
+	for name, c := range map[string]struct {
+		shape, rival candidate
+		dropped      bool
+	}{
+		"costs clearly more":        {tried(0.8, 3, 0), tried(1, 2, 0), true},
+		"costs about the same":      {tried(0.8, 2.6, 0), tried(1, 2, 0), false},
+		"would be widened":          {tried(1.2, 3, 0), tried(1, 2, 0), false},
+		"the rival misses the goal": {tried(0.8, 3, 0), tried(0.9, 2, 0), false},
+		"the rival loses players":   {tried(0.8, 3, 0), tried(1, 2, 0.01), false},
+	} {
+		if got := c.shape.cannotBeat(c.rival); got != c.dropped {
+			t.Errorf("%s: dropped is %v", name, got)
+		}
+	}
+}
