@@ -158,8 +158,8 @@ func (s *search) missingRole() int {
 		return -1
 	}
 	for i := 0; i < len(s.candidates) && len(seating.sitters) < s.most; i++ {
-		for p := range s.candidates[i].wishes {
-			seating.add(&s.candidates[i].wishes[p], 0, 1)
+		for _, w := range s.candidates[i].wishes {
+			seating.add(w, 0, 1)
 		}
 	}
 	role := slices.IndexFunc(seating.free, func(free int) bool { return free > 0 })

@@ -8,36 +8,44 @@ import (
 
 // entry is a waiting ticket. It is small because a million may wait.
 type entry struct {
-	id string
-	// player is the id of the first player.
-	player string
-	rating float64
+	// What a search reads of each ticket that it passes comes first, to share a cache line.
 	place  Place
+	rating float64
 	// party is nil for a solo player of whom there is nothing more to know.
 	party *party
+	// wish is that of the first player, in a queue with roles.
+	wish *wish
 	// slots holds the entry's index in each timetable, plus one; 0 means absent.
 	slots [timetables]int32
 	// turn numbers the tick in which the ticket last looked for a match.
-	turn uint32
+	turn    uint32
+	players uint8
+	gone    bool
+	eta     etaNote
+
+	id string
+	// player is the id of the first player.
+	player string
 	// The hashes of id and player save fetching their text when the ticket leaves.
 	idHash, playerHash uint32
 	tag                uint32
-	shelved            bool
-	gone               bool
-	eta                etaNote
+	// shelved says that the ticket is on its size's shelf.
+	shelved bool
 }
 
 // party is the rest of a ticket, and what the rules make of it.
 type party struct {
-	players    []Player
-	attributes map[string][]string
-	avoid      []string
-
+	players []Player
+	// wishes follows players, and roles has a bit for each role in any of them.
+	wishes []*wish
+	roles  uint64
+	// shelvedRoles has a bit for each role on whose shelf the ticket is.
+	shelvedRoles      uint64
 	sum               float64
 	lowTier, highTier float64
-	// wishes follows players, and roles has a bit for each role in any of them.
-	wishes []wish
-	roles  uint64
+
+	attributes map[string][]string
+	avoid      []string
 	// lanes goes facet by facet, regions best first.
 	lanes []membership
 	// nextOpening is when, as of its last turn, the ticket gains a region.
@@ -58,44 +66,62 @@ func (p *party) sumUp() {
 // mostSpare bounds the memory that is kept after a rush.
 const mostSpare = 1 << 14
 
-func (m *Matcher) newEntry() *entry {
-	last := len(m.spare) - 1
-	if last < 0 {
+// spares holds the entries of matched tickets by party size, to use again with their parties' memory.
+type spares [6][]*entry
+
+func (s *spares) take(players int) *entry {
+	if players > len(s) || len(s[players-1]) == 0 {
 		return new(entry)
 	}
-	e := m.spare[last]
-	m.spare[last], m.spare = nil, m.spare[:last]
-	*e = entry{}
+	stack := &s[players-1]
+	last := len(*stack) - 1
+	e := (*stack)[last]
+	(*stack)[last], *stack = nil, (*stack)[:last]
 	return e
 }
 
-// recycle keeps matched tickets' entries. No join comes during a tick, so they stay intact until its end.
-func (m *Matcher) recycle(matched []*entry) {
-	if len(m.spare) < mostSpare {
-		m.spare = append(m.spare, matched...)
+// keep takes matched tickets' entries. No join comes during a tick, so they stay intact until its end.
+func (s *spares) keep(matched []*entry) {
+	for _, e := range matched {
+		if size := e.size(); size <= len(s) && len(s[size-1])*size < mostSpare {
+			s[size-1] = append(s[size-1], e)
+		}
 	}
 }
 
-// fill sets what the entry holds of the ticket.
-func (m *Matcher) fill(e *entry, t *Ticket) {
-	first := &t.Players[0]
-	e.id, e.tag, e.player, e.rating, e.party = t.ID, t.Tag, first.ID, m.rules.partyRating(t.Players), nil
+// fill makes e the entry of a ticket that is not in line yet. It uses the memory of e's party again.
+func (r *ruleset) fill(e *entry, t *Ticket, place Place) {
+	first, p := &t.Players[0], e.party
+	*e = entry{}
+	e.place, e.rating, e.players, e.id, e.player, e.tag = place, r.partyRating(t.Players), uint8(len(t.Players)), t.ID, first.ID, t.Tag
 	bare := len(t.Players) == 1 && first.Tier == 0 && len(first.Roles)+len(first.LatencyMS)+len(t.Attributes)+len(t.Avoid) == 0
-	if bare && m.rules.byRatingAlone {
+	if bare && r.byRatingAlone {
 		return
 	}
-	e.party = &party{players: slices.Clone(t.Players), attributes: t.Attributes, avoid: t.Avoid, nextOpening: never}
-	for i := range e.party.players {
-		e.party.players[i].Roles = slices.Clone(t.Players[i].Roles)
+	if p == nil {
+		p = new(party)
 	}
-	e.party.sumUp()
-	if len(m.rules.roles) > 0 {
-		e.party.wishes = m.rules.wishes(t.Players)
+	*p = party{
+		players: append(p.players[:0], t.Players...), wishes: p.wishes[:0], lanes: p.lanes[:0],
+		attributes: t.Attributes, avoid: t.Avoid, nextOpening: never,
 	}
-	for _, w := range e.party.wishes {
-		for _, role := range w.roles {
-			e.party.roles |= 1 << role
+	p.sumUp()
+	r.takeRoles(p)
+	if e.party = p; len(p.wishes) > 0 {
+		e.wish = p.wishes[0]
+	}
+}
+
+// takeRoles sets a party's wishes, and lets go of the caller's lists of roles.
+func (r *ruleset) takeRoles(p *party) {
+	for i := range p.players {
+		player := &p.players[i]
+		if len(r.roles) == 0 {
+			player.Roles = slices.Clone(player.Roles)
+			continue
 		}
+		w := r.wishFor(player.Roles)
+		player.Roles, p.wishes, p.roles = w.names, append(p.wishes, w), p.roles|w.mask
 	}
 }
 
@@ -108,12 +134,7 @@ func (e *entry) ticket() Ticket {
 }
 
 // size counts the ticket's players.
-func (e *entry) size() int {
-	if e.party == nil {
-		return 1
-	}
-	return len(e.party.players)
-}
+func (e *entry) size() int { return int(e.players) }
 
 func (e *entry) playerID(i int) string {
 	if i == 0 {
@@ -143,7 +164,7 @@ func (e *entry) avoidedBy(other *entry) bool { return slices.ContainsFunc(other.
 
 // easy reports whether the ticket is a solo player who avoids nobody.
 func (e *entry) easy() bool {
-	return e.party == nil || len(e.party.players) == 1 && len(e.party.avoid) == 0
+	return e.party == nil || e.players == 1 && len(e.party.avoid) == 0
 }
 
 func (e *entry) wait(now time.Duration) time.Duration { return max(0, now-e.place.Joined) }

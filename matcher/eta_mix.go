@@ -85,8 +85,8 @@ func (m *Matcher) addToMix(e *entry) {
 // probe returns an entry for a ticket that does not join. Where the ticket
 // names no region or attribute, it is taken to have the commonest.
 func (m *Matcher) probe(t *Ticket, now time.Duration) *entry {
-	e := &entry{place: Place{Joined: now, Since: now}}
-	m.fill(e, t)
+	e := new(entry)
+	m.rules.fill(e, t, Place{Joined: now, Since: now})
 	if m.rules.facets == 0 {
 		return e
 	}

@@ -14,7 +14,7 @@ type roleDemand struct {
 	oldest time.Duration
 }
 
-func addDemand(demand []roleDemand, wishes []wish, wait time.Duration) {
+func addDemand(demand []roleDemand, wishes []*wish, wait time.Duration) {
 	for _, w := range wishes {
 		for _, role := range w.roles {
 			d := &demand[role]

@@ -39,7 +39,7 @@ func (m *Matcher) form(s *search) {
 	for _, e := range b.tickets {
 		m.remove(e)
 	}
-	m.recycle(b.tickets)
+	m.spares.keep(b.tickets)
 	m.etaMatched(b.tickets, p.now)
 }
 

@@ -213,8 +213,8 @@ func (s *search) gatherScarce() bool {
 		}
 	}
 	shelves := &s.queue.shelves
-	for role := range shelves.byRole {
-		take(&shelves.byRole[role], s.rules.roleSeats[role]*len(s.rules.Teams))
+	for role := range s.rules.roles {
+		take(s.queue.shelf(role), s.rules.roleSeats[role]*len(s.rules.Teams))
 	}
 	for size := range shelves.bySize {
 		take(&shelves.bySize[size], s.most)

@@ -15,7 +15,7 @@ func TestALadderStaysInOrder(t *testing.T) {
 	var want []*entry
 	for step := range 20_000 {
 		if growing := step/2000%2 == 0; len(want) == 0 || (random.IntN(10) > 0) == growing {
-			e, latest := &entry{id: fmt.Sprint(step), rating: float64(random.IntN(40)), place: Place{Order: uint64(step)}}, random.IntN(4) > 0
+			e, latest := &entry{players: 1, id: fmt.Sprint(step), rating: float64(random.IntN(40)), place: Place{Order: uint64(step)}}, random.IntN(4) > 0
 			if !latest {
 				e.place.Order = random.Uint64N(e.place.Order + 1)
 			}
@@ -66,6 +66,7 @@ func TestEveryIndexEmpties(t *testing.T) {
 	}
 	m.Tick(now + time.Hour)
 	left := []int{m.tickets.len, m.players.len, len(m.lanes), m.awkward, len(m.newcomers), len(m.turns.bookings), len(m.deadlines.bookings)}
+	left = append(left, m.shelves.takers...)
 	for _, l := range slices.Concat(m.shelves.byRole, m.shelves.bySize, []ladder{m.everyone}) {
 		left = append(left, l.players, len(l.blocks))
 	}

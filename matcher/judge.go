@@ -139,7 +139,7 @@ func (s *search) castTeams(every bool) {
 		t.picks = append(t.picks, p)
 		for k := range p.wishes {
 			// The seating's own roles are a first cast to improve on.
-			w, role := &p.wishes[k], uint8(sp.seating.sitters[p.sitter+k].slot-p.team*sp.seating.roles)
+			w, role := p.wishes[k], uint8(sp.seating.sitters[p.sitter+k].slot-p.team*sp.seating.roles)
 			t.wishes, t.roles = append(t.wishes, w), append(t.roles, role)
 			t.chosen.misses += w.miss(slices.Index(w.roles, role))
 		}

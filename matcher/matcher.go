@@ -29,8 +29,7 @@ type Matcher struct {
 	usual    usual
 	games    games
 
-	// spare holds entries to use again.
-	spare  []*entry
+	spares spares
 	pass   pass
 	search search
 	eta    estimator
@@ -57,7 +56,7 @@ func New(rules Rules) (*Matcher, error) {
 // emptyLine undoes add for every ticket.
 func (m *Matcher) emptyLine() {
 	m.everyone, m.lanes, m.newcomers, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0
-	m.shelves = shelves{make([]ladder, len(m.rules.roles)), make([]ladder, m.rules.largestTeam)}
+	m.shelves = newShelves(m.rules)
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
 }
 
@@ -94,9 +93,8 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 	if err := m.rules.check(&t); err != nil {
 		return 0, err
 	}
-	e := m.newEntry()
-	e.place = p
-	m.fill(e, &t)
+	e := m.spares.take(len(t.Players))
+	m.rules.fill(e, &t, p)
 	if err := m.claimIDs(e); err != nil {
 		return 0, err
 	}
@@ -139,7 +137,7 @@ func (m *Matcher) add(e *entry) {
 	latest := e.place.Joined >= m.back.Joined && e.place.Order > m.back.Order
 	m.back.Joined, m.back.Order = max(m.back.Joined, e.place.Joined), max(m.back.Order, e.place.Order)
 	m.everyone.insert(e, latest)
-	m.shelves.add(e, latest)
+	m.shelves.count(e, 1)
 	if m.rules.facets > 0 {
 		m.joinLanes(e, latest)
 	}
@@ -200,8 +198,9 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 			m.releaseIDs(e, e.size())
 			continue
 		}
-		e.slots, e.shelved = [timetables]int32{}, false
-		m.fill(e, &t)
+		was := *e
+		compiled.fill(e, &t, e.place)
+		e.idHash, e.playerHash = was.idHash, was.playerHash
 		m.add(e)
 	}
 	m.bookNewcomers()

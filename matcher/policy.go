@@ -116,7 +116,7 @@ func (m *merit) avoidableDeviation() float64 {
 
 // miss is what it costs to give a player the role at this rank among their wishes.
 func (w *wish) miss(rank int) float64 {
-	if rank == 0 || w.indifferent {
+	if rank == 0 || w.indifferent() {
 		return 0
 	}
 	return 1 + laterChoice*float64(rank-1)

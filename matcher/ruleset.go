@@ -23,7 +23,9 @@ type ruleset struct {
 	roles       []string
 	roleSeats   []int
 	roleWeights []float64
-	anyRole     []uint8
+	// wishes holds those seen so far, by their roles. audition is the scratch space of canSeat.
+	wishes   map[string]*wish
+	audition seating
 	// layout is the empty teams.
 	layout layout
 	// teamsBySize holds the indexes of Teams, smallest team first.
@@ -64,12 +66,11 @@ func compile(rules Rules) (*ruleset, error) {
 }
 
 func (r *ruleset) compileRoles() {
-	r.roleSeats = make([]int, len(r.roles))
+	r.roleSeats, r.wishes = make([]int, len(r.roles)), map[string]*wish{}
 	for _, role := range r.Roles {
 		r.roleSeats[slices.Index(r.roles, role)]++
 	}
-	for i, role := range r.roles {
-		r.anyRole = append(r.anyRole, uint8(i))
+	for _, role := range r.roles {
 		if len(r.RoleWeights) > 0 {
 			r.roleWeights = append(r.roleWeights, r.RoleWeights[role])
 		}

@@ -116,7 +116,7 @@ type candidate struct {
 	lowTier, highTier float64
 	wait              time.Duration
 	lastChance        bool
-	wishes            []wish
+	wishes            []*wish
 }
 
 func (s *search) addCandidate(e *entry) *candidate {

@@ -2,38 +2,11 @@ package matcher
 
 import "slices"
 
-// wish is the roles that a player will take, best first, as indexes into ruleset.roles.
-type wish struct {
-	roles []uint8
-	// indifferent players named no role, and like all equally.
-	indifferent bool
-}
-
-// wishes translates the players' roles, all of which the queue has.
-func (r *ruleset) wishes(players []Player) []wish {
-	wishes, named := make([]wish, len(players)), 0
-	for i := range players {
-		named += min(len(players[i].Roles), len(r.roles))
-	}
-	all := make([]uint8, 0, named)
-	for i := range players {
-		from := len(all)
-		for _, name := range players[i].Roles {
-			if role := uint8(slices.Index(r.roles, name)); !slices.Contains(all[from:], role) {
-				all = append(all, role)
-			}
-		}
-		if wishes[i].roles = all[from:]; len(all) == from {
-			wishes[i] = wish{r.anyRole, true}
-		}
-	}
-	return wishes
-}
-
 // canSeat reports whether one team has seats for all of a party's wishes.
 func (r *ruleset) canSeat(players []Player) bool {
-	s := seating{roles: len(r.roles), free: slices.Clone(r.roleSeats), sitters: make([]sitter, 0, len(players))}
-	return s.addAll(r.wishes(players), 0, 1)
+	s := &r.audition
+	s.roles, s.free, s.sitters = len(r.roles), append(s.free[:0], r.roleSeats...), s.sitters[:0]
+	return !slices.ContainsFunc(players, func(p Player) bool { return !s.add(r.wishFor(p.Roles), 0, 1) })
 }
 
 // seating gives each player a role that they asked for, moving others to make
@@ -57,9 +30,9 @@ type sitter struct {
 }
 
 // addAll seats all the players or none.
-func (s *seating) addAll(wishes []wish, first, end int) bool {
+func (s *seating) addAll(wishes []*wish, first, end int) bool {
 	for i := range wishes {
-		if !s.add(&wishes[i], first, end) {
+		if !s.add(wishes[i], first, end) {
 			s.drop(i)
 			return false
 		}

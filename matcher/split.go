@@ -250,7 +250,7 @@ func (s *search) seatSolos(n int) bool {
 	solos := sp.picks[n:]
 	for i := range solos {
 		solos[i].sitter = len(sp.seating.sitters)
-		if !sp.seating.add(&solos[i].wishes[0], 0, len(sp.sides)) {
+		if !sp.seating.add(solos[i].wishes[0], 0, len(sp.sides)) {
 			sp.seating.drop(i)
 			return false
 		}

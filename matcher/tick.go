@@ -102,6 +102,7 @@ func (m *Matcher) book(e *entry, turn time.Duration) {
 	m.turns.set(e, turn)
 	if e.slots[deadlineTable] == 0 {
 		m.deadlines.set(e, m.deadline(e))
+		m.shelves.addByRole(e, math.MaxUint64)
 	}
 }
 

@@ -1,0 +1,98 @@
+package matcher
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// shelves index tickets by role and by party size, so that a search finds a scarce kind of ticket
+// behind a crowd of others. Most tickets of a busy queue are matched before anyone looks there. So a
+// newcomer goes on a role's shelf only when that is read or it misses a match, and on its size's shelf
+// only when it misses a match in a queue with parties.
+type shelves struct {
+	byRole, bySize []ladder
+	// takers counts, for each role, the players of the tickets that belong on its shelf.
+	takers []int
+}
+
+func newShelves(r *ruleset) shelves {
+	return shelves{make([]ladder, len(r.roles)), make([]ladder, r.largestTeam), make([]int, len(r.roles))}
+}
+
+// eachBit yields the numbers of a mask's bits, lowest first.
+func eachBit(mask uint64) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for mask != 0 && yield(bits.TrailingZeros64(mask)) {
+			mask &= mask - 1
+		}
+	}
+}
+
+// count adds a ticket to the takers, or with a sign of -1 takes it off.
+func (s *shelves) count(e *entry, sign int) {
+	if e.wish != nil {
+		for role := range eachBit(e.party.roles) {
+			s.takers[role] += sign * e.size()
+		}
+	}
+}
+
+// addByRole puts a ticket on those of some roles' shelves where it belongs and is missing.
+func (s *shelves) addByRole(e *entry, roles uint64) {
+	if e.wish == nil {
+		return
+	}
+	roles &= e.party.roles &^ e.party.shelvedRoles
+	e.party.shelvedRoles |= roles
+	for role := range eachBit(roles) {
+		s.byRole[role].insert(e, false)
+	}
+}
+
+func (s *shelves) addBySize(e *entry) {
+	if !e.shelved {
+		e.shelved = true
+		s.bySize[e.size()-1].insert(e, false)
+	}
+}
+
+func (s *shelves) remove(e *entry) {
+	if s.count(e, -1); e.wish != nil {
+		for role := range eachBit(e.party.shelvedRoles) {
+			s.byRole[role].remove(e)
+		}
+	}
+	if e.shelved {
+		s.bySize[e.size()-1].remove(e)
+	}
+}
+
+// shelf returns all the tickets that take a role.
+func (m *Matcher) shelf(role int) *ladder {
+	shelf := &m.shelves.byRole[role]
+	for i := len(m.newcomers) - 1; shelf.players < m.shelves.takers[role]; i-- {
+		if e := m.newcomers[i]; !e.gone {
+			m.shelves.addByRole(e, 1<<role)
+		}
+	}
+	return shelf
+}
+
+// lacksRole reports, at a glance, whether the queue's scarcest role has too few takers within a distance.
+func (s *search) lacksRole(distance float64) bool {
+	takers, seats := s.queue.shelves.takers, s.rules.roleSeats
+	if len(takers) == 0 || s.least < s.rules.seats {
+		return false
+	}
+	scarcest := 0
+	for role := range takers {
+		if takers[role]*seats[scarcest] < takers[scarcest]*seats[role] {
+			scarcest = role
+		}
+	}
+	shelf, wanted := s.queue.shelf(scarcest), seats[scarcest]*len(s.rules.Teams)
+	for p := shelf.seek(s.centre - distance); wanted > 0 && shelf.holds(p) && shelf.at(p).rating <= s.centre+distance; p = shelf.above(p) {
+		wanted -= shelf.at(p).entry.size()
+	}
+	return wanted > 0
+}
