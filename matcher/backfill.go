@@ -242,7 +242,7 @@ func (m *Matcher) forGame(g *game) *search {
 func (s *search) searchNewcomers() {
 	// A game that lacks just one role need look only at those who take it.
 	if roles := s.game.roles; bits.OnesCount64(roles) == 1 {
-		if shelf := s.queue.shelf(bits.TrailingZeros64(roles)); shelf.players < s.ladder.players {
+		if shelf := s.shelf(bits.TrailingZeros64(roles)); shelf.players < s.ladder.players {
 			s.ladder = shelf
 		}
 	}

@@ -47,7 +47,9 @@ func (s *search) searchTeams() {
 		s.searchSmallPool()
 		return
 	}
-	s.partial = true
+	if s.partial = true; s.drafting && s.settledByDraft(more) {
+		return
+	}
 	s.chooseAmongCandidates()
 	if !s.found && more && s.gatherScarce() {
 		s.renewPatience()

@@ -44,6 +44,8 @@ type party struct {
 	sum               float64
 	lowTier, highTier float64
 
+	// offers is empty until a draft asks for them.
+	offers     []offer
 	attributes map[string][]string
 	avoid      []string
 	// lanes goes facet by facet, regions best first.
@@ -102,7 +104,7 @@ func (r *ruleset) fill(e *entry, t *Ticket, place Place) {
 		p = new(party)
 	}
 	*p = party{
-		players: append(p.players[:0], t.Players...), wishes: p.wishes[:0], lanes: p.lanes[:0],
+		players: append(p.players[:0], t.Players...), wishes: p.wishes[:0], lanes: p.lanes[:0], offers: p.offers[:0],
 		attributes: t.Attributes, avoid: t.Avoid, nextOpening: never,
 	}
 	p.sumUp()

@@ -2,6 +2,7 @@ package matcher_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -25,8 +26,8 @@ type flood struct {
 
 // quality sums up matches.
 type quality struct {
-	matches, players, firstRoles, lopsided float64
-	deviation, teamGap, partyGap, waits    float64
+	matches, players, firstRoles        float64
+	deviation, teamGap, partyGap, waits float64
 }
 
 func newFlood(tb testing.TB, name string) *flood {
@@ -106,9 +107,6 @@ func (f *flood) note(match matcher.Match) {
 	}
 	f.matches, f.players, f.deviation = f.matches+1, f.players+players, f.deviation+math.Sqrt(squares/players)
 	f.teamGap, f.partyGap = f.teamGap+width(teamRatings), f.partyGap+width(largest)
-	if width(largest) > 1 {
-		f.lopsided++
-	}
 }
 
 // BenchmarkFlood reports what a ticket costs once a flood is steady, and how good the matches are.
@@ -142,4 +140,31 @@ func (f *flood) report(b *testing.B, tickets float64) {
 	b.ReportMetric(100*f.firstRoles/f.players, "%first-role")
 	b.ReportMetric(1000*f.waits/f.players, "wait-ms")
 	b.ReportMetric(float64(f.Len()), "left-over")
+}
+
+func TestAFloodIsSeatedFairlyAndMostlyInFirstRoles(t *testing.T) {
+	const perTick = 4000
+	f := newFlood(t, "moba")
+	for range 4 {
+		f.play(perTick)
+	}
+	firstRoles, teamGap := f.firstRoles/f.players, f.teamGap/f.matches
+	if firstRoles < 0.85 || teamGap > 4 || f.Len() > perTick/20 {
+		t.Errorf("%.2f have their first role, the team gap is %.1f, and %d are left over", firstRoles, teamGap, f.Len())
+	}
+}
+
+// The supports come last and lie far apart, so no ticket has two among its nearest.
+func TestAFloodFindsItsFewSupports(t *testing.T) {
+	const supports = 40
+	random := seeded(1)
+	q := newQueue(t, mobaRules(), makeTickets(5000, "p", func(random *rand.Rand, id string) matcher.Ticket {
+		return playing(id, 1500+50*random.Float64(), mobaRoles[random.IntN(4)])
+	})...)
+	for i := range supports {
+		q.join(playing("support"+strconv.Itoa(i), 1500+50*random.Float64(), "support"))
+	}
+	if got := len(q.tick().Matches); got != supports/2 {
+		t.Errorf("got %d matches, want %d", got, supports/2)
+	}
 }

@@ -115,18 +115,20 @@ func (s *search) promoteElders() {
 
 // substitute puts a ticket in place of the best lineup's nth, if the lineup stays legal.
 func (s *search) substitute(n int, e *entry) {
-	tickets, sp := slices.Clone(s.best.tickets), &s.splitter
-	tickets[n], s.found, s.steps = e, false, 0
-	if !s.arrange(tickets) {
-		// A short search can miss the split that the lineup already has.
-		for i, team := range s.best.teams {
-			for range team.tickets {
+	tickets, sp := append(s.trial[:0], s.best.tickets...), &s.splitter
+	tickets[n], s.trial, s.found = e, tickets, false
+	// A short search can miss the split that the lineup already has. A flood has time for no other, unless that one fails.
+	for _, sameTeams := range [...]bool{s.drafting, !s.drafting} {
+		for i := 0; sameTeams && i < len(s.best.teams); i++ {
+			for range s.best.teams[i].tickets {
 				sp.pinned = append(sp.pinned, i)
 			}
 		}
 		s.steps = 0
 		s.arrange(tickets)
-		sp.pinned = sp.pinned[:0]
+		if sp.pinned = sp.pinned[:0]; s.found {
+			return
+		}
 	}
 	s.found = true
 }
@@ -147,7 +149,7 @@ func (s *search) passedOver() []*entry {
 		r := l.at(p)
 		p = l.above(p)
 		if byAge(r.entry, latest) < 0 {
-			if !slices.Contains(s.best.tickets, r.entry) {
+			if slices.ContainsFunc(s.best.tickets, r.entry.resembles) && !slices.Contains(s.best.tickets, r.entry) {
 				elders = append(elders, r.entry)
 			}
 		} else if l.holds(p) && l.at(p).rating == r.rating {
@@ -159,9 +161,14 @@ func (s *search) passedOver() []*entry {
 	return elders
 }
 
+// resembles is true of all tickets that are alike, and takes only a glance.
+func (e *entry) resembles(other *entry) bool {
+	return e.players == other.players && (e.wish == other.wish || e.wish.mask == other.wish.mask)
+}
+
 // alike reports whether two tickets differ in nothing but rating that the rules read. A script may read anything.
 func (r *ruleset) alike(x, y *entry) bool {
-	if x.size() != y.size() {
+	if !x.resembles(y) {
 		return false
 	}
 	a, b, scripted := x.ticket(), y.ticket(), r.hooks != Hooks{}

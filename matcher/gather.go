@@ -212,12 +212,11 @@ func (s *search) gatherScarce() bool {
 			}
 		}
 	}
-	shelves := &s.queue.shelves
 	for role := range s.rules.roles {
-		take(s.queue.shelf(role), s.rules.roleSeats[role]*len(s.rules.Teams))
+		take(s.shelf(role), s.rules.roleSeats[role]*len(s.rules.Teams))
 	}
-	for size := range shelves.bySize {
-		take(&shelves.bySize[size], s.most)
+	for size := range s.queue.shelves.bySize {
+		take(&s.queue.shelves.bySize[size], s.most)
 	}
 	return len(s.candidates) > had
 }

@@ -1,7 +1,9 @@
 package matcher
 
 import (
+	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -72,5 +74,44 @@ func TestEveryIndexEmpties(t *testing.T) {
 	}
 	if slices.ContainsFunc(left, func(n int) bool { return n != 0 }) {
 		t.Errorf("left over: %v", left)
+	}
+}
+
+func TestOffersAreTheBestCastsOfEachSetOfSeats(t *testing.T) {
+	names := []string{"tank", "healer", "dps", "dps", "scout"}
+	rules, err := compile(Rules{Teams: []int{5, 5}, Roles: names, RatingGap: Curve{{Limit: 1}}, MaxWait: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 500 {
+		ticket := Ticket{Players: make([]Player, 1+random.IntN(len(names)))}
+		for i := range ticket.Players {
+			for range random.IntN(4) {
+				ticket.Players[i].Roles = append(ticket.Players[i].Roles, names[random.IntN(len(names))])
+			}
+		}
+		e, got, want := new(entry), map[seatCounts]float64{}, map[seatCounts]float64{}
+		rules.fill(e, &ticket, Place{})
+		for _, o := range rules.offersOf(e) {
+			got[o.seats] = o.misses
+		}
+		var cast func(wishes []*wish, roles []uint8, seats seatCounts, misses float64)
+		cast = func(wishes []*wish, roles []uint8, seats seatCounts, misses float64) {
+			if len(wishes) == 0 {
+				if best, ok := want[seats]; !ok || misses < best {
+					want[seats] = misses
+				}
+				return
+			}
+			for rank, role := range wishes[0].roles {
+				if bytes.Count(roles, []byte{role}) < rules.roleSeats[role] {
+					cast(wishes[1:], append(roles, role), seats+oneSeat(int(role)), misses+wishes[0].miss(rank))
+				}
+			}
+		}
+		if cast(e.party.wishes, nil, 0, 0); !maps.Equal(got, want) {
+			t.Fatalf("%v has the offers %x, want %x", ticket.Players, got, want)
+		}
 	}
 }

@@ -314,6 +314,24 @@ func TestNoPromiseIsBrokenAtAnySize(t *testing.T) {
 	wantPlenty(t, counts, ordinary, forced, fill, "expired")
 }
 
+func TestNoPromiseIsBrokenInAFlood(t *testing.T) {
+	counts := map[string]int{}
+	eachSeed(t, 12, func(t *testing.T, seed uint64) {
+		t.Helper()
+		w := newWorld(t, seed, [][][]int{{{3, 3}}, {{5, 5}, {6, 6}}, {{4, 4, 4}, {3, 3, 3, 3}}}[seed%3], counts)
+		for w.rules.Roles == nil {
+			w.setRules()
+		}
+		for range 2 {
+			for target := len(w.waiting) + 1100; len(w.waiting) < target; {
+				w.join()
+			}
+			w.tick()
+		}
+	})
+	wantPlenty(t, counts, ordinary)
+}
+
 func TestTheSameInputGivesTheSameMatches(t *testing.T) {
 	eachSeed(t, 8, func(t *testing.T, seed uint64) {
 		t.Helper()

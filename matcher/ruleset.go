@@ -17,7 +17,7 @@ type ruleset struct {
 	hooks Hooks
 	// spanPerDeviation is the range of a full match of evenly spaced ratings, over their deviation.
 	spanPerDeviation float64
-	weights          weights
+	weights
 
 	// roles holds each role's name once. roleSeats and roleWeights follow its order.
 	roles       []string
@@ -26,6 +26,13 @@ type ruleset struct {
 	// wishes holds those seen so far, by their roles. audition is the scratch space of canSeat.
 	wishes   map[string]*wish
 	audition seating
+	// drafts says that the matches are small enough for a draft, which the next fields serve.
+	drafts    bool
+	teamSeats seatCounts
+	// seatShares holds the part that a seat of each role has in its team's rating.
+	seatShares []float64
+	// offers is the scratch space of offersOf.
+	offers [2][]offer
 	// layout is the empty teams.
 	layout layout
 	// teamsBySize holds the indexes of Teams, smallest team first.
@@ -60,6 +67,9 @@ func compile(rules Rules) (*ruleset, error) {
 	}
 	r.compileRoles()
 	r.compileTeams()
+	if r.drafts = len(r.roles) > 0 && len(r.roles) <= draftRoles && r.seats <= draftSeats && len(r.Teams) > 1; r.drafts {
+		r.compileSeats()
+	}
 	r.ratedByMean = len(r.roleWeights) == 0 && !r.hooks.Score
 	r.byRatingAlone = len(r.roles) == 0 && len(rules.TeamGap) == 0 && len(rules.TierGap) == 0 && r.hooks == Hooks{}
 	return r, nil
@@ -85,6 +95,21 @@ func (r *ruleset) compileTeams() {
 		r.teamsBySize = append(r.teamsBySize, team)
 	}
 	slices.SortStableFunc(r.teamsBySize, func(a, b int) int { return r.Teams[a] - r.Teams[b] })
+}
+
+func (r *ruleset) compileSeats() {
+	total := 0.0
+	for role, seats := range r.roleSeats {
+		r.teamSeats += oneSeat(role) * seatCounts(seats)
+		weight := 1.0
+		if len(r.roleWeights) > 0 {
+			weight = r.roleWeights[role]
+		}
+		r.seatShares, total = append(r.seatShares, weight), total+weight*float64(seats)
+	}
+	for role := range r.seatShares {
+		r.seatShares[role] /= total
+	}
 }
 
 // partyRating is the one rating that stands for a ticket's players.

@@ -35,7 +35,8 @@ type search struct {
 	ladder *ladder
 	near   []rung
 	lanes  []membership
-	passed []*entry
+	// passed holds the tickets that the best lineup passes over, and trial that lineup with one of them.
+	passed, trial []*entry
 
 	windows    windows
 	candidates []candidate
@@ -43,6 +44,7 @@ type search struct {
 	splitter   splitter
 	casting    casting
 	asking     asking
+	drafter    drafter
 	best       lineup
 }
 
@@ -62,6 +64,8 @@ type task struct {
 	least, most int
 	forced      bool
 	holds       bool
+	// drafting is set for a turn in a flood, if the rules allow drafts.
+	drafting bool
 	// eldersOnly leaves out the tickets that came after the anchor.
 	eldersOnly bool
 	// nap is how long the anchor will sleep if this search fails.

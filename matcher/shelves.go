@@ -67,15 +67,21 @@ func (s *shelves) remove(e *entry) {
 	}
 }
 
-// shelf returns all the tickets that take a role.
-func (m *Matcher) shelf(role int) *ladder {
+// shelf returns the tickets that take a role: all of them, unless they abound.
+func (s *search) shelf(role int) *ladder {
+	m := s.queue
 	shelf := &m.shelves.byRole[role]
-	for i := len(m.newcomers) - 1; shelf.players < m.shelves.takers[role]; i-- {
+	for i := len(m.newcomers) - 1; shelf.players < m.shelves.takers[role] && !s.abounds(role); i-- {
 		if e := m.newcomers[i]; !e.gone {
 			m.shelves.addByRole(e, 1<<role)
 		}
 	}
 	return shelf
+}
+
+// abounds reports whether a flood has so many takers of a role that a draft finds them among the nearest tickets.
+func (s *search) abounds(role int) bool {
+	return s.drafting && s.queue.shelves.takers[role]*s.rules.largestTeam >= s.queue.everyone.players*s.rules.roleSeats[role]
 }
 
 // lacksRole reports, at a glance, whether the queue's scarcest role has too few takers within a distance.
@@ -90,9 +96,14 @@ func (s *search) lacksRole(distance float64) bool {
 			scarcest = role
 		}
 	}
-	shelf, wanted := s.queue.shelf(scarcest), seats[scarcest]*len(s.rules.Teams)
+	if s.abounds(scarcest) {
+		return false
+	}
+	shelf, wanted := s.shelf(scarcest), seats[scarcest]*len(s.rules.Teams)
 	for p := shelf.seek(s.centre - distance); wanted > 0 && shelf.holds(p) && shelf.at(p).rating <= s.centre+distance; p = shelf.above(p) {
-		wanted -= shelf.at(p).entry.size()
+		for _, w := range shelf.at(p).entry.party.wishes {
+			wanted -= int(w.mask >> scarcest & 1)
+		}
 	}
 	return wanted > 0
 }

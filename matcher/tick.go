@@ -17,6 +17,10 @@ const (
 	turnSteps = 10
 	// roundSize is how many booked turns are put in order of age at a time.
 	roundSize = 1024
+	// A flood is a tick with so many turns that each gets the least effort.
+	floodTurns = tickEffort / leastEffort
+	// With this many newcomers for each sleeping ticket, waking all costs less than finding out whom to wake.
+	newcomersPerSleeper = 4
 )
 
 // pass is the state of one tick. Its slices are reused by the next.
@@ -133,6 +137,10 @@ func (m *Matcher) takeTurns() {
 	pressing := append(m.newcomers, p.timedOut...) //nolint:gocritic // stored back below
 	slices.SortFunc(pressing, byAge)
 	m.newcomers = pressing
+	if len(pressing) >= max(floodTurns, newcomersPerSleeper*len(m.turns.bookings)) {
+		m.turns.bringForward(p.now)
+		p.sleepers = false
+	}
 	for m.drawRound(); len(pressing)+len(p.round) > 0; m.drawRound() {
 		p.effort = shareOfEffort(len(pressing) + len(p.round))
 		for _, due := range p.round {
@@ -151,7 +159,7 @@ func (m *Matcher) takeTurns() {
 // drawRound takes the next due turns off the timetable, and puts them in order of age.
 func (m *Matcher) drawRound() {
 	p := &m.pass
-	for p.round = emptied(p.round); len(p.round) < roundSize && m.hasBudget(); {
+	for p.round = emptied(p.round); len(p.round) < max(roundSize, len(m.newcomers)) && m.hasBudget(); {
 		due, ok := m.turns.pop(p.now)
 		if !ok {
 			break
@@ -248,7 +256,7 @@ func (m *Matcher) takeTurn(e *entry) {
 	// A match may give e's seat to an earlier ticket, and e then looks again.
 	for !e.gone {
 		s := m.around(e, p.now, p.effort)
-		if s.findMatch() {
+		if s.drafting = m.rules.drafts && p.effort == leastEffort; s.findMatch() {
 			m.form(s)
 			continue
 		}

@@ -30,6 +30,13 @@ func (t *timetable) set(e *entry, at time.Duration) {
 	t.settle(i, booking{at, e})
 }
 
+// bringForward makes every booking due by a time.
+func (t *timetable) bringForward(at time.Duration) {
+	for i := range t.bookings {
+		t.bookings[i].at = min(t.bookings[i].at, at)
+	}
+}
+
 // booked returns the time of a ticket's booking, or never.
 func (t *timetable) booked(e *entry) time.Duration {
 	if e.slots[t.kind] == 0 {
