@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
 	"github.com/muster/muster/codec"
@@ -15,11 +14,11 @@ import (
 
 // The benchmarks include the service and its journal, which run in the same process, but no socket.
 
-func mustServe(b *testing.B, handler http.Handler, method, path, body string) (size int) {
+func mustServe(handler http.Handler, method, path, body string) (size int) {
 	reply := &countingWriter{header: http.Header{}, status: http.StatusOK}
-	request := must(http.NewRequestWithContext(b.Context(), method, "http://localhost"+path, strings.NewReader(body)))
+	request := must(http.NewRequest(method, "http://localhost"+path, strings.NewReader(body)))
 	if handler.ServeHTTP(reply, request); reply.status != http.StatusOK {
-		b.Errorf("%s: status %d", path, reply.status)
+		panic(fmt.Sprintf("%s: status %d", path, reply.status))
 	}
 	return reply.size
 }
@@ -38,31 +37,31 @@ func (w *countingWriter) Write(data []byte) (int, error) {
 }
 
 // inCrowd shares b.N calls among so many callers.
-func inCrowd(b *testing.B, callers int, call func(n int64)) {
-	var sent atomic.Int64
-	var group sync.WaitGroup
-	b.ReportAllocs()
+func inCrowd(b *testing.B, callers int, call func(n int)) {
+	b.Helper()
 	b.ResetTimer()
-	for range callers {
-		group.Go(func() {
-			for n := sent.Add(1); n <= int64(b.N); n = sent.Add(1) {
+	defer b.StopTimer()
+	var crowd sync.WaitGroup
+	defer crowd.Wait()
+	for first := range callers {
+		crowd.Go(func() {
+			for n := first; n < b.N; n += callers {
 				call(n)
 			}
 		})
 	}
-	group.Wait()
-	b.StopTimer()
 }
 
 func BenchmarkJoin(b *testing.B) {
 	handler := newSite(b, web.Options{}).http.Config.Handler
-	inCrowd(b, 100, func(n int64) {
-		mustServe(b, handler, http.MethodGet, "/join?score=1&id="+strconv.FormatInt(n, 10), "")
+	inCrowd(b, 100, func(n int) {
+		mustServe(handler, http.MethodGet, "/join?score=1&id="+strconv.Itoa(n), "")
 	})
 }
 
 // crowdedSite has 100,000 players who cannot be matched, and as many who have been.
 func crowdedSite(b *testing.B) *site {
+	b.Helper()
 	const players, batchSize, apart = 200_000, 500, 100
 	s := newSite(b, web.Options{})
 	for first := 0; first < players; first += batchSize {
@@ -92,8 +91,8 @@ func BenchmarkCrowdedShard(b *testing.B) {
 	} {
 		for _, viewers := range []int{1, 20} {
 			b.Run(fmt.Sprintf("%s/viewers=%d", call.name, viewers), func(b *testing.B) {
-				size := mustServe(b, handler, call.method, call.path, call.body)
-				inCrowd(b, viewers, func(int64) { mustServe(b, handler, call.method, call.path, call.body) })
+				size := mustServe(handler, call.method, call.path, call.body)
+				inCrowd(b, viewers, func(int) { mustServe(handler, call.method, call.path, call.body) })
 				b.ReportMetric(float64(size), "bytes/reply")
 			})
 		}

@@ -14,6 +14,7 @@ import (
 
 // timeCalls includes the service and its journal, which run in the same process.
 func timeCalls(b *testing.B, call func(c *client.Client, n int64)) {
+	b.Helper()
 	for _, callers := range []int{1, 3, 10, 100, 300, 3000} {
 		b.Run(fmt.Sprint("callers=", callers), func(b *testing.B) {
 			c := servicetest.Start(b, "").Client

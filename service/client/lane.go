@@ -9,12 +9,12 @@ import (
 const (
 	// smallestCrowd is the least batch whose callers are waited for.
 	smallestCrowd = 4
-	// They are waited for so long each, about a round trip through HTTP on a busy machine, and longestGathering in all.
+	// gatheringPerCall is about the core time that a caller needs to come back through HTTP.
 	gatheringPerCall = 50 * time.Microsecond
 	longestGathering = 2 * time.Millisecond
 )
 
-// lane gathers one queue's joins and leaves into batches, since a commit costs as much as a hundred joins.
+// lane gathers one queue's joins and leaves into batches, since a commit costs far more than a join.
 // They are held back until as many wait as are in flight, so a lone caller never is. The callers of a crowded
 // batch tend to call again at once, so the next batch also waits a moment for as many calls.
 type lane struct {
