@@ -215,7 +215,7 @@ func items[T any](q *quick, list *[]T, from *supply[T]) int {
 	case q.reading:
 		start := q.at
 		_, count, _, f := q.header()
-		q.require(f == nil && isArray(q.data[start]) && count <= min(MaxBatch, uint64(len(q.data)-q.at)) && length == 0)
+		q.require(f == nil && isArray(q.data[start]) && count <= min(MaxListed, uint64(len(q.data)-q.at)) && length == 0)
 		if q.gaveUp {
 			return 0
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 )
 
-var listedTypes = []any{&Join{}, &Leave{}, &Status{}, &Batch{}, &BatchReply{}, &TicketState{}, &Match{}, &MatchEvent{}}
+var listedTypes = []any{&Join{}, &Leave{}, &Status{}, &Batch{}, &BatchReply{}, &TicketState{}, &Match{}, &MatchEvent{}, &TicketEvent{}, &Listing{}}
 
 func fresh(message any) any { return reflect.New(reflect.TypeOf(message).Elem()).Interface() }
 
@@ -24,7 +24,7 @@ func fill(v reflect.Value, random *rand.Rand, required bool) {
 		v.SetString(strings.Repeat("é", random.IntN(1<<random.IntN(9))))
 	case reflect.Bool:
 		v.SetBool(true)
-	case reflect.Int64:
+	case reflect.Int64, reflect.Int:
 		v.SetInt(int64(random.Uint64()) >> (15 + random.IntN(49)))
 	case reflect.Float64:
 		v.SetFloat(random.NormFloat64())

@@ -7,10 +7,8 @@ func (q *quick) message(message any) (known bool) {
 	switch m := message.(type) {
 	case *Join:
 		q.join(m)
-	case *Leave:
-		q.target(m)
-	case *Status:
-		q.target((*Leave)(m))
+	case *Leave, *Status, *Remove, *Accept, *Decline:
+		q.target(targetOf(m.(Body)))
 	case *Batch:
 		q.batch(m)
 	case *BatchReply:
@@ -21,6 +19,10 @@ func (q *quick) message(message any) (known bool) {
 		q.match(m)
 	case *MatchEvent:
 		q.matchEvent(m)
+	case *TicketEvent:
+		q.ticketEvent(m)
+	case *Listing:
+		q.listing(m)
 	default:
 		return false
 	}
@@ -78,7 +80,7 @@ func (q *quick) player(p *Player) {
 	}
 }
 
-func (q *quick) target(t *Leave) {
+func (q *quick) target(t *Target) {
 	for o := new(object); q.next(o); {
 		if q.field(o, "ticket", t.Ticket != "") {
 			q.text(&t.Ticket)
@@ -108,7 +110,7 @@ func (q *quick) batchItem(item *BatchItem) {
 			q.join(optional(q, &item.Join, &q.joins))
 		}
 		if q.field(o, "leave", item.Leave != nil) {
-			q.target(optional(q, &item.Leave, &q.leaves))
+			q.target((*Target)(optional(q, &item.Leave, &q.leaves)))
 		}
 	}
 }
@@ -155,13 +157,95 @@ func (q *quick) ticketState(s *TicketState) {
 			q.integer(&s.TTLMS)
 		}
 		if q.field(o, "waiting_on", s.WaitingOn != nil) {
-			q.byLibrary(&s.WaitingOn)
+			q.obstacle(optional(q, &s.WaitingOn, &q.obstacles))
 		}
 		if q.field(o, "reason", s.Reason != "") {
 			q.text(&s.Reason)
 		}
 		if q.field(o, "match", s.Match != nil) {
 			q.match(optional(q, &s.Match, &q.matches))
+		}
+	}
+}
+
+func (q *quick) obstacle(b *Obstacle) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "code", always) {
+			q.text(&b.Code)
+		}
+		if q.field(o, "message", always) {
+			q.text(&b.Message)
+		}
+	}
+}
+
+func (q *quick) listing(l *Listing) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "at_ms", always) {
+			q.integer(&l.AtMS)
+		}
+		if q.field(o, "stats", always) {
+			q.byLibrary(&l.Counts)
+		}
+		if q.field(o, "bands", always) {
+			q.byLibrary(&l.Bands)
+		}
+		if q.field(o, "waiting", always) {
+			for i := range items(q, &l.Waiting, &q.seats) {
+				q.seat(&l.Waiting[i])
+			}
+		}
+		if q.field(o, "matches", always) {
+			for i := range items(q, &l.Matches, &q.matchEvents) {
+				q.matchEvent(&l.Matches[i])
+			}
+		}
+	}
+}
+
+func (q *quick) ticketEvent(e *TicketEvent) {
+	for o := new(object); q.next(o); {
+		if q.field(o, "event", always) {
+			q.text((*string)(&e.Event))
+		}
+		if q.field(o, "at_ms", always) {
+			q.integer(&e.AtMS)
+		}
+		if q.field(o, "queue", always) {
+			q.text(&e.Queue)
+		}
+		if q.field(o, "ticket", e.Ticket != "") {
+			q.text(&e.Ticket)
+		}
+		if q.field(o, "players", e.Players != nil) {
+			q.texts((*[]string)(&e.Players))
+		}
+		if q.field(o, "reason", e.Reason != "") {
+			q.text(&e.Reason)
+		}
+		if q.field(o, "eta_ms", e.ETAMS != nil) {
+			q.integer(optional(q, &e.ETAMS, &q.integers))
+		}
+		if q.field(o, "error", e.Error != nil) {
+			q.byLibrary(&e.Error)
+		}
+		if q.field(o, "op", e.Op != "") {
+			q.text((*string)(&e.Op))
+		}
+		if q.field(o, "status", e.Status != nil) {
+			q.ticketState(optional(q, &e.Status, &q.states))
+		}
+		if q.field(o, "match", e.Match != nil) {
+			q.match(optional(q, &e.Match, &q.matches))
+		}
+		if q.field(o, "removed", e.Removed != nil) {
+			q.byLibrary(&e.Removed)
+		}
+		if q.field(o, "stats", e.Stats != nil) {
+			q.byLibrary(&e.Stats)
+		}
+		if q.field(o, "game", e.Game != nil) {
+			q.byLibrary(&e.Game)
 		}
 	}
 }

@@ -11,12 +11,14 @@ type room struct {
 	texts      supply[string]
 
 	// Only replies and events have these.
-	results  supply[BatchResult]
-	states   supply[TicketState]
-	matches  supply[Match]
-	teams    supply[Team]
-	seats    supply[Seat]
-	integers supply[int64]
+	results     supply[BatchResult]
+	states      supply[TicketState]
+	matches     supply[Match]
+	matchEvents supply[MatchEvent]
+	obstacles   supply[Obstacle]
+	teams       supply[Team]
+	seats       supply[Seat]
+	integers    supply[int64]
 }
 
 // noRoom is for writing, which takes nothing.
