@@ -24,6 +24,7 @@ import (
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/journal"
+	"github.com/muster/muster/service/internal/outbox"
 	"github.com/muster/muster/service/internal/registry"
 )
 
@@ -38,6 +39,9 @@ type Options struct {
 	Events codec.Format
 	// Replicas of each stream. Zero keeps what a stream has, and gives a new one 1, or 3 on a cluster.
 	Replicas int
+	// MaxEventBatch is the NATS servers' limit on the messages of an atomic batch, by default 1000.
+	// Larger batches store events faster.
+	MaxEventBatch int
 	// Version is what `nats service ls` shows.
 	Version string
 
@@ -157,6 +161,9 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 	o.Shard, o.Prefix = cmp.Or(o.Shard, "main"), cmp.Or(o.Prefix, codec.DefaultPrefix)
 	if !codec.IsName(o.Shard) || !codec.IsName(string(o.Prefix)) {
 		return nil, fmt.Errorf("the shard %q and the prefix %q must match %s", o.Shard, o.Prefix, codec.NamePattern)
+	}
+	if o.MaxEventBatch <= 0 {
+		o.MaxEventBatch = outbox.DefaultMaxBatch
 	}
 	if o.Config == nil {
 		o.Config = config.Builtin()

@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -19,11 +20,6 @@ import (
 const (
 	// maxRound is how many requests are taken before the loop looks at the clock and the committer again.
 	maxRound = 64
-	// settleStep is how many players of a tick are recorded before it does so. The loop would otherwise
-	// sit idle while it waits for the journal, and the clients while it works through the tick.
-	settleStep = 64
-	// settlePatienceMS is how long those steps give way to any other work. They thus fill the loop's idle moments.
-	settlePatienceMS = 70
 	// maxOpenBytes bounds the replies that wait for the journal.
 	maxOpenBytes = 32 << 20
 	// handoverPatience bounds each wait of a leader that is stopping.
@@ -31,13 +27,6 @@ const (
 )
 
 var errOverloaded = errors.New("too many requests wait for the journal (max_pending); try again later")
-
-// always is a channel that is always ready.
-var always = func() <-chan struct{} {
-	closed := make(chan struct{})
-	close(closed)
-	return closed
-}()
 
 // term is one leader's time in charge. One goroutine owns it: it applies requests and ticks to
 // the open batch while the committer stores the one before.
@@ -49,9 +38,8 @@ type term struct {
 	outbox    *outbox.Outbox
 	compactor compactor
 	// now is the shard's time for this round of the loop.
-	now      int64
-	tickedAt int64
-	tickTime time.Duration
+	now int64
+	ticking
 	// queued counts the messages that this round left in the channel.
 	queued int
 	// decoded, bodies and encoded are reused from one request or event to the next.
@@ -101,7 +89,7 @@ func (s *Service) newTerm(won *victory) *term {
 	replica := won.replica
 	t := &term{
 		intake: s.newIntake(), id: won.term, now: s.clock.ms(),
-		outbox:    outbox.New(s.js, s.options.Prefix, s.inherit(replica.Unpublished), replica.Sequence()),
+		outbox:    outbox.New(s.js, s.options.Prefix, s.options.MaxEventBatch, s.inherit(replica.Unpublished), replica.Sequence()),
 		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, thingBytes: firstGuessBytes},
 		open:      &batch{mail: s.newMail()}, spare: &batch{mail: s.newMail()},
 		commits: make(chan *batch, 1), committed: make(chan *batch, 1),
@@ -147,13 +135,9 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 	for alarmAt := int64(0); ; {
 		var first *nats.Msg
 		var err error
-		var unsettled <-chan struct{}
-		if t.leader.Unsettled() && (len(t.requests)+len(t.committed) == 0 || t.now-t.tickedAt >= settlePatienceMS) {
-			unsettled = always
-		}
 		select {
-		case <-unsettled:
-			t.timeTick(func() { t.leader.Settle(settleStep) })
+		case <-t.mayStep():
+			t.settle(settleStep)
 		case first = <-t.requests:
 		case b := <-t.committed:
 			err = t.finishCommit(b)
@@ -185,23 +169,12 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 func (t *term) round(first *nats.Msg) {
 	t.now = t.clock.ms()
 	if t.now >= t.leader.NextTick() {
-		t.tickedAt = t.now
-		t.timeTick(func() { t.leader.StartTick(t.now) })
+		t.startTick()
 	}
 	t.takeSome(first)
 	if t.spare != nil && t.commitIsDue() {
 		t.probe = false
 		t.startCommit()
-	}
-}
-
-// timeTick adds up the steps of a tick.
-func (t *term) timeTick(step func()) {
-	started := time.Now()
-	step()
-	if t.tickTime += time.Since(started); !t.leader.Unsettled() {
-		t.metrics.tickSeconds.Observe(t.tickTime.Seconds())
-		t.tickTime = 0
 	}
 }
 
@@ -245,6 +218,9 @@ func (t *term) take(r *request) {
 	}
 	b, refusal := t.open, r.refusal
 	if refusal == nil {
+		if t.leader.Unsettled() && state.MeetsTick(r.Body) {
+			t.settle(math.MaxInt) // the leader would do it too, but not time it
+		}
 		b.trace = t.recorder.append(b.trace, t.leader, r.Request, t.now)
 	}
 	var reply codec.Reply

@@ -57,9 +57,10 @@ type Server struct {
 	login []nats.Option
 
 	// mu is held while the server is replaced or reloaded.
-	mu      sync.Mutex
-	current atomic.Pointer[server.Server]
-	address string
+	mu       sync.Mutex
+	current  atomic.Pointer[server.Server]
+	address  string
+	maxBatch int
 
 	measure    func(dir string) (space, error)
 	refusal    atomic.Pointer[error]
@@ -77,7 +78,7 @@ func start(options Options, measure func(dir string) (space, error)) (*Server, e
 	if err != nil {
 		return nil, err
 	}
-	s.options.DataDir = settings.StoreDir
+	s.options.DataDir, s.maxBatch = settings.StoreDir, settings.JetStreamLimits.MaxBatchSize
 	if s.lock, err = lockFolder(settings.StoreDir); err != nil {
 		return nil, err
 	}
@@ -147,6 +148,9 @@ func (s *Server) URL() string { return "nats://" + s.address }
 
 // DataDir is the folder that holds the store.
 func (s *Server) DataDir() string { return s.options.DataDir }
+
+// MaxBatch is how many messages an atomic batch may hold.
+func (s *Server) MaxBatch() int { return s.maxBatch }
 
 // Connect opens a connection inside the process, with full rights in the account that has JetStream,
 // whatever TLS and users the NATS config demands of others. It reconnects for ever.

@@ -14,6 +14,9 @@ import (
 // start and does not grow when space is freed. [Server.Admit] guards the disk instead.
 const unlimitedStore = 1 << 60
 
+// largeBatch replaces nats-server's limit of 1000 on an atomic batch, each of which costs it a file store and four fsyncs.
+const largeBatch = 5000
+
 // settings reads the NATS config, if there is one, and lays Muster's own needs over it.
 func (s *Server) settings() (*server.Options, error) {
 	settings, err := readConfig(s.options.ConfigFile, s.options.Token)
@@ -30,6 +33,7 @@ func (s *Server) settings() (*server.Options, error) {
 	if settings.JetStreamMaxStore <= 0 {
 		settings.JetStreamMaxStore = unlimitedStore
 	}
+	settings.JetStreamLimits.MaxBatchSize = cmp.Or(settings.JetStreamLimits.MaxBatchSize, largeBatch)
 	if err := checkListeners(settings); err != nil {
 		return nil, err
 	}

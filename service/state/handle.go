@@ -2,6 +2,7 @@ package state
 
 import (
 	"math"
+	"slices"
 
 	"github.com/muster/muster/codec"
 )
@@ -57,9 +58,19 @@ func (l *Leader) handle(request codec.Request, now int64) (codec.Reply, *codec.E
 	return nil, codec.Errorf(codec.Invalid, "unknown op %s", request.Body.Op())
 }
 
-// prepareFor settles a tick ahead of any request that could touch its tickets. A batch's items ask for themselves.
+// MeetsTick reports whether a request could touch the tickets that a tick has chosen, and so must wait until the tick is settled.
+func MeetsTick(body codec.Body) bool {
+	switch body := body.(type) {
+	case *codec.Join:
+		return body.Replaces != ""
+	case *codec.Batch:
+		return slices.ContainsFunc(body.Requests, func(item codec.BatchItem) bool { return MeetsTick(item.Body()) })
+	}
+	return true
+}
+
 func (l *Leader) prepareFor(body codec.Body, now int64) {
-	if join, isJoin := body.(*codec.Join); body.Op() != codec.OpBatch && (!isJoin || join.Replaces != "") {
+	if l.Unsettled() && MeetsTick(body) {
 		l.Settle(math.MaxInt)
 	}
 	l.advance(now)

@@ -70,11 +70,9 @@ func (l *Leader) Settle(players int) {
 	for l.Unsettled() && players > 0 {
 		switch c := &l.unsettled[0]; {
 		case len(c.Matches) > 0:
-			some, seats := l.fetchMatches(c.Matches)
+			some, seats := l.fetchTickets(c.Matches)
 			c.Matches, players = c.Matches[len(some):], players-seats
-			for i := range some {
-				l.propose(l.newMatch(c.queue, &some[i]))
-			}
+			l.proposeAll(c.queue, some)
 			l.cool()
 			l.forgetExcess()
 		case len(c.Expired) > 0:
@@ -113,60 +111,6 @@ func (l *Leader) announceETAs(q *queue) {
 		l.announceBands(q)
 		l.notifyETAs(q)
 	}
-}
-
-// fetchSeats is about as many reads as a processor can wait for at once.
-const fetchSeats = 48
-
-// fetchMatches returns the first few matches, and brings their tickets into the cache.
-func (l *Leader) fetchMatches(matches []matcher.Match) (some []matcher.Match, seats int) {
-	d, tickets := &l.shard.directory, make([]*ticket, 0, 2*fetchSeats)
-	for some = matches[:0]; len(some) < len(matches) && len(tickets) < fetchSeats; some = matches[:len(some)+1] {
-		for _, side := range matches[len(some)].Teams {
-			for i := range side.Seats {
-				tickets = append(tickets, d.holders.at(handle(side.Seats[i].Tag)).ticket)
-			}
-		}
-	}
-	sum := 0
-	for _, t := range tickets {
-		sum += int(t.promisedMS) + len(t.card)
-	}
-	for _, t := range tickets {
-		sum += t.size() + int(t.card[len(t.card)-1])
-	}
-	d.fetched = uint32(sum)
-	return some, len(tickets)
-}
-
-func (l *Leader) newMatch(q *queue, chosen *matcher.Match) *match {
-	m := &match{id: l.newID("m"), queue: q, at: l.now, terms: terms{
-		teams: make([]team, len(chosen.Teams)), region: chosen.Region, forced: chosen.Forced, game: chosen.Game,
-	}}
-	if len(chosen.Attributes) > 0 {
-		m.attributes = codec.Attributes{}
-		for name, values := range chosen.Attributes {
-			m.attributes[name] = slices.Clone(values)
-		}
-	}
-	for i := range chosen.Teams {
-		m.teams[i] = l.newTeam(&chosen.Teams[i])
-	}
-	return m
-}
-
-func (l *Leader) newTeam(chosen *matcher.Team) team {
-	t := team{rating: chosen.Rating, winChance: chosen.WinChance, tickets: make([]*ticket, 0, len(chosen.Seats))}
-	for i := range chosen.Seats {
-		s := &chosen.Seats[i]
-		if s.Player == 0 {
-			t.tickets = append(t.tickets, l.shard.directory.holders.at(handle(s.Tag)).ticket)
-		}
-		if s.Role != "" {
-			t.roles = append(slices.Grow(t.roles, len(chosen.Seats)-i), s.Role)
-		}
-	}
-	return t
 }
 
 func (l *Leader) bands(q *queue) []codec.Band {

@@ -55,9 +55,10 @@ type Event struct {
 
 // Outbox holds committed events until the event stream has them.
 type Outbox struct {
-	js     jetstream.JetStream
-	prefix codec.Prefix
-	wake   chan struct{}
+	js       jetstream.JetStream
+	prefix   codec.Prefix
+	maxBatch int
+	wake     chan struct{}
 
 	mu      sync.Mutex
 	pending []Committed
@@ -75,8 +76,8 @@ type Outbox struct {
 }
 
 // New returns an outbox with the events that earlier leaders left, of entries up to a sequence.
-func New(js jetstream.JetStream, prefix codec.Prefix, inherited []Committed, sequence uint64) *Outbox {
-	o := &Outbox{js: js, prefix: prefix, wake: make(chan struct{}, 1), progress: make(chan struct{})}
+func New(js jetstream.JetStream, prefix codec.Prefix, maxBatch int, inherited []Committed, sequence uint64) *Outbox {
+	o := &Outbox{js: js, prefix: prefix, maxBatch: maxBatch, wake: make(chan struct{}, 1), progress: make(chan struct{})}
 	for _, entry := range inherited {
 		o.Add(entry)
 	}
@@ -104,7 +105,7 @@ func (o *Outbox) Add(entry Committed) {
 	}
 }
 
-func (o *Outbox) isFull() bool { return o.events >= maxBatch || o.bytes >= maxBatchBytes }
+func (o *Outbox) isFull() bool { return o.events >= o.maxBatch || o.bytes >= maxBatchBytes }
 
 // Published is the sequence up to which every entry's events are stored.
 func (o *Outbox) Published() uint64 {
@@ -151,7 +152,7 @@ func (o *Outbox) next() parcel {
 	p, bytes, from := parcel{entries: o.pending, sent: o.sent}, 0, o.sent
 	for _, entry := range o.pending {
 		for _, event := range entry.Events[from:] {
-			if p.count == maxBatch || bytes >= maxBatchBytes {
+			if p.count == o.maxBatch || bytes >= maxBatchBytes {
 				return p
 			}
 			p.count, bytes = p.count+1, bytes+len(event.Body)

@@ -19,9 +19,10 @@ import (
 
 const (
 	// An atomic batch shares one fsync, but costs more than a few single publishes.
-	minBatch      = 8
-	maxBatch      = 1000 // the server's limit
-	maxBatchBytes = 4 << 20
+	minBatch = 8
+	// DefaultMaxBatch is a NATS server's limit on a batch, unless its config raises it.
+	DefaultMaxBatch = 1000
+	maxBatchBytes   = 4 << 20
 	// The server makes and removes a file store for each batch, which slows the journal's fsyncs. So the next
 	// batch fills for batchPause, and for up to longestHold while a tick's events are still coming.
 	batchPause  = 40 * time.Millisecond

@@ -25,7 +25,7 @@ import (
 
 // Options are the flags of serve, sorted by the part that takes them.
 type Options struct {
-	// Service needs its Config and Logger. Run fills in Metrics, Admit and Record.
+	// Service needs its Config and Logger. Run fills in Metrics, Admit, MaxEventBatch and Record.
 	Service service.Options
 	// WatchConfig says that the config came from a file.
 	WatchConfig bool
@@ -82,7 +82,7 @@ func run(ctx context.Context, options Options) error {
 	}
 	defer system.close()
 	if system.server != nil {
-		options.Service.Admit = system.server.Admit
+		options.Service.Admit, options.Service.MaxEventBatch = system.server.Admit, system.server.MaxBatch()
 	}
 
 	if options.RecordFile != "" {
