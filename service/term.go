@@ -129,9 +129,8 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 	}
 	t.keepHouse()
 
-	alarm, chores := time.NewTimer(0), time.NewTicker(upkeepInterval)
+	alarm := time.NewTimer(0)
 	defer alarm.Stop()
-	defer chores.Stop()
 	for alarmAt := int64(0); ; {
 		var first *nats.Msg
 		var err error
@@ -145,8 +144,6 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 			alarmAt = 0
 		case <-t.changed:
 			err = t.takeChanges()
-		case <-chores.C:
-			t.keepHouse()
 		case <-ctx.Done():
 			return t.handOver()
 		}
@@ -158,7 +155,7 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 			return err
 		}
 		t.round(first)
-		if next := t.leader.NextTick(); next != alarmAt {
+		if next := min(t.leader.WakeAt(), t.upkeepAt()); next != alarmAt {
 			alarmAt = next
 			alarm.Reset(time.Duration(next-t.clock.ms()) * time.Millisecond)
 		}
@@ -168,6 +165,9 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 // round does what is due, takes the requests that wait, and starts a commit if it can.
 func (t *term) round(first *nats.Msg) {
 	t.now = t.clock.ms()
+	if t.now >= t.upkeepAt() || time.Since(t.kept) >= upkeepInterval {
+		t.keepHouse()
+	}
 	if t.now >= t.leader.NextTick() {
 		t.startTick()
 	}

@@ -9,7 +9,9 @@ import (
 )
 
 const (
-	upkeepInterval = 250 * time.Millisecond
+	// Upkeep is done on the way, once it is upkeepInterval old. It wakes the loop only after upkeepPatienceMS.
+	upkeepInterval   = 250 * time.Millisecond
+	upkeepPatienceMS = 1000
 	// probeInterval is how soon an idle leader finds out that it has been deposed or cannot write.
 	probeInterval   = 5 * time.Second
 	maxBacklogBytes = 64 << 20
@@ -19,6 +21,9 @@ var errEventBacklog = errors.New("events are made faster than they can be stored
 
 // upkeep is what a term tracks between requests.
 type upkeep struct {
+	// kept is when upkeep was last done, and keptMS the same by the shard's clock.
+	kept   time.Time
+	keptMS int64
 	// hindrance is why joins are refused, if they are.
 	hindrance error
 	// probe asks for an entry even if it is empty.
@@ -38,7 +43,10 @@ type fallible interface {
 	Failures() (count uint64, first error)
 }
 
+func (t *term) upkeepAt() int64 { return t.keptMS + upkeepPatienceMS }
+
 func (t *term) keepHouse() {
+	t.kept, t.keptMS = time.Now(), t.now
 	backlog, outboxErr := t.outbox.Backlog()
 	hindrance := t.options.Admit()
 	if hindrance == nil && backlog > maxBacklogBytes {

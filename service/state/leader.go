@@ -51,10 +51,10 @@ type Leader struct {
 	refusing error
 
 	// ordered holds every queue, by name.
-	ordered   []*queue
-	nextTick  int64
-	timers    timers
-	unsettled []choice
+	ordered            []*queue
+	tickedAt, nextTick int64
+	timers             timers
+	unsettled          []choice
 	// alive has the live tickets of queues with ticket_ttl.
 	alive map[*ticket]liveness
 	// told has the last ETA sent to each queued ticket with notify, in whole seconds.

@@ -14,11 +14,15 @@ import (
 const etaIntervalMS = 1000
 
 // NextTick is when [Leader.Tick] next has work.
-func (l *Leader) NextTick() int64 {
-	if len(l.timers.pending) > 0 {
-		return min(l.nextTick, l.timers.pending[0].at)
+func (l *Leader) NextTick() int64 { return l.timers.earliest(l.nextTick) }
+
+// WakeAt is [Leader.NextTick] for a caller who would rather sleep. With nobody waiting, a tick only has ETAs to
+// announce, so most can be left out. The caller must still run a tick that is due before it passes on a request.
+func (l *Leader) WakeAt() int64 {
+	if l.shard.live > 0 {
+		return l.NextTick()
 	}
-	return l.nextTick
+	return l.timers.earliest(max(l.nextTick, l.tickedAt+etaIntervalMS))
 }
 
 // Tick does all that is due.
@@ -36,6 +40,7 @@ func (l *Leader) StartTick(now int64) {
 	if l.now < l.nextTick {
 		return
 	}
+	l.tickedAt = l.now
 	for _, q := range l.ordered {
 		if d := q.duty; d != nil && d.nextTick <= l.now {
 			d.nextTick = d.tickAfter(l.now)

@@ -298,3 +298,13 @@ func TestAListingIsBounded(t *testing.T) {
 		t.Errorf("%d bytes, %d waiting, %d matches: %v", len(data), len(listing.Waiting), len(listing.Matches), err)
 	}
 }
+
+func TestALeaderWithNobodyWaitingMaySleepThroughTicks(t *testing.T) {
+	tb := newTable(t, "teams: [3], rating_gap: .inf")
+	tb.pass(100)
+	tb.equal("with nobody waiting", tb.leader.WakeAt(), 1100)
+	tb.do("backfill", `{"game":"g","expires_in_ms":450,"teams":[{"players":[{"id":"x"},{"id":"y"},{"id":"z"}]}]}`)
+	tb.equal("with a backfill to expire", tb.leader.WakeAt(), 550)
+	tb.join("a")
+	tb.equal("with a ticket", tb.leader.WakeAt(), 200)
+}

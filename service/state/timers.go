@@ -21,6 +21,14 @@ func (l *Leader) at(when int64, fire func()) {
 	heap.Push(&l.timers, timer{when, l.timers.count, fire})
 }
 
+// earliest returns the first timer's time, if that is before another.
+func (t *timers) earliest(other int64) int64 {
+	if len(t.pending) > 0 {
+		return min(other, t.pending[0].at)
+	}
+	return other
+}
+
 func (l *Leader) fireTimers() {
 	for len(l.timers.pending) > 0 && l.timers.pending[0].at <= l.now {
 		heap.Pop(&l.timers).(timer).fire()
