@@ -171,6 +171,14 @@ func (e *entry) easy() bool {
 
 func (e *entry) wait(now time.Duration) time.Duration { return max(0, now-e.place.Joined) }
 
+// before reports whether e stands ahead of another ticket in line.
+func (e *entry) before(other *entry) bool {
+	if e.place.Joined != other.place.Joined {
+		return e.place.Joined < other.place.Joined
+	}
+	return e.place.Order < other.place.Order || e.place.Order == other.place.Order && e.id < other.id
+}
+
 // byAge orders tickets as they stand in line.
 func byAge(a, b *entry) int {
 	if a.place.Joined != b.place.Joined {

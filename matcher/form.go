@@ -3,7 +3,6 @@ package matcher
 import (
 	"cmp"
 	"maps"
-	"math"
 	"slices"
 )
 
@@ -140,25 +139,35 @@ func (s *search) ratingRange() (ratings spread) {
 	return ratings
 }
 
-// passedOver lists, oldest first, the tickets in the best lineup's range that came before one of its own.
+// passedOver lists, oldest first, the tickets in the best lineup's range that came before one of its own that they resemble.
 func (s *search) passedOver() []*entry {
-	l, ratings, latest := s.ladder, s.ratingRange(), slices.MaxFunc(s.best.tickets, byAge)
-	elders := s.passed[:0]
-	p := l.seek(ratings.low)
-	for scanned := 0; scanned < scanLimit+scanFactor*s.most && l.holds(p) && l.at(p).rating <= ratings.high; scanned++ {
+	l, ratings, seated := s.ladder, s.ratingRange(), s.best.tickets
+	latest, elders := slices.MaxFunc(seated, byAge), s.passed[:0]
+	for p := l.seek(ratings.low); l.holds(p) && l.at(p).rating <= ratings.high; {
 		r := l.at(p)
 		p = l.above(p)
-		if byAge(r.entry, latest) < 0 {
-			if slices.ContainsFunc(s.best.tickets, r.entry.resembles) && !slices.Contains(s.best.tickets, r.entry) {
+		if r.entry.before(latest) {
+			if r.entry.overtakenAmong(seated) {
 				elders = append(elders, r.entry)
 			}
 		} else if l.holds(p) && l.at(p).rating == r.rating {
-			p = l.seek(math.Nextafter(r.rating, math.Inf(1)))
+			p = l.seekAbove(r.rating)
 		}
 	}
 	slices.SortFunc(elders, byAge)
 	s.passed = elders
 	return elders
+}
+
+// overtakenAmong reports whether e is not among some tickets, but a later one that it resembles is.
+func (e *entry) overtakenAmong(tickets []*entry) (overtaken bool) {
+	for _, other := range tickets {
+		if other == e {
+			return false
+		}
+		overtaken = overtaken || e.resembles(other) && e.before(other)
+	}
+	return overtaken
 }
 
 // resembles is true of all tickets that are alike, and takes only a glance.

@@ -63,6 +63,9 @@ func (l *ladder) seek(rating float64) position {
 	return position{b, countBelow(l.blocks[b], rating, func(r rung) float64 { return r.rating })}
 }
 
+// seekAbove returns the position of the first rung above a rating.
+func (l *ladder) seekAbove(rating float64) position { return l.seek(math.Nextafter(rating, math.Inf(1))) }
+
 // countBelow is a binary search with no branch to mispredict.
 func countBelow[T any](sorted []T, rating float64, ratingOf func(T) float64) (count int) {
 	for n := len(sorted); n > 0; n /= 2 {
@@ -102,7 +105,7 @@ func (l *ladder) insert(e *entry, latest bool) {
 	}
 	var p position
 	if latest {
-		p = l.seek(math.Nextafter(e.rating, math.Inf(1)))
+		p = l.seekAbove(e.rating)
 	} else {
 		p = l.find(e)
 	}
