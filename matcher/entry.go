@@ -82,7 +82,7 @@ func (s *spares) take(players int) *entry {
 	return e
 }
 
-// keep takes matched tickets' entries. No join comes during a tick, so they stay intact until its end.
+// keep takes matched tickets' entries.
 func (s *spares) keep(matched []*entry) {
 	for _, e := range matched {
 		if size := e.size(); size <= len(s) && len(s[size-1])*size < mostSpare {

@@ -31,14 +31,8 @@ func (m *Matcher) form(s *search) {
 		match.Region = s.bestRegion(b.tickets)
 	}
 	p.outcome.Matches = append(p.outcome.Matches, match)
-	for _, e := range b.tickets {
-		m.tickets.warm(e.idHash)
-		m.players.warm(e.playerHash)
-	}
-	for _, e := range b.tickets {
-		m.remove(e)
-	}
-	m.spares.keep(b.tickets)
+	m.takeOut(b.tickets...)
+	p.seated = append(p.seated, b.tickets...)
 	m.etaMatched(b.tickets, p.now)
 }
 

@@ -26,7 +26,7 @@ func (s *search) walk(l *ladder, r reach, f filter) (middle int, more bool) {
 	var at position
 	if s.anchor != nil {
 		at = l.find(s.anchor)
-		l.recent = at
+		l.recent = at.block
 	} else {
 		at = l.seek(s.centre)
 	}

@@ -63,6 +63,12 @@ func (x *index) claim(id string, hash uint32, e *entry) (other *entry) {
 	return nil
 }
 
+func (x *index) clear() {
+	clear(x.hashes)
+	clear(x.entries)
+	x.len = 0
+}
+
 func (x *index) grow() {
 	hashes, entries := x.hashes, x.entries
 	x.hashes, x.entries = make([]uint32, 2*len(hashes)), make([]*entry, 2*len(hashes))

@@ -107,10 +107,20 @@ func (s *search) settle(m merit, r rank) bool {
 	return ok
 }
 
-func (s *search) keep(r rank, cost, chance float64) {
+// startLineup replaces the best lineup with one that has no teams yet.
+func (s *search) startLineup(r rank, cost float64) {
 	b := &s.best
 	b.tickets, b.roles, b.teams = b.tickets[:0], b.roles[:0], b.teams[:0]
-	b.rank, b.cost, b.ladder, b.isWindow = r, cost, s.ladder, s.byWindows
+	b.rank, b.cost, b.ladder, b.isWindow, s.found = r, cost, s.ladder, s.byWindows, true
+}
+
+func (b *lineup) setOdds(firstTeamsChance float64) {
+	b.teams[0].winChance, b.teams[1].winChance = firstTeamsChance, 1-firstTeamsChance
+}
+
+func (s *search) keep(r rank, cost, chance float64) {
+	b := &s.best
+	s.startLineup(r, cost)
 	for i := range s.casting.teams {
 		t, tickets, roles := &s.casting.teams[i], len(b.tickets), len(b.roles)
 		for _, p := range t.picks {
@@ -120,9 +130,9 @@ func (s *search) keep(r rank, cost, chance float64) {
 		b.teams = append(b.teams, teamResult{size: s.rules.Teams[i], tickets: b.tickets[tickets:], roles: b.roles[roles:], rating: t.chosen.rating})
 	}
 	if len(b.teams) == 2 {
-		b.teams[0].winChance, b.teams[1].winChance = chance, 1-chance
+		b.setOdds(chance)
 	}
-	s.found, s.splitter.improved = true, true
+	s.splitter.improved = true
 }
 
 // castTeams chooses for each team the roles that its players like best. With every, it lists the other casts too.

@@ -19,8 +19,8 @@ type ladder struct {
 	// tops holds each block's highest rating.
 	tops    []float64
 	players int
-	// recent is where the last search or removal was. A match's tickets tend to be neighbours.
-	recent position
+	// recent is the block of the last search or removal. A match's tickets tend to be neighbours.
+	recent int
 	// spare holds emptied blocks of full size to use again.
 	spare [][]rung
 }
@@ -64,23 +64,34 @@ func (l *ladder) seek(rating float64) position {
 }
 
 // seekAbove returns the position of the first rung above a rating.
-func (l *ladder) seekAbove(rating float64) position { return l.seek(math.Nextafter(rating, math.Inf(1))) }
+func (l *ladder) seekAbove(rating float64) position {
+	return l.seek(math.Nextafter(rating, math.Inf(1)))
+}
 
-// countBelow is a binary search with no branch to mispredict.
+// countBelow searches by quarters: its probes neither wait for each other nor branch.
 func countBelow[T any](sorted []T, rating float64, ratingOf func(T) float64) (count int) {
-	for n := len(sorted); n > 0; n /= 2 {
-		below := 0
-		if ratingOf(sorted[count+n/2]) < rating {
-			below = -1
-		}
-		count += (n - n/2) & below
+	n := len(sorted)
+	for ; n > 3; n -= n / 4 * 3 {
+		q := n / 4
+		count += q * (oneIf(ratingOf(sorted[count+q]) < rating) + oneIf(ratingOf(sorted[count+2*q]) < rating) + oneIf(ratingOf(sorted[count+3*q]) < rating))
+	}
+	for _, last := range sorted[count : count+n] {
+		count += oneIf(ratingOf(last) < rating)
 	}
 	return count
 }
 
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 // find returns the position that e has, or would have.
 func (l *ladder) find(e *entry) position {
-	if p := l.seek(e.rating); !l.holds(p) || l.at(p).entry == e || l.at(p).rating > e.rating {
+	p := l.seek(e.rating)
+	if !l.holds(p) || l.at(p).rating > e.rating || l.spot(e, &p) {
 		return p
 	}
 	reached := func(r rung) bool {
@@ -94,6 +105,18 @@ func (l *ladder) find(e *entry) position {
 	}
 	block := l.blocks[b]
 	return position{b, sort.Search(len(block), func(i int) bool { return reached(block[i]) })}
+}
+
+// spot moves p on to e, if that is in the rest of p's block. It is quicker than comparing the ages of a few tickets.
+func (l *ladder) spot(e *entry, p *position) bool {
+	block := l.blocks[p.block]
+	for i := p.index; i < len(block); i++ {
+		if block[i].entry == e {
+			p.index = i
+			return true
+		}
+	}
+	return false
 }
 
 // insert adds a ticket. Knowing that it is the latest of all saves comparing ages.
@@ -132,15 +155,27 @@ func (l *ladder) split(b int) {
 	l.tops = slices.Insert(l.tops, b, block[half-1].rating)
 }
 
-func (l *ladder) remove(e *entry) {
-	l.players -= e.size()
-	p := l.recent
-	if !l.holds(p) || p.index >= len(l.blocks[p.block]) || l.at(p).entry != e {
-		p = l.find(e)
+// remove takes tickets out, at one go where they follow each other on the ladder.
+func (l *ladder) remove(tickets ...*entry) {
+	for len(tickets) > 0 {
+		p := position{block: l.recent}
+		if !l.holds(p) || !l.spot(tickets[0], &p) {
+			p = l.find(tickets[0])
+		}
+		rest, n := l.blocks[p.block][p.index:], 0
+		for ; n < min(len(tickets), len(rest)) && rest[n].entry == tickets[n]; n++ {
+			l.players -= tickets[n].size()
+		}
+		l.cut(p, n)
+		tickets = tickets[n:]
 	}
-	l.recent = p
+}
+
+// cut removes n rungs of a block.
+func (l *ladder) cut(p position, n int) {
 	b := p.block
-	block := slices.Delete(l.blocks[b], p.index, p.index+1)
+	block := slices.Delete(l.blocks[b], p.index, p.index+n)
+	l.recent = b
 	l.blocks[b] = block
 	switch {
 	case len(block) == 0:
@@ -150,7 +185,7 @@ func (l *ladder) remove(e *entry) {
 		l.blocks[b-1], l.tops[b-1] = append(l.blocks[b-1], block...), block[len(block)-1].rating
 		l.dropBlock(b)
 	case p.index == len(block):
-		l.tops[b], l.recent = block[len(block)-1].rating, position{b + 1, 0}
+		l.tops[b] = block[len(block)-1].rating
 	}
 }
 

@@ -16,8 +16,8 @@ type Matcher struct {
 	everyone ladder
 	lanes    map[laneKey]*lane
 	shelves  shelves
-	// awkward counts the tickets that are not easy.
-	awkward int
+	// waiters counts the tickets, and awkward those that are not easy.
+	waiters, awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
 	newcomers        []*entry
 	turns, deadlines timetable
@@ -55,7 +55,7 @@ func New(rules Rules) (*Matcher, error) {
 
 // emptyLine undoes add for every ticket.
 func (m *Matcher) emptyLine() {
-	m.everyone, m.lanes, m.newcomers, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0
+	m.everyone, m.lanes, m.newcomers, m.waiters, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0, 0
 	m.shelves = newShelves(m.rules)
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
 }
@@ -76,7 +76,7 @@ func (m *Matcher) waiting(ticket string) *entry { return m.tickets.get(ticket) }
 func (m *Matcher) ticketOf(player string) *entry { return m.players.get(player) }
 
 // Len counts the waiting tickets.
-func (m *Matcher) Len() int { return m.tickets.len }
+func (m *Matcher) Len() int { return m.waiters }
 
 // Join puts a ticket at the back of the line and returns its expected wait.
 // It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
@@ -141,9 +141,7 @@ func (m *Matcher) add(e *entry) {
 	if m.rules.facets > 0 {
 		m.joinLanes(e, latest)
 	}
-	if !e.easy() {
-		m.awkward++
-	}
+	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(!e.easy())
 	m.arrivals++
 	m.usual.add(e)
 	if len(m.newcomers) > 2*m.Len() {
@@ -165,16 +163,43 @@ func (m *Matcher) Leave(ticket string) bool {
 }
 
 func (m *Matcher) remove(e *entry) {
-	e.gone = true
 	m.releaseIDs(e, e.size())
-	m.everyone.remove(e)
-	m.leaveLanes(e)
-	m.shelves.remove(e)
-	if !e.easy() {
-		m.awkward--
+	m.takeOut(e)
+}
+
+// takeOut undoes add. The tickets' ids stay claimed.
+func (m *Matcher) takeOut(tickets ...*entry) {
+	m.everyone.remove(tickets...)
+	m.waiters -= len(tickets)
+	for _, e := range tickets {
+		if e.gone = true; e.party != nil {
+			m.leaveLanes(e)
+			m.awkward -= oneIf(!e.easy())
+		}
+		m.shelves.remove(e)
+		m.turns.remove(e)
+		m.deadlines.remove(e)
 	}
-	m.turns.remove(e)
-	m.deadlines.remove(e)
+}
+
+// releaseSeated ends a tick by releasing the ids and entries of the tickets that it has matched.
+func (m *Matcher) releaseSeated() {
+	// Releasing an id takes about as long as clearing this many slots, or half as long as claiming it.
+	const slotsPerRelease, releasesPerClaim = 32, 2
+	seated := m.pass.seated
+	if len(seated) > releasesPerClaim*m.Len()+len(m.players.hashes)/slotsPerRelease {
+		m.tickets.clear()
+		m.players.clear()
+		for r := range m.everyone.up(position{}) {
+			_ = m.claimIDs(r.entry) // The tickets had these ids a moment ago.
+		}
+	} else {
+		for _, e := range seated {
+			m.releaseIDs(e, e.size())
+		}
+	}
+	m.spares.keep(seated)
+	m.pass.seated = emptied(seated)
 }
 
 // SetRules changes the rules. Tickets keep their places, except those that the

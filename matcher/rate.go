@@ -9,7 +9,7 @@ import (
 // eloScale is the lead in rating that makes the odds ten to one.
 const eloScale = 400
 
-func eloChance(a, b float64) float64 { return 1 / (1 + math.Pow(10, (b-a)/eloScale)) }
+func eloChance(a, b float64) float64 { return 1 / (1 + math.Exp((b-a)*(math.Ln10/eloScale))) }
 
 // average builds a team's rating: the mean of its players, by role weights if the queue has them.
 type average struct {

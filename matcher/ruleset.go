@@ -37,6 +37,8 @@ type ruleset struct {
 	layout layout
 	// teamsBySize holds the indexes of Teams, smallest team first.
 	teamsBySize []int
+	// oneSplit says that the match has one team, or one seat a team.
+	oneSplit bool
 	// ratedByMean says that a team's rating does not depend on its roles or the script.
 	ratedByMean bool
 
@@ -88,7 +90,7 @@ func (r *ruleset) compileRoles() {
 }
 
 func (r *ruleset) compileTeams() {
-	r.weights = weightsOf(&r.Rules)
+	r.weights, r.oneSplit = weightsOf(&r.Rules), len(r.Teams) == 1 || r.largestTeam == 1
 	r.layout.tally = nobody
 	for team, size := range r.Teams {
 		r.layout.sides, r.layout.slots = append(r.layout.sides, side{size: size, free: size}), append(r.layout.slots, r.roleSeats...)

@@ -102,7 +102,7 @@ func (s *search) linePicks() {
 		sum += s.candidates[i].sum
 	}
 	sp.mean = math.NaN()
-	if len(s.rules.Teams) == 1 || s.rules.largestTeam == 1 {
+	if s.rules.oneSplit {
 		return
 	}
 	slices.SortFunc(sp.picks, func(a, b pick) int {
@@ -265,7 +265,7 @@ func (s *search) seatSolos(n int) bool {
 // brings the strongest or the weakest team closer to another.
 func (s *search) balance() {
 	sp := &s.splitter
-	if len(sp.sides) == 1 || s.rules.largestTeam == 1 {
+	if s.rules.oneSplit {
 		return
 	}
 	for range sp.picks {

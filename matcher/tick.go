@@ -39,6 +39,8 @@ type pass struct {
 	round    []booking
 	timedOut []*entry
 	elders   []*entry
+	// seated holds the tickets matched so far.
+	seated []*entry
 
 	outcome Outcome
 	teams   []Team
@@ -55,6 +57,7 @@ func (m *Matcher) Tick(now time.Duration) Outcome {
 		m.fillGames()
 		m.takeTurns()
 		m.endTimedOut()
+		m.releaseSeated()
 		p.underway = false
 	} else {
 		m.shrink()

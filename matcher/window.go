@@ -13,39 +13,33 @@ type windows struct {
 	// sums[i] covers the tickets from near[i] up to the anchor. Summing outwards keeps
 	// a distant rating from swamping the digits of the near ones.
 	sums []sums
-	// deviations holds, for the window that starts at each index, its deviation if it is ready.
+	// waits[i] adds up the waits of those tickets.
+	waits []float64
+	// deviations holds the deviation of the window that starts at each index, or +Inf once it is ruled out.
 	deviations []float64
 	tickets    []*entry
 }
 
-type sums struct{ offsets, squares, waits float64 }
+type sums struct{ offsets, squares float64 }
 
 // searchWindows finds the ready window around the anchor that deviates least.
 func (s *search) searchWindows() {
-	w, size := &s.windows, s.most
-	count := len(s.near) - size + 1
-	narrowest := math.Inf(1)
-	for i := range count {
-		narrowest = lesser(narrowest, s.near[i+size-1].rating-s.near[i].rating)
-	}
-	if count < 1 {
+	w := &s.windows
+	if len(s.near) < s.most {
 		return
 	}
+	narrowest := s.measureWindows()
 	s.retry = min(s.retry, s.anchor.place.Joined+s.rules.RatingGap.reaches(narrowest-s.slack(narrowest)))
 	if s.retry > s.now {
 		return
 	}
-	s.rateWindows(count)
-	for {
-		best := 0
-		for i, d := range w.deviations {
-			if d < w.deviations[best] {
-				best = i
-			}
-		}
-		if math.IsInf(w.deviations[best], 1) || !s.beats(rank{}, w.deviations[best]) {
-			return
-		}
+	// A window that fits the rating gap at no wait is ready whoever is in it, as most are in a busy queue.
+	if best := w.best(); s.rules.oneSplit && s.span(best) <= s.rules.RatingGap.At(0) {
+		s.keepWindow(best)
+		return
+	}
+	s.ruleOutUnready()
+	for best := w.best(); !math.IsInf(w.deviations[best], 1) && s.beats(rank{}, w.deviations[best]); best = w.best() {
 		if s.arrange(s.earliest(best)) {
 			return
 		}
@@ -53,42 +47,91 @@ func (s *search) searchWindows() {
 	}
 }
 
-func (s *search) rateWindows(count int) {
-	w, size := &s.windows, s.most
-	bar := s.barFor(s.wait, 0, s.sumOutwards())
-	holds := !math.IsInf(bar.ripe, 1)
-	w.deviations = w.deviations[:0]
-	for i := range count {
-		low, high := w.sums[i], w.sums[i+size-1]
-		m := merit{
-			gaps:      gaps{rating: s.near[i+size-1].rating - s.near[i].rating},
-			deviation: deviation(low.offsets+high.offsets, low.squares+high.squares, size, size),
+func (w *windows) best() (start int) {
+	for i, d := range w.deviations {
+		if d < w.deviations[start] {
+			start = i
 		}
+	}
+	return start
+}
+
+// span is the rating gap of the window at an index.
+func (s *search) span(start int) float64 { return s.near[start+s.most-1].rating - s.near[start].rating }
+
+// measureWindows sets the deviations, and returns the narrowest span.
+func (s *search) measureWindows() (narrowest float64) {
+	w, size := &s.windows, s.most
+	w.sums = zeroed(w.sums, len(s.near))
+	for _, step := range [...]int{-1, 1} {
+		var total sums
+		for i := w.anchor + step; i >= 0 && i < len(s.near); i += step {
+			offset := s.near[i].rating - s.centre
+			total = sums{total.offsets + offset, total.squares + offset*offset}
+			w.sums[i] = total
+		}
+	}
+	w.deviations, narrowest = w.deviations[:0], math.Inf(1)
+	for i := range len(s.near) - size + 1 {
+		low, high := w.sums[i], w.sums[i+size-1]
+		w.deviations = append(w.deviations, deviation(low.offsets+high.offsets, low.squares+high.squares, size, size))
+		narrowest = lesser(narrowest, s.span(i))
+	}
+	return narrowest
+}
+
+func (s *search) ruleOutUnready() {
+	w, size := &s.windows, s.most
+	bar := s.barFor(s.wait, 0, s.sumWaits())
+	holds := !math.IsInf(bar.ripe, 1)
+	for i := range w.deviations {
+		m := merit{gaps: gaps{rating: s.span(i)}, deviation: w.deviations[i]}
 		if holds && m.rating > bar.overdue.rating {
-			bar.ripe = s.ripeCost(time.Duration((low.waits + high.waits + float64(s.wait)) / float64(size)))
+			bar.ripe = s.ripeCost(time.Duration((w.waits[i] + w.waits[i+size-1] + float64(s.wait)) / float64(size)))
 		}
 		if !bar.clearedBy(&m) {
-			m.deviation = math.Inf(1)
+			w.deviations[i] = math.Inf(1)
 		}
-		w.deviations = append(w.deviations, m.deviation)
 	}
 	s.steps += len(s.near)
 }
 
-// sumOutwards fills in the sums, and reports whether any of the tickets is about to expire.
-func (s *search) sumOutwards() (lastChance bool) {
+// sumWaits fills in the waits, and reports whether any of the tickets is about to expire.
+func (s *search) sumWaits() (lastChance bool) {
 	w := &s.windows
-	w.sums = zeroed(w.sums, len(s.near))
+	w.waits = zeroed(w.waits, len(s.near))
 	since := s.anchor.place.Since
 	for _, step := range [...]int{-1, 1} {
-		var total sums
 		for i := w.anchor + step; i >= 0 && i < len(s.near); i += step {
-			e, offset := s.near[i].entry, s.near[i].rating-s.centre
-			total = sums{total.offsets + offset, total.squares + offset*offset, total.waits + float64(e.wait(s.now))}
-			w.sums[i], since = total, min(since, e.place.Since)
+			e := s.near[i].entry
+			w.waits[i], since = w.waits[i-step]+float64(e.wait(s.now)), min(since, e.place.Since)
 		}
 	}
 	return since+s.rules.MaxWait <= s.now
+}
+
+// keepWindow seats a ready window in order of rating, if it is the best so far.
+func (s *search) keepWindow(start int) {
+	m := merit{deviation: s.windows.deviations[start], partyVariance: s.partyVariance, weights: s.rules.weights}
+	if len(s.rules.Teams) > 1 {
+		m.team = s.span(start)
+	}
+	cost, b := m.cost(), &s.best
+	if s.steps += len(s.near); !s.beats(rank{}, cost) {
+		return
+	}
+	s.startLineup(rank{}, cost)
+	b.tickets = append(b.tickets, s.earliest(start)...)
+	for i, size := range s.rules.Teams {
+		sum := 0.0
+		for _, r := range s.near[start+i:][:size] {
+			sum += r.rating
+		}
+		b.teams = append(b.teams, teamResult{size: size, tickets: b.tickets[i:][:size], rating: sum / float64(size)})
+	}
+	if len(b.teams) == 2 {
+		b.setOdds(eloChance(b.teams[0].rating, b.teams[1].rating))
+	}
 }
 
 // earliest returns the tickets of the window at an index. It may start among equal ratings,

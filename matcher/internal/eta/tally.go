@@ -63,17 +63,23 @@ func (t *Tally[K]) Share(key K) float64 {
 func share(some, all float64) float64 { return (some + 0.5) / (all + 0.5) }
 
 // Mean is the geometric mean of the latest few dozen ratios. Its zero value is 1.
-type Mean struct{ log, count float64 }
+type Mean struct{ log, count, value float64 }
 
 // Add takes in a ratio above 0.
 func (m *Mean) Add(ratio float64) {
 	const memory = 32
 	m.count = min(m.count+1, memory)
 	m.log += (math.Log(ratio) - m.log) / m.count
+	m.value = math.Exp(m.log)
 }
 
 // Value returns the mean.
-func (m *Mean) Value() float64 { return math.Exp(m.log) }
+func (m *Mean) Value() float64 {
+	if !m.Known() {
+		return 1
+	}
+	return m.value
+}
 
 // Known reports whether a ratio has been added.
 func (m *Mean) Known() bool { return m.count > 0 }
