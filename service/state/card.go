@@ -1,14 +1,16 @@
 package state
 
 import (
+	"encoding/binary"
+
 	"github.com/muster/muster/codec"
 )
 
 // card is all that a join said of its ticket, packed into one string. As Go values it took five
 // allocations, and had to be encoded anew for the journal and for the shelf; a card is only copied.
 //
-// It is stored. In order it holds: the bytes of its head, the ticket's id, the number of items
-// in all its lists, each player, the attributes and the avoid list.
+// It is stored. In order it holds: its head, the ticket's id, each player and, if its lists have
+// any items, the attributes and the avoid list.
 type card string
 
 // The bytes of a card's head.
@@ -16,6 +18,8 @@ const (
 	idLengthAt = iota
 	sizeAt
 	notifyAt
+	itemsAt // counts the items of all its lists, in two bytes
+	_
 	headBytes
 )
 
@@ -24,20 +28,19 @@ const (
 	withRating byte = 1 << iota
 	withTier
 	withData
-	withRoles
-	withLatencies
+	withLists // roles and latencies, after their length
 )
 
 // member steps through a card's players. An iterator function would put each on the heap.
 type member struct {
 	rest unpacker
 	// index is that of the player whom the fields after it describe.
-	index, size      int
-	id, data         string
-	rating           float64
-	tier             codec.Whole
-	parts            byte
-	roles, latencies unpacker
+	index, size int
+	id, data    string
+	rating      float64
+	tier        codec.Whole
+	parts       byte
+	lists       unpacker
 }
 
 func (p *member) has(part byte) bool { return p.parts&part != 0 }
@@ -52,12 +55,15 @@ func newCard(buffer *[]byte, join *codec.Join) card {
 		items += 1 + len(values)
 	}
 	b := append((*buffer)[:0], byte(len(join.Ticket)), byte(len(join.Players)), partIf(join.Notify, 1))
-	b = packCount(append(b, join.Ticket...), items)
+	b = append(packCount(b, items), join.Ticket...)
 	for i := range join.Players {
 		b = packPlayer(b, &join.Players[i])
 	}
-	*buffer = packTexts(packMap(b, join.Attributes, packTexts), join.Avoid)
-	return card(*buffer)
+	if items > 0 {
+		b = packTexts(packMap(b, join.Attributes, packTexts), join.Avoid)
+	}
+	*buffer = b
+	return card(b)
 }
 
 func partIf(present bool, part byte) byte {
@@ -69,22 +75,20 @@ func partIf(present bool, part byte) byte {
 
 func packPlayer(b []byte, p *codec.Player) []byte {
 	parts := partIf(p.Rating != nil, withRating) | partIf(p.Tier != nil, withTier) | partIf(p.Data != "", withData) |
-		partIf(len(p.Roles) > 0, withRoles) | partIf(len(p.LatencyMS) > 0, withLatencies)
+		partIf(len(p.Roles)+len(p.LatencyMS) > 0, withLists)
 	b = packText(append(b, parts), p.ID)
 	if parts&withRating != 0 {
 		b = packFloat(b, *p.Rating)
 	}
 	if parts&withTier != 0 {
-		b = packCount(b, int(*p.Tier))
+		b = binary.LittleEndian.AppendUint32(b, uint32(*p.Tier))
 	}
 	if parts&withData != 0 {
 		b = packText(b, p.Data)
 	}
-	if parts&withRoles != 0 {
-		b = packTexts(b, p.Roles)
-	}
-	if parts&withLatencies != 0 {
-		b = packMap(b, p.LatencyMS, packFloat)
+	if start := len(b); parts&withLists != 0 {
+		b = packMap(packTexts(packCount(b, 0), p.Roles), p.LatencyMS, packFloat)
+		binary.LittleEndian.PutUint16(b[start:], uint16(len(b)-start-countBytes))
 	}
 	return b
 }
@@ -94,31 +98,22 @@ func (p *member) next() bool {
 	if p.index++; p.index >= p.size {
 		return false
 	}
-	u := &p.rest
+	u := p.rest
 	p.parts, p.rating, p.tier, p.data = u.take(1)[0], 0, 0, ""
 	p.id = u.text()
 	if p.has(withRating) {
 		p.rating = u.float()
 	}
 	if p.has(withTier) {
-		p.tier = codec.Whole(u.count())
+		p.tier = codec.Whole(int32(binary.LittleEndian.Uint32([]byte(u.take(tierBytes)))))
 	}
 	if p.has(withData) {
 		p.data = u.text()
 	}
-	if p.has(withRoles) {
-		p.roles = *u
-		for range u.count() {
-			u.text()
-		}
+	if p.has(withLists) {
+		p.lists = unpacker(u.text())
 	}
-	if p.has(withLatencies) {
-		p.latencies = *u
-		for range u.count() {
-			u.text()
-			u.float()
-		}
-	}
+	p.rest = u
 	return true
 }
 
@@ -129,17 +124,11 @@ func (c card) size() int { return int(c[sizeAt]) }
 
 func (c card) notifies() bool { return c[notifyAt] != 0 }
 
-// open returns the number of items in the card's lists, and what follows it.
-func (c card) open() (items int, rest unpacker) {
-	rest = unpacker(c[headBytes+int(c[idLengthAt]):])
-	items = rest.count()
-	return items, rest
-}
+func (c card) items() int { return int(c[itemsAt]) | int(c[itemsAt+1])<<8 }
 
 // members starts before the first player.
 func (c card) members() member {
-	_, rest := c.open()
-	return member{rest: rest, index: -1, size: c.size()}
+	return member{rest: unpacker(c[headBytes+int(c[idLengthAt]):]), index: -1, size: c.size()}
 }
 
 func (c card) indexOf(player string) int {
@@ -162,22 +151,22 @@ func (c card) playerIDs() codec.PlayerIDs {
 }
 
 func (c card) wishes() wishes {
-	if items, _ := c.open(); items == 0 {
+	if c.items() == 0 {
 		return wishes{}
 	}
 	p := c.members()
 	for p.next() {
 		continue
 	}
-	attributes := p.rest.attributes()
-	return wishes{attributes, p.rest.appendTexts(nil)}
+	texts := func() []string { return p.rest.appendTexts(nil) }
+	attributes := unpackMap(&p.rest, texts)
+	return wishes{attributes, texts()}
 }
 
 // bulk is about the memory that a live ticket takes beyond what a plain one does.
 func (c card) bulk() int {
 	const plainBytes, playerBytes, itemBytes = 128, 200, 48
-	items, _ := c.open()
-	return max(len(c)-plainBytes, 0) + max(c.size()-1, 0)*playerBytes + items*itemBytes
+	return max(len(c)-plainBytes, 0) + max(c.size()-1, 0)*playerBytes + c.items()*itemBytes
 }
 
 // stripped drops what only a match would need.

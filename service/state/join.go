@@ -161,12 +161,11 @@ func (l *Leader) forMatcher(c card) matcher.Ticket {
 // forMatcher keeps the player's roles at the end of a list.
 func (p *member) forMatcher(roles *[]string) matcher.Player {
 	player := matcher.Player{ID: p.id, Rating: p.rating, Tier: int(p.tier)}
-	if rest, first := p.roles, len(*roles); p.has(withRoles) {
-		*roles = rest.appendTexts(*roles)
-		player.Roles = slices.Clip((*roles)[first:])
-	}
-	if rest := p.latencies; p.has(withLatencies) {
-		player.LatencyMS = rest.latencies()
+	if lists, first := p.lists, len(*roles); p.has(withLists) {
+		if *roles = lists.appendTexts(*roles); len(*roles) > first {
+			player.Roles = slices.Clip((*roles)[first:])
+		}
+		player.LatencyMS = unpackMap(&lists, lists.float)
 	}
 	return player
 }

@@ -7,10 +7,11 @@ import (
 	"slices"
 )
 
-// This file writes and reads the parts of a [card].
+// This file writes and reads the parts of a [card]. A request's limits keep every count and length within two bytes.
 
-// A count is a varint. A negative one, which only a tier can be, takes ten bytes.
-func packCount(b []byte, n int) []byte { return binary.AppendUvarint(b, uint64(n)) }
+const countBytes, tierBytes, floatBytes = 2, 4, 8
+
+func packCount(b []byte, n int) []byte { return binary.LittleEndian.AppendUint16(b, uint16(n)) }
 
 func packFloat(b []byte, f float64) []byte {
 	return binary.LittleEndian.AppendUint64(b, math.Float64bits(f))
@@ -45,25 +46,10 @@ func (u *unpacker) take(bytes int) string {
 	return string(part)
 }
 
-func (u *unpacker) count() int {
-	if first := (*u)[0]; first < oneByte {
-		*u = (*u)[1:]
-		return int(first)
-	}
-	return u.longCount()
-}
-
-// oneByte is where varints start to take two.
-const oneByte = 0x80
-
-func (u *unpacker) longCount() int {
-	n, bytes := binary.Uvarint([]byte((*u)[:min(len(*u), binary.MaxVarintLen64)]))
-	*u = (*u)[bytes:]
-	return int(n)
-}
+func (u *unpacker) count() int { return int(binary.LittleEndian.Uint16([]byte(u.take(countBytes)))) }
 
 func (u *unpacker) float() float64 {
-	return math.Float64frombits(binary.LittleEndian.Uint64([]byte(u.take(8))))
+	return math.Float64frombits(binary.LittleEndian.Uint64([]byte(u.take(floatBytes))))
 }
 
 func (u *unpacker) text() string { return u.take(u.count()) }
@@ -77,25 +63,16 @@ func (u *unpacker) appendTexts(texts []string) []string {
 	return texts
 }
 
-func (u *unpacker) attributes() map[string][]string {
+// unpackMap returns nil for an empty map. unpackValue reads from u too.
+func unpackMap[V any](u *unpacker, unpackValue func() V) map[string]V {
 	count := u.count()
 	if count == 0 {
 		return nil
 	}
-	attributes := make(map[string][]string, count)
+	entries := make(map[string]V, count)
 	for range count {
-		name := u.text()
-		attributes[name] = u.appendTexts(nil)
+		key := u.text()
+		entries[key] = unpackValue()
 	}
-	return attributes
-}
-
-func (u *unpacker) latencies() map[string]float64 {
-	count := u.count()
-	latencies := make(map[string]float64, count)
-	for range count {
-		region := u.text()
-		latencies[region] = u.float()
-	}
-	return latencies
+	return entries
 }
