@@ -83,6 +83,29 @@ func BenchmarkJoinToForgotten(b *testing.B) {
 	}
 }
 
+// BenchmarkReturningPlayers times the same life for players whose last match is frozen, as in any game that people play twice.
+func BenchmarkReturningPlayers(b *testing.B) {
+	const players, joinsPerTick = 200_000, 10_000
+	for _, seats := range []int{2, 25, 100} {
+		b.Run(fmt.Sprint("rooms of ", seats), func(b *testing.B) {
+			shard := newBench(b, 1, fmt.Sprintf("teams: [%d], rating_gap: .inf", seats))
+			join := func() {
+				player := codec.Player{ID: strconv.Itoa(shard.joins % players), Rating: new(shard.random.NormFloat64())}
+				shard.ask("q0", &codec.Join{Players: []codec.Player{player}, Again: true})
+				if shard.joins++; shard.joins%joinsPerTick == 0 {
+					shard.tick()
+				}
+			}
+			for range players {
+				join()
+			}
+			for b.Loop() {
+				join()
+			}
+		})
+	}
+}
+
 // BenchmarkCrowded times what stops the loop, in a shard with 100,000 tickets waiting and as many retained.
 func BenchmarkCrowded(b *testing.B) {
 	const crowd = 100_000
