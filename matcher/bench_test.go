@@ -49,35 +49,45 @@ func floor(ids map[string]int, tickets []matcher.Ticket) time.Duration {
 	return time.Since(start)
 }
 
-// joinToMatch times joining all the tickets and one tick. It reports the time for
-// each matched player, also as a multiple of the floor, and the share matched.
+// joinToMatch times joining all the tickets and one tick. It reports the time for each matched player, also
+// in floors, and the share matched. The floor and the work take turns on a map and a queue that have grown
+// already, so that each finds the caches as the other left them, and each counts by its median round.
 func joinToMatch(b *testing.B, rules matcher.Rules, tickets []matcher.Ticket) {
 	b.Helper()
-	q, ids := newQueue(b, rules), map[string]int{}
-	var spent, floors time.Duration
-	joined, matched := 0, 0
-	for b.Loop() {
-		floors += floor(ids, tickets)
+	q, ids, players := newQueue(b, rules), map[string]int{}, 0
+	for i := range tickets {
+		players += len(tickets[i].Players)
+	}
+	var floors, works, shares []float64
+	round := func() {
+		floors = append(floors, float64(floor(ids, tickets))/float64(players))
 		start := time.Now()
 		q.join(tickets...)
 		out := q.tick()
-		spent += time.Since(start)
+		spent, matched := time.Since(start), 0
 		for _, m := range out.Matches {
 			for _, team := range m.Teams {
 				matched += len(team.Seats)
 			}
 		}
-		for i := range tickets {
-			joined += len(tickets[i].Players)
+		works, shares = append(works, float64(spent)/float64(matched)), append(shares, float64(matched)/float64(players))
+		for i := 0; q.Len() > 0; i++ {
 			q.Leave(tickets[i].ID)
 		}
 	}
-	perPlayer := float64(spent) / float64(matched)
+	round()
+	floors, works = nil, nil
+	for b.Loop() {
+		round()
+	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(perPlayer, "ns/player")
-	b.ReportMetric(perPlayer/(float64(floors)/float64(joined)), "floors")
-	b.ReportMetric(100*float64(matched)/float64(joined), "%matched")
+	b.ReportMetric(median(works), "ns/player")
+	b.ReportMetric(median(floors), "ns/floor")
+	b.ReportMetric(median(works)/median(floors), "floors")
+	b.ReportMetric(100*median(shares), "%matched")
 }
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 func BenchmarkJoinToMatch(b *testing.B) {
 	scripted, builds, squadsWithRoles := mobaRules(), royale(5, 5), royale(slices.Repeat([]int{4}, 25)...)
