@@ -13,24 +13,22 @@ type entry struct {
 	rating float64
 	// party is nil for a solo player of whom there is nothing more to know.
 	party *party
-	// wish is that of the first player, in a queue with roles.
-	wish *wish
 	// slots holds the entry's index in each timetable, plus one; 0 means absent.
 	slots [timetables]int32
 	// turn numbers the tick in which the ticket last looked for a match.
 	turn    uint32
 	players uint8
-	gone    bool
+	// roles has the first eight bits of party.roles, for a glance.
+	roles uint8
+	gone  bool
+	// shelved says that the ticket is on its size's shelf.
+	shelved bool
 	eta     etaNote
+	tag     uint32
 
 	id string
 	// player is the id of the first player.
 	player string
-	// The hashes of id and player save fetching their text when the ticket leaves.
-	idHash, playerHash uint32
-	tag                uint32
-	// shelved says that the ticket is on its size's shelf.
-	shelved bool
 }
 
 // party is the rest of a ticket, and what the rules make of it.
@@ -82,7 +80,7 @@ func (s *spares) take(players int) *entry {
 	return e
 }
 
-// keep takes matched tickets' entries.
+// keep takes matched tickets' entries. No join comes during a tick, so they stay intact until its end.
 func (s *spares) keep(matched []*entry) {
 	for _, e := range matched {
 		if size := e.size(); size <= len(s) && len(s[size-1])*size < mostSpare {
@@ -109,9 +107,7 @@ func (r *ruleset) fill(e *entry, t *Ticket, place Place) {
 	}
 	p.sumUp()
 	r.takeRoles(p)
-	if e.party = p; len(p.wishes) > 0 {
-		e.wish = p.wishes[0]
-	}
+	e.party, e.roles = p, uint8(p.roles)
 }
 
 // takeRoles sets a party's wishes, and lets go of the caller's lists of roles.

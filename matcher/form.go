@@ -32,6 +32,7 @@ func (m *Matcher) form(s *search) {
 	}
 	p.outcome.Matches = append(p.outcome.Matches, match)
 	m.takeOut(b.tickets...)
+	m.spares.keep(b.tickets)
 	p.seated = append(p.seated, b.tickets...)
 	m.etaMatched(b.tickets, p.now)
 }
@@ -166,7 +167,7 @@ func (e *entry) overtakenAmong(tickets []*entry) (overtaken bool) {
 
 // resembles is true of all tickets that are alike, and takes only a glance.
 func (e *entry) resembles(other *entry) bool {
-	return e.players == other.players && (e.wish == other.wish || e.wish.mask == other.wish.mask)
+	return e.players == other.players && e.roles == other.roles
 }
 
 // alike reports whether two tickets differ in nothing but rating that the rules read. A script may read anything.

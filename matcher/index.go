@@ -19,8 +19,8 @@ type index struct {
 	hashes  []uint32
 	entries []*entry
 	len     int
-	// warmed keeps the loads of warm from being optimised away.
-	warmed bool
+	// warmed keeps the load of warm from being optimised away.
+	warmed uint32
 }
 
 func newIndex(holds func(*entry, string) bool) index {
@@ -32,10 +32,7 @@ func (x *index) hash(id string) uint32 { return max(1, uint32(maphash.String(x.s
 func (x *index) mask() uint32 { return uint32(len(x.hashes) - 1) }
 
 // warm starts fetching a hash's slot, so that in a large queue several cache misses overlap.
-func (x *index) warm(hash uint32) {
-	i := hash & x.mask()
-	x.warmed = (x.hashes[i] == 0) == (x.entries[i] == nil)
-}
+func (x *index) warm(hash uint32) { x.warmed = x.hashes[hash&x.mask()] }
 
 // probe returns the id's slot, or the free one that it would take.
 func (x *index) probe(id string, hash uint32) uint32 {
@@ -86,8 +83,8 @@ func (x *index) grow() {
 }
 
 // release undoes a claim, and moves later slots back so that no probe ends too early.
-func (x *index) release(hash uint32, e *entry) {
-	mask := x.mask()
+func (x *index) release(id string, e *entry) {
+	hash, mask := x.hash(id), x.mask()
 	hole := hash & mask
 	for x.hashes[hole] != hash || x.entries[hole] != e {
 		hole = (hole + 1) & mask

@@ -39,7 +39,7 @@ func TestALadderStaysInOrder(t *testing.T) {
 }
 
 func TestAnEntryFitsItsSizeClass(t *testing.T) {
-	if size := reflect.TypeFor[entry]().Size(); size > 112 {
+	if size := reflect.TypeFor[entry]().Size(); size > 96 {
 		t.Errorf("an entry takes %d bytes; the next size class costs every waiting ticket 16 more", size)
 	}
 }

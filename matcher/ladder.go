@@ -8,7 +8,8 @@ import (
 )
 
 // blockSize trades the cost of shifting rungs in a block against that of shifting blocks.
-const blockSize = 64
+// A ladder of manyBlocks lets them grow to twice the size, and one of twice as many to four times.
+const blockSize, manyBlocks = 64, 2048
 
 const mostSpareBlocks = 2 * mostSpare / blockSize
 
@@ -140,15 +141,15 @@ func (l *ladder) insert(e *entry, latest bool) {
 	block := l.blocks[p.block]
 	copy(block[p.index+1:], block[p.index:])
 	block[p.index] = rung{e.rating, e}
-	if len(block) == blockSize {
+	if len(block) >= blockSize<<min(len(l.blocks)/manyBlocks, 2) {
 		l.split(p.block)
 	}
 }
 
 func (l *ladder) split(b int) {
-	const half = blockSize / 2
 	block := l.blocks[b]
-	upper := append(l.newBlock(), block[half:]...)
+	half := len(block) / 2
+	upper := append(l.newBlock(len(block)), block[half:]...)
 	clear(block[half:])
 	l.blocks[b] = block[:half]
 	l.blocks = slices.Insert(l.blocks, b+1, upper)
@@ -189,10 +190,10 @@ func (l *ladder) cut(p position, n int) {
 	}
 }
 
-func (l *ladder) newBlock() (block []rung) {
+func (l *ladder) newBlock(size int) (block []rung) {
 	last := len(l.spare) - 1
 	if last < 0 {
-		return make([]rung, 0, blockSize)
+		return make([]rung, 0, size)
 	}
 	block, l.spare[last], l.spare = l.spare[last], nil, l.spare[:last]
 	return block

@@ -19,7 +19,9 @@ type Matcher struct {
 	// waiters counts the tickets, and awkward those that are not easy.
 	waiters, awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
-	newcomers        []*entry
+	newcomers []*entry
+	// irregular is false if the newcomers are known to be in order of age, and to have no deadline before their wait is up.
+	irregular        bool
 	turns, deadlines timetable
 	// back is the latest place given out.
 	back Place
@@ -95,22 +97,37 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 	}
 	e := m.spares.take(len(t.Players))
 	m.rules.fill(e, &t, p)
-	if err := m.claimIDs(e); err != nil {
+	// The ticket goes in line while the slots of its ids are on their way from memory.
+	hashes := m.warmIDs(e)
+	m.add(e)
+	if err := m.claimIDs(e, hashes); err != nil {
+		m.takeOut(e)
 		return 0, err
 	}
-	m.add(e)
+	m.usual.add(e)
 	return m.etaJoined(e, now), nil
 }
 
+// idHashes are those of a ticket's id and its first player's.
+type idHashes struct{ ticket, player uint32 }
+
+func (m *Matcher) warmIDs(e *entry) idHashes {
+	hashes := idHashes{m.tickets.hash(e.id), m.players.hash(e.player)}
+	m.tickets.warm(hashes.ticket)
+	m.players.warm(hashes.player)
+	return hashes
+}
+
 // claimIDs files a ticket under all its ids, or under none if one is taken.
-func (m *Matcher) claimIDs(e *entry) error {
-	e.idHash, e.playerHash = m.tickets.hash(e.id), m.players.hash(e.player)
-	m.players.warm(e.playerHash)
-	if m.tickets.claim(e.id, e.idHash, e) != nil {
+func (m *Matcher) claimIDs(e *entry, hashes idHashes) error {
+	if m.tickets.claim(e.id, hashes.ticket, e) != nil {
 		return fieldError("ticket", "%q already waits", e.id)
 	}
 	for i := range e.size() {
-		if other := m.players.claim(e.playerID(i), m.playerHash(e, i), e); other != nil {
+		if i > 0 {
+			hashes.player = m.players.hash(e.playerID(i))
+		}
+		if other := m.players.claim(e.playerID(i), hashes.player, e); other != nil {
 			m.releaseIDs(e, i)
 			return fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", e.playerID(i), other.id)
 		}
@@ -118,21 +135,14 @@ func (m *Matcher) claimIDs(e *entry) error {
 	return nil
 }
 
-func (m *Matcher) playerHash(e *entry, i int) uint32 {
-	if i == 0 {
-		return e.playerHash
-	}
-	return m.players.hash(e.playerID(i))
-}
-
 func (m *Matcher) releaseIDs(e *entry, players int) {
-	m.tickets.release(e.idHash, e)
+	m.tickets.release(e.id, e)
 	for i := range players {
-		m.players.release(m.playerHash(e, i), e)
+		m.players.release(e.playerID(i), e)
 	}
 }
 
-// add puts a ticket, whose ids are claimed, in line.
+// add puts a ticket in line.
 func (m *Matcher) add(e *entry) {
 	latest := e.place.Joined >= m.back.Joined && e.place.Order > m.back.Order
 	m.back.Joined, m.back.Order = max(m.back.Joined, e.place.Joined), max(m.back.Order, e.place.Order)
@@ -143,12 +153,11 @@ func (m *Matcher) add(e *entry) {
 	}
 	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(!e.easy())
 	m.arrivals++
-	m.usual.add(e)
 	if len(m.newcomers) > 2*m.Len() {
 		// Joins and leaves without a tick must not pile up.
 		m.newcomers = slices.DeleteFunc(m.newcomers, func(e *entry) bool { return e.gone })
 	}
-	m.newcomers = append(m.newcomers, e)
+	m.newcomers, m.irregular = append(m.newcomers, e), m.irregular || !latest || e.place.Since < e.place.Joined
 }
 
 // Leave takes a ticket out and reports whether it was waiting.
@@ -182,7 +191,7 @@ func (m *Matcher) takeOut(tickets ...*entry) {
 	}
 }
 
-// releaseSeated ends a tick by releasing the ids and entries of the tickets that it has matched.
+// releaseSeated ends a tick by releasing the ids of the tickets that it has matched.
 func (m *Matcher) releaseSeated() {
 	// Releasing an id takes about as long as clearing this many slots, or half as long as claiming it.
 	const slotsPerRelease, releasesPerClaim = 32, 2
@@ -191,14 +200,13 @@ func (m *Matcher) releaseSeated() {
 		m.tickets.clear()
 		m.players.clear()
 		for r := range m.everyone.up(position{}) {
-			_ = m.claimIDs(r.entry) // The tickets had these ids a moment ago.
+			_ = m.claimIDs(r.entry, m.warmIDs(r.entry)) // The tickets had these ids a moment ago.
 		}
 	} else {
 		for _, e := range seated {
 			m.releaseIDs(e, e.size())
 		}
 	}
-	m.spares.keep(seated)
 	m.pass.seated = emptied(seated)
 }
 
@@ -223,10 +231,9 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 			m.releaseIDs(e, e.size())
 			continue
 		}
-		was := *e
 		compiled.fill(e, &t, e.place)
-		e.idHash, e.playerHash = was.idHash, was.playerHash
 		m.add(e)
+		m.usual.add(e)
 	}
 	m.bookNewcomers()
 	m.resurveyGames()

@@ -30,7 +30,7 @@ func eachBit(mask uint64) iter.Seq[int] {
 
 // count adds a ticket to the takers, or with a sign of -1 takes it off.
 func (s *shelves) count(e *entry, sign int) {
-	if e.wish != nil {
+	if len(s.byRole) > 0 {
 		for role := range eachBit(e.party.roles) {
 			s.takers[role] += sign * e.size()
 		}
@@ -39,7 +39,7 @@ func (s *shelves) count(e *entry, sign int) {
 
 // addByRole puts a ticket on those of some roles' shelves where it belongs and is missing.
 func (s *shelves) addByRole(e *entry, roles uint64) {
-	if e.wish == nil {
+	if len(s.byRole) == 0 {
 		return
 	}
 	roles &= e.party.roles &^ e.party.shelvedRoles
@@ -57,7 +57,7 @@ func (s *shelves) addBySize(e *entry) {
 }
 
 func (s *shelves) remove(e *entry) {
-	if s.count(e, -1); e.wish != nil {
+	if s.count(e, -1); len(s.byRole) > 0 {
 		for role := range eachBit(e.party.shelvedRoles) {
 			s.byRole[role].remove(e)
 		}

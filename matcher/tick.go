@@ -102,7 +102,7 @@ func (m *Matcher) bookNewcomers() {
 			m.book(e, e.place.Joined)
 		}
 	}
-	m.newcomers = emptied(m.newcomers)
+	m.newcomers, m.irregular = emptied(m.newcomers), false
 }
 
 func (m *Matcher) book(e *entry, turn time.Duration) {
@@ -120,6 +120,9 @@ func (m *Matcher) findTimedOut() {
 		p.timedOut = append(p.timedOut, due.entry)
 	}
 	for _, e := range m.newcomers {
+		if !m.irregular && e.wait(p.now) < m.rules.MaxWait {
+			break
+		}
 		if !e.gone && m.deadline(e) <= p.now {
 			p.timedOut = append(p.timedOut, e)
 		}
@@ -138,7 +141,9 @@ func (m *Matcher) findTimedOut() {
 func (m *Matcher) takeTurns() {
 	p := &m.pass
 	pressing := append(m.newcomers, p.timedOut...) //nolint:gocritic // stored back below
-	slices.SortFunc(pressing, byAge)
+	if m.irregular || len(p.timedOut) > 0 {
+		slices.SortFunc(pressing, byAge)
+	}
 	m.newcomers = pressing
 	if len(pressing) >= max(floodTurns, newcomersPerSleeper*len(m.turns.bookings)) {
 		m.turns.bringForward(p.now)
@@ -156,7 +161,7 @@ func (m *Matcher) takeTurns() {
 			m.takeNotedTurn(pressing[0])
 		}
 	}
-	m.newcomers = emptied(m.newcomers)
+	m.newcomers, m.irregular = emptied(m.newcomers), false
 }
 
 // drawRound takes the next due turns off the timetable, and puts them in order of age.
