@@ -54,7 +54,8 @@ func newCard(buffer *[]byte, join *codec.Join) card {
 	for _, values := range join.Attributes {
 		items += 1 + len(values)
 	}
-	b := append((*buffer)[:0], byte(len(join.Ticket)), byte(len(join.Players)), partIf(join.Notify, 1))
+	b := (*buffer)[:0]
+	b = append(b, byte(len(join.Ticket)), byte(len(join.Players)), partIf(join.Notify, 1))
 	b = append(packCount(b, items), join.Ticket...)
 	for i := range join.Players {
 		b = packPlayer(b, &join.Players[i])
