@@ -20,7 +20,9 @@ type entry struct {
 	players uint8
 	// roles has the first eight bits of party.roles, for a glance.
 	roles uint8
-	gone  bool
+	// awkward is false for a solo player who avoids nobody.
+	awkward bool
+	gone    bool
 	// shelved says that the ticket is on its size's shelf.
 	shelved bool
 	eta     etaNote
@@ -107,7 +109,7 @@ func (r *ruleset) fill(e *entry, t *Ticket, place Place) {
 	}
 	p.sumUp()
 	r.takeRoles(p)
-	e.party, e.roles = p, uint8(p.roles)
+	e.party, e.roles, e.awkward = p, uint8(p.roles), len(p.players) > 1 || len(p.avoid) > 0
 }
 
 // takeRoles sets a party's wishes, and lets go of the caller's lists of roles.
@@ -159,11 +161,6 @@ func (e *entry) avoids() []string {
 }
 
 func (e *entry) avoidedBy(other *entry) bool { return slices.ContainsFunc(other.avoids(), e.has) }
-
-// easy reports whether the ticket is a solo player who avoids nobody.
-func (e *entry) easy() bool {
-	return e.party == nil || e.players == 1 && len(e.party.avoid) == 0
-}
 
 func (e *entry) wait(now time.Duration) time.Duration { return max(0, now-e.place.Joined) }
 

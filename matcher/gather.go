@@ -16,7 +16,7 @@ const (
 type reach struct {
 	distance         float64
 	players, tickets int
-	// whileEasy ends the walk at the first ticket that it takes and that is not easy.
+	// whileEasy ends the walk at the first ticket that it takes and that is awkward.
 	whileEasy bool
 }
 
@@ -57,7 +57,7 @@ func (s *search) walkSide(l *ladder, p position, up bool, r reach, f filter) (mo
 			near, players = append(near, next), players+1
 		} else if f == admitted && s.admits(next.entry) || f == promisingOnly && s.worthTrying(next.entry) {
 			near, players, tickets = append(near, next), players+next.entry.size(), tickets+1
-			if r.whileEasy && !next.entry.easy() {
+			if r.whileEasy && next.entry.awkward {
 				break
 			}
 		}
@@ -93,7 +93,8 @@ const (
 )
 
 func (s *search) filter() filter {
-	if len(s.venue) > 0 || s.eldersOnly || s.queue.awkward > 0 {
+	// A lone attribute's lane is the ladder, and is open to all who are in it.
+	if laneWillDo := s.rules.facets == 1 && len(s.rules.Shared) == 1; len(s.venue) > 0 && !laneWillDo || s.eldersOnly || s.queue.awkward > 0 {
 		return admitted
 	}
 	return allSolos
@@ -102,12 +103,12 @@ func (s *search) filter() filter {
 // gatherSolos collects the tickets that could share a window with the anchor,
 // and reports whether all are solo players who avoid nobody.
 func (s *search) gatherSolos() bool {
-	if !s.anchor.easy() {
+	if s.anchor.awkward {
 		return false
 	}
 	var more bool
 	s.windows.anchor, more = s.walk(s.ladder, reach{distance: math.Inf(1), players: s.most - 1, whileEasy: true}, s.filter())
-	if s.queue.awkward > 0 && slices.ContainsFunc(s.near, func(r rung) bool { return !r.entry.easy() }) {
+	if s.queue.awkward > 0 && slices.ContainsFunc(s.near, func(r rung) bool { return r.entry.awkward }) {
 		return false
 	}
 	if more && len(s.near) < s.most {

@@ -16,7 +16,7 @@ type Matcher struct {
 	everyone ladder
 	lanes    map[laneKey]*lane
 	shelves  shelves
-	// waiters counts the tickets, and awkward those that are not easy.
+	// waiters counts all the tickets, and awkward the awkward ones.
 	waiters, awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
 	newcomers []*entry
@@ -151,7 +151,7 @@ func (m *Matcher) add(e *entry) {
 	if m.rules.facets > 0 {
 		m.joinLanes(e, latest)
 	}
-	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(!e.easy())
+	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(e.awkward)
 	m.arrivals++
 	if len(m.newcomers) > 2*m.Len() {
 		// Joins and leaves without a tick must not pile up.
@@ -183,7 +183,7 @@ func (m *Matcher) takeOut(tickets ...*entry) {
 	for _, e := range tickets {
 		if e.gone = true; e.party != nil {
 			m.leaveLanes(e)
-			m.awkward -= oneIf(!e.easy())
+			m.awkward -= oneIf(e.awkward)
 		}
 		m.shelves.remove(e)
 		m.turns.remove(e)

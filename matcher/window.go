@@ -144,7 +144,7 @@ func (s *search) earliest(start int) []*entry {
 			if s.steps++; len(tickets) == len(window) || window[len(tickets)].rating > low {
 				break
 			}
-			if r.entry.easy() && (r.entry == s.anchor || s.admits(r.entry)) {
+			if !r.entry.awkward && (r.entry == s.anchor || s.admits(r.entry)) {
 				tickets = append(tickets, r.entry)
 			}
 		}
