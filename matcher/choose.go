@@ -38,7 +38,7 @@ const runLeeway = 0.9
 
 // searchTeams finds the best lineup at the venue, under any rules.
 func (s *search) searchTeams() {
-	if s.lacksRole(s.limits(s.wait).rating) {
+	if s.hopeless(s.limits(s.wait).rating) {
 		return
 	}
 	more := s.gather()

@@ -68,7 +68,7 @@ func TestEveryIndexEmpties(t *testing.T) {
 	}
 	m.Tick(now + time.Hour)
 	left := []int{m.tickets.len, m.players.len, len(m.lanes), m.awkward, len(m.newcomers), len(m.turns.bookings), len(m.deadlines.bookings)}
-	left = append(left, m.shelves.takers...)
+	left = slices.Concat(left, m.shelves.takers, m.shelves.sized)
 	for _, l := range slices.Concat(m.shelves.byRole, m.shelves.bySize, []ladder{m.everyone}) {
 		left = append(left, l.players, len(l.blocks))
 	}

@@ -13,10 +13,12 @@ type shelves struct {
 	byRole, bySize []ladder
 	// takers counts, for each role, the players of the tickets that belong on its shelf.
 	takers []int
+	// sized counts the players by the size of their ticket, less one.
+	sized []int
 }
 
 func newShelves(r *ruleset) shelves {
-	return shelves{make([]ladder, len(r.roles)), make([]ladder, r.largestTeam), make([]int, len(r.roles))}
+	return shelves{make([]ladder, len(r.roles)), make([]ladder, r.largestTeam), make([]int, len(r.roles)), make([]int, r.largestTeam)}
 }
 
 // eachBit yields the numbers of a mask's bits, lowest first.
@@ -28,8 +30,9 @@ func eachBit(mask uint64) iter.Seq[int] {
 	}
 }
 
-// count adds a ticket to the takers, or with a sign of -1 takes it off.
+// count adds a ticket to the counts, or with a sign of -1 takes it off.
 func (s *shelves) count(e *entry, sign int) {
+	s.sized[e.size()-1] += sign * e.size()
 	if len(s.byRole) > 0 {
 		for role := range eachBit(e.party.roles) {
 			s.takers[role] += sign * e.size()
@@ -84,7 +87,21 @@ func (s *search) abounds(role int) bool {
 	return s.drafting && s.queue.shelves.takers[role]*s.rules.largestTeam >= s.queue.everyone.players*s.rules.roleSeats[role]
 }
 
-// lacksRole reports, at a glance, whether the queue's scarcest role has too few takers within a distance.
+// hopeless reports, at a glance, whether a full match lacks some kind of ticket within a distance.
+func (s *search) hopeless(distance float64) bool {
+	return s.game == nil && s.least == s.rules.seats && s.lacksFillers() || s.lacksRole(distance)
+}
+
+// lacksFillers reports whether parties of the anchor's size leave more seats open than the rest of the queue could take.
+func (s *search) lacksFillers() bool {
+	size, open := s.anchor.size(), 0
+	for i := 0; size > 1 && i < len(s.rules.Teams); i++ {
+		open += s.rules.Teams[i] % size
+	}
+	return open > s.queue.everyone.players-s.queue.shelves.sized[size-1]
+}
+
+// lacksRole reports whether the queue's scarcest role has too few takers within a distance.
 func (s *search) lacksRole(distance float64) bool {
 	takers, seats := s.queue.shelves.takers, s.rules.roleSeats
 	if len(takers) == 0 || s.least < s.rules.seats {

@@ -229,7 +229,7 @@ func (m *Matcher) wakeVenue(s *search) {
 	if !m.rules.byRatingAlone || m.awkward > 0 || m.rules.WidenBy == Newest {
 		near.tickets = smallPool - 1
 	}
-	if s.lacksRole(near.distance) {
+	if s.hopeless(near.distance) {
 		return
 	}
 	middle, more := s.walk(s.ladder, near, s.filter())
