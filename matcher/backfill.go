@@ -62,7 +62,7 @@ func (m *Matcher) SetGame(g Game, now time.Duration) (openSeats int, err error) 
 	}
 	g.Teams = slices.Clone(g.Teams)
 	for i := range g.Teams {
-		g.Teams[i] = slices.Clone(g.Teams[i])
+		g.Teams[i] = append(make([]Member, 0, max(len(g.Teams[i]), m.rules.Teams[i])), g.Teams[i]...)
 		slices.SortStableFunc(g.Teams[i], func(a, b Member) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	}
 	running.Game = g
@@ -94,7 +94,8 @@ func (r *ruleset) checkGame(g *Game) error {
 	if err := r.checkShared(g.Attributes); err != nil {
 		return err
 	}
-	seen := map[string]bool{}
+	seen := r.seen
+	defer clear(seen)
 	for t, team := range g.Teams {
 		for i := range team {
 			member := &team[i]
@@ -129,22 +130,35 @@ func parties(members []Member) iter.Seq[[]Member] {
 	}
 }
 
-func playersOf(members []Member) []Player {
-	players := make([]Player, len(members))
+// partyOf returns the party that some members make, which is valid until the next call.
+func (r *ruleset) partyOf(members []Member) party {
+	r.players = emptied(r.players)
 	for i := range members {
-		players[i] = members[i].Player
+		r.players = append(r.players, members[i].Player)
 	}
-	return players
+	p := party{players: r.players}
+	p.sumUp()
+	return p
 }
 
-func (r *ruleset) membersRating(members []Member) float64 { return r.partyRating(playersOf(members)) }
+func (r *ruleset) membersRating(members []Member) float64 {
+	return r.partyRating(r.partyOf(members).players)
+}
 
-// survey works out a game's roster, and wakes the game.
+func (r *ruleset) full(teams [][]Member) bool {
+	return slices.EqualFunc(teams, r.Teams, func(members []Member, size int) bool { return len(members) >= size })
+}
+
+// survey works out a game's roster, and wakes the game. Of a full game it notes only that no seat is open.
 func (m *Matcher) survey(g *game) {
 	r := m.rules
-	everyone := r.average(slices.Concat(g.Teams...))
+	if g.open = 0; r.full(g.Teams) {
+		return
+	}
+	everyone := r.average(g.Teams...)
 	g.retry = -never
-	g.roster = roster{layout: layout{slices.Clone(r.layout.sides), slices.Clone(r.layout.slots), nobody}, centre: everyone.value()}
+	blank := layout{append(g.sides[:0], r.layout.sides...), append(g.slots[:0], r.layout.slots...), nobody}
+	g.roster = roster{layout: blank, centre: everyone.value(), averages: g.averages[:0]}
 	var ratings, largest spread
 	rated, err := m.Rate(g.Teams)
 	for t, members := range g.Teams {
@@ -164,8 +178,7 @@ func (g *game) surveyTeam(r *ruleset, team int) {
 	side.free, side.players, side.sum = max(0, side.size-len(members)), len(members), mean.sum
 	g.open += side.free
 	for members := range parties(members) {
-		p := party{players: playersOf(members)}
-		p.sumUp()
+		p := r.partyOf(members)
 		g.tally.add(&candidate{size: len(members), offset: r.partyRating(p.players) - g.centre, lowTier: p.lowTier, highTier: p.highTier})
 		side.largest = max(side.largest, len(members))
 	}

@@ -32,9 +32,11 @@ func (a *average) value() float64 {
 	return a.sum / float64(max(1, a.players))
 }
 
-func (r *ruleset) average(members []Member) (a average) {
-	for i := range members {
-		a.add(r, members[i].Rating, slices.Index(r.roles, members[i].Role))
+func (r *ruleset) average(teams ...[]Member) (a average) {
+	for _, members := range teams {
+		for i := range members {
+			a.add(r, members[i].Rating, slices.Index(r.roles, members[i].Role))
+		}
 	}
 	return a
 }

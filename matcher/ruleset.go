@@ -42,6 +42,10 @@ type ruleset struct {
 	// ratedByMean says that a team's rating does not depend on its roles or the script.
 	ratedByMean bool
 
+	// players is the scratch space of partyOf, and seen that of checkGame.
+	players []Player
+	seen    map[string]bool
+
 	// byRatingAlone says that any solo players who are close enough in rating make a match.
 	byRatingAlone bool
 	// facets counts the things that a match must agree on: each shared attribute, then the region.
@@ -58,6 +62,7 @@ func compile(rules Rules) (*ruleset, error) {
 		largestTeam: slices.Max(rules.Teams),
 		roles:       distinct(rules.Roles),
 		facets:      len(rules.Shared),
+		seen:        map[string]bool{},
 	}
 	r.crowd = int(min(math.Ceil(rules.LoadFactor*float64(r.seats)/float64(len(rules.Teams))), math.MaxInt32))
 	r.spanPerDeviation = math.Sqrt(12 * float64(r.seats-1) / float64(r.seats+1))
