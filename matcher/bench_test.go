@@ -212,6 +212,20 @@ func openGames(q *queue, count int, teams func(i int) [][]matcher.Member) {
 	}
 }
 
+// BenchmarkSetRules changes the rules of 100,000 waiting tickets, there and back.
+func BenchmarkSetRules(b *testing.B) {
+	for name, other := range map[string]matcher.Rules{"curve": gapped(flat(30), 25), "teams": royale(5, 5)} {
+		b.Run(name, func(b *testing.B) {
+			q, rules := newQueue(b, royale(25), loners(100_000)...), [...]matcher.Rules{other, royale(25)}
+			for i := 0; b.Loop(); i++ {
+				if _, err := q.SetRules(rules[i%2], q.now); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
 func BenchmarkWaitingOn(b *testing.B) {
 	tickets := makeTickets(10_000, "p", noSupport)
 	q := newQueue(b, mobaRules(), tickets...)

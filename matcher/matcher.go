@@ -217,26 +217,40 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 	if err != nil {
 		return nil, err
 	}
+	if compiled.filesAs(m.rules) {
+		// Every turn falls due, oldest first.
+		m.bookNewcomers()
+		m.turns.follow(&m.deadlines, -m.rules.MaxWait)
+		m.deadlines.follow(&m.turns, compiled.MaxWait)
+		m.rules = compiled
+	} else {
+		m.rules = compiled
+		dropped = m.refile()
+	}
+	m.resurveyGames()
+	m.etaRulesChanged(now)
+	return dropped, nil
+}
+
+// refile puts every ticket in line anew, except those that the rules could never seat, whose ids it returns.
+func (m *Matcher) refile() (dropped []string) {
 	waiting := make([]*entry, 0, m.Len())
 	for r := range m.everyone.up(position{}) {
 		waiting = append(waiting, r.entry)
 	}
 	slices.SortFunc(waiting, byAge)
-	m.rules = compiled
 	m.emptyLine()
 	for _, e := range waiting {
 		t := e.ticket()
-		if compiled.check(&t) != nil {
+		if m.rules.check(&t) != nil {
 			dropped = append(dropped, e.id)
 			m.releaseIDs(e, e.size())
 			continue
 		}
-		compiled.fill(e, &t, e.place)
+		m.rules.fill(e, &t, e.place)
 		m.add(e)
 		m.usual.add(e)
 	}
 	m.bookNewcomers()
-	m.resurveyGames()
-	m.etaRulesChanged(now)
-	return dropped, nil
+	return dropped
 }

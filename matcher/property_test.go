@@ -182,7 +182,11 @@ func (w *world) closeGame() {
 }
 
 func (w *world) setRules() {
-	w.rules = w.randomRules()
+	if fresh := w.randomRules(); w.oneIn(2) {
+		w.rules = fresh
+	} else {
+		w.rules.RatingGap, w.rules.PartyGap, w.rules.MaxWait = fresh.RatingGap, fresh.PartyGap, fresh.MaxWait
+	}
 	dropped, err := w.queue.SetRules(w.rules, w.now)
 	if err != nil {
 		w.t.Fatal(err)

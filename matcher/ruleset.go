@@ -119,6 +119,13 @@ func (r *ruleset) compileSeats() {
 	}
 }
 
+// filesAs reports whether two sets of rules admit the same tickets, and make the same entries of them.
+func (r *ruleset) filesAs(other *ruleset) bool {
+	return r.largestTeam == other.largestTeam && r.PartyRating == other.PartyRating && r.byRatingAlone == other.byRatingAlone &&
+		slices.Equal(r.Roles, other.Roles) && slices.Equal(r.roleWeights, other.roleWeights) &&
+		slices.Equal(r.Shared, other.Shared) && slices.Equal(r.LatencyMS, other.LatencyMS)
+}
+
 // partyRating is the one rating that stands for a ticket's players.
 func (r *ruleset) partyRating(players []Player) float64 {
 	sum, highest := 0.0, math.Inf(-1)

@@ -251,3 +251,26 @@ func TestAHugeUnmatchablePoolDelaysNobody(t *testing.T) {
 		t.Errorf("a match that was legal at 5 s formed at %v", q.now)
 	}
 }
+
+func TestARefusedJoinLeavesNoTrace(t *testing.T) {
+	q := newQueue(t, open(4), ticket("a", 1, 1))
+	sameID, samePlayer := ticket("b", 1, 1), ticket("c", 1, 1)
+	sameID.ID, samePlayer.Players[1].ID = "a", "a+1"
+	for _, refused := range []matcher.Ticket{sameID, samePlayer} {
+		if _, err := q.Join(refused, q.now); err == nil || q.Len() != 1 {
+			t.Fatalf("Join(%v) = %v, and %d wait", refused, err, q.Len())
+		}
+	}
+	q.nothingUntil(second)
+	q.join(ticket("c", 1, 1))
+	wantTickets(t, q.only(), "a", "c")
+}
+
+func TestAWiderCurveWakesSleepingTickets(t *testing.T) {
+	q := newQueue(t, gapped(flat(10), 1, 1), ticket("a", 0), ticket("b", 50))
+	q.nothingUntil(second)
+	if _, err := q.SetRules(gapped(flat(50), 1, 1), q.now); err != nil {
+		t.Fatal(err)
+	}
+	wantTickets(t, q.only(), "a", "b")
+}

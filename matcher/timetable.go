@@ -30,6 +30,13 @@ func (t *timetable) set(e *entry, at time.Duration) {
 	t.settle(i, booking{at, e})
 }
 
+// follow replaces the bookings with those of a timetable of the same tickets, moved by a time.
+func (t *timetable) follow(other *timetable, by time.Duration) {
+	for i, b := range other.bookings {
+		t.put(i, booking{b.at + by, b.entry})
+	}
+}
+
 // bringForward makes every booking due by a time.
 func (t *timetable) bringForward(at time.Duration) {
 	for i := range t.bookings {
