@@ -240,6 +240,8 @@ func (m *Matcher) refile() (dropped []string) {
 	}
 	slices.SortFunc(waiting, byAge)
 	m.emptyLine()
+	m.newcomers = waiting[:0]
+	m.turns.bookings, m.deadlines.bookings = make([]booking, 0, len(waiting)), make([]booking, 0, len(waiting))
 	for _, e := range waiting {
 		t := e.ticket()
 		if m.rules.check(&t) != nil {

@@ -89,7 +89,10 @@ func (s *search) abounds(role int) bool {
 
 // hopeless reports, at a glance, whether a full match lacks some kind of ticket within a distance.
 func (s *search) hopeless(distance float64) bool {
-	return s.game == nil && s.least == s.rules.seats && s.lacksFillers() || s.lacksRole(distance)
+	if s.least < s.rules.seats {
+		return false
+	}
+	return s.anchor != nil && s.lacksFillers() || s.lacksRole(distance)
 }
 
 // lacksFillers reports whether parties of the anchor's size leave more seats open than the rest of the queue could take.
@@ -104,7 +107,7 @@ func (s *search) lacksFillers() bool {
 // lacksRole reports whether the queue's scarcest role has too few takers within a distance.
 func (s *search) lacksRole(distance float64) bool {
 	takers, seats := s.queue.shelves.takers, s.rules.roleSeats
-	if len(takers) == 0 || s.least < s.rules.seats {
+	if len(takers) == 0 {
 		return false
 	}
 	scarcest := 0

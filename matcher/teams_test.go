@@ -319,3 +319,14 @@ func TestAJoinKeepsItsTagButNotItsPlayersOrRoles(t *testing.T) {
 		}
 	}
 }
+
+func TestACrowdOfTriosMatchesOnceItsFillersHaveCome(t *testing.T) {
+	q := newQueue(t, open(5, 5))
+	for i := range 300 {
+		q.join(partyOf(fmt.Sprint("trio", i), 3, 0))
+	}
+	q.join(partyOf("duo", 2, 0), ticket("solo", 0))
+	q.nothingUntil(second)
+	q.join(ticket("last", 0))
+	wantTickets(t, q.only(), "trio0", "trio1", "duo", "solo", "last")
+}
