@@ -13,6 +13,9 @@ import (
 // A draft is for matches of at most these roles and seats, and looks at this many candidates.
 const draftRoles, draftSeats, draftPool = 8, 12, 64
 
+// The search for one team ends after teamSteps, with the best so far.
+const teamSteps, partsPerStep = 300, 16
+
 // anchorBit stands for the anchor in a mask of candidates.
 const anchorBit = 1
 
@@ -76,8 +79,8 @@ type drafter struct {
 	rival, best squad
 	teams       []squad
 	// roles holds those of the solo players in the teams and in best, and trial those in the squad being completed.
-	roles, trial [draftPool]uint8
-	steps        int
+	roles, trial  [draftPool]uint8
+	steps, stopAt int
 }
 
 // soloists are the solo players who take one role.
@@ -256,7 +259,7 @@ func (d *drafter) exchangeSolos(a, b *squad) {
 
 // pick finds the best team of the candidates that are not taken, with the anchor if it is among them.
 func (d *drafter) pick() bool {
-	d.best = squad{penalty: math.Inf(1)}
+	d.best, d.stopAt = squad{penalty: math.Inf(1)}, d.steps+teamSteps
 	if d.taken&anchorBit != 0 {
 		d.extend(&squad{}, d.parties)
 	} else {
@@ -274,10 +277,10 @@ func (d *drafter) extend(t *squad, parts []squad) {
 		d.complete(*t)
 	}
 	open := int32(d.rules.largestTeam) - t.players
-	if open < 2 {
+	if open < 2 || d.steps > d.stopAt {
 		return
 	}
-	d.steps++
+	d.steps += 1 + len(parts)/partsPerStep
 	taken := d.taken | t.tickets
 	for i := range parts {
 		part := &parts[i]
@@ -325,7 +328,7 @@ func (d *drafter) partyGap(t *squad) float64 {
 		return math.Abs(float64(t.largest - d.rival.largest))
 	}
 	gap := int32(0)
-	for t.largest-gap > 1 && (d.bySize[t.largest-gap]|d.bySize[t.largest+gap])&^t.tickets == 0 {
+	for len(d.rules.Teams) > 1 && t.largest-gap > 1 && (d.bySize[t.largest-gap]|d.bySize[t.largest+gap])&^t.tickets == 0 {
 		gap++
 	}
 	return float64(gap)

@@ -2,7 +2,6 @@ package matcher
 
 import (
 	"math"
-	"slices"
 	"time"
 )
 
@@ -28,12 +27,7 @@ func addDemand(demand []roleDemand, wishes []*wish, wait time.Duration) {
 func (m *Matcher) scarcestRole(e *entry, demand []roleDemand) (lacking int, share float64) {
 	longest := 0.0
 	for role, d := range demand {
-		short := m.rules.roleSeats[role]*len(m.rules.Teams) - d.willing
-		for _, w := range e.party.wishes {
-			if slices.Contains(w.roles, uint8(role)) {
-				short--
-			}
-		}
+		short := m.rules.roleSeats[role]*len(m.rules.Teams) - d.willing - takersAmong(e.party.wishes, role)
 		if short <= 0 {
 			continue
 		}

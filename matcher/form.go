@@ -109,8 +109,9 @@ func (s *search) promoteElders() {
 
 // substitute puts a ticket in place of the best lineup's nth, if the lineup stays legal.
 func (s *search) substitute(n int, e *entry) {
-	tickets, sp := append(s.trial[:0], s.best.tickets...), &s.splitter
-	tickets[n], s.trial, s.found = e, tickets, false
+	sp := &s.splitter
+	s.trial = append(s.trial[:0], s.best.tickets...)
+	s.trial[n], s.found = e, false
 	// A short search can miss the split that the lineup already has. A flood has time for no other, unless that one fails.
 	for _, sameTeams := range [...]bool{s.drafting, !s.drafting} {
 		for i := 0; sameTeams && i < len(s.best.teams); i++ {
@@ -119,7 +120,7 @@ func (s *search) substitute(n int, e *entry) {
 			}
 		}
 		s.steps = 0
-		s.arrange(tickets)
+		s.arrange(s.trial)
 		if sp.pinned = sp.pinned[:0]; s.found {
 			return
 		}

@@ -20,7 +20,7 @@ type Matcher struct {
 	waiters, awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
 	newcomers []*entry
-	// irregular is false if the newcomers are known to be in order of age, and to have no deadline before their wait is up.
+	// irregular says that the newcomers may be out of order, or that one may expire before it has waited MaxWait.
 	irregular        bool
 	turns, deadlines timetable
 	// back is the latest place given out.

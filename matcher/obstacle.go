@@ -124,11 +124,9 @@ func (s *search) venueShortage() (o Obstacle, stage int) {
 func (s *search) roleShortage() Obstacle {
 	r := s.rules
 	takers := make([]int, len(r.roles))
-	for i := range s.candidates {
-		for _, w := range s.candidates[i].wishes {
-			for _, role := range w.roles {
-				takers[role]++
-			}
+	for role := range takers {
+		for i := range s.candidates {
+			takers[role] += takersAmong(s.candidates[i].wishes, role)
 		}
 	}
 	role := s.missingRole()

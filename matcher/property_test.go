@@ -322,7 +322,7 @@ func TestNoPromiseIsBrokenInAFlood(t *testing.T) {
 	counts := map[string]int{}
 	eachSeed(t, 12, func(t *testing.T, seed uint64) {
 		t.Helper()
-		w := newWorld(t, seed, [][][]int{{{3, 3}}, {{5, 5}, {6, 6}}, {{4, 4, 4}, {3, 3, 3, 3}}}[seed%3], counts)
+		w := newWorld(t, seed, [][][]int{{{3, 3}, {5}, {12}}, {{5, 5}, {6, 6}}, {{4, 4, 4}, {3, 3, 3, 3}}}[seed%3], counts)
 		for w.rules.Roles == nil {
 			w.setRules()
 		}

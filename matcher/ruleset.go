@@ -74,7 +74,7 @@ func compile(rules Rules) (*ruleset, error) {
 	}
 	r.compileRoles()
 	r.compileTeams()
-	if r.drafts = len(r.roles) > 0 && len(r.roles) <= draftRoles && r.seats <= draftSeats && len(r.Teams) > 1; r.drafts {
+	if r.drafts = len(r.roles) > 0 && len(r.roles) <= draftRoles && r.seats <= draftSeats; r.drafts {
 		r.compileSeats()
 	}
 	r.ratedByMean = len(r.roleWeights) == 0 && !r.hooks.Score

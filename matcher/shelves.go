@@ -121,9 +121,7 @@ func (s *search) lacksRole(distance float64) bool {
 	}
 	shelf, wanted := s.shelf(scarcest), seats[scarcest]*len(s.rules.Teams)
 	for p := shelf.seek(s.centre - distance); wanted > 0 && shelf.holds(p) && shelf.at(p).rating <= s.centre+distance; p = shelf.above(p) {
-		for _, w := range shelf.at(p).entry.party.wishes {
-			wanted -= int(w.mask >> scarcest & 1)
-		}
+		wanted -= takersAmong(shelf.at(p).entry.party.wishes, scarcest)
 	}
 	return wanted > 0
 }

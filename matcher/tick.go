@@ -15,7 +15,7 @@ const (
 	tickBudget = 100_000
 	// turnSteps is the cost of a turn that sees nobody.
 	turnSteps = 10
-	// roundSize is how many booked turns are put in order of age at a time.
+	// roundSize is how many booked turns are put in order of age at a time, or more if more tickets have joined.
 	roundSize = 1024
 	// A flood is a tick with so many turns that each gets the least effort.
 	floodTurns = tickEffort / leastEffort

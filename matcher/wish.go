@@ -47,3 +47,11 @@ func (r *ruleset) newWish(listed []uint8) *wish {
 	}
 	return w
 }
+
+// takersAmong counts the wishes that hold a role.
+func takersAmong(wishes []*wish, role int) (players int) {
+	for _, w := range wishes {
+		players += int(w.mask >> role & 1)
+	}
+	return players
+}
