@@ -32,7 +32,7 @@ func (d *Decoder) abandon() {
 	decoders.Put(d)
 }
 
-// Reuse ends the life of the bodies that the decoder has returned, though not of the strings and maps in them.
+// Reuse ends the life of the bodies that the decoder has returned, and of their lists. Strings and maps may be kept.
 func (d *Decoder) Reuse() {
 	r := &d.room
 	r.joins.reuse()

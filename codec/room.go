@@ -38,6 +38,10 @@ func (s *supply[T]) take(n int) []T {
 }
 
 func (s *supply[T]) reuse() {
-	clear(*s)
+	// mostKept covers a full batch. A larger block is the work of odd requests, and is not kept for their sake.
+	const mostKept = 4 * MaxBatch
+	if clear(*s); cap(*s) > mostKept {
+		*s = nil
+	}
 	*s = (*s)[:0]
 }

@@ -83,7 +83,7 @@ func (t *term) commitNow() error {
 }
 
 func (t *term) commitIsDue() bool {
-	return len(t.open.mail.letters) > 0 || (t.leader.HasRecords() || t.spare.midTick) && !t.leader.Unsettled() || t.compactor.writing() || t.probe
+	return len(t.open.mail.letters) > 0 || t.leader.HasRecords() && !t.leader.Unsettled() || t.compactor.writing() || t.probe
 }
 
 // refuseUncommitted tells the callers of the batches that were not stored to try again. Their requests

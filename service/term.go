@@ -197,18 +197,29 @@ func (t *term) takeSome(first *nats.Msg) {
 	}
 	t.queued = max(waiting-maxRound, 0)
 	t.fetch(messages)
+	bytes := 0
 	for _, msg := range messages {
 		if r, isOurs := t.read(msg); isOurs {
 			t.decoded, t.bodies = append(t.decoded, r), append(t.bodies, r.Body)
 		}
+		if bytes += len(msg.Data); bytes >= codec.MaxBodyBytes { // decoded, a body can take eighty times as much
+			t.takeDecoded()
+			bytes = 0
+		}
 	}
+	t.takeDecoded()
+	t.metrics.flush(t.claims)
+}
+
+func (t *term) takeDecoded() {
 	t.leader.Expect(t.bodies)
 	for i := range t.decoded {
 		t.take(&t.decoded[i])
 	}
+	clear(t.decoded)
+	clear(t.bodies)
 	t.decoded, t.bodies = t.decoded[:0], t.bodies[:0]
 	t.decoder.Reuse()
-	t.metrics.flush(t.claims)
 }
 
 // take carries out one request. Its outcome waits in the open batch.

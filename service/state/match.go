@@ -259,6 +259,5 @@ func (r *announced) code(c *stored.Coder, s *Shard) {
 func (*announced) apply(*Shard) {}
 
 func (r *announced) event(c *canvas) codec.Event {
-	c.event = codec.MatchEvent{Event: r.name, AtMS: r.at, Match: c.match(r.match, "")}
-	return &c.event
+	return keep(&c.events, codec.MatchEvent{Event: r.name, AtMS: r.at, Match: c.match(r.match, "")})
 }

@@ -144,14 +144,16 @@ func (m *model) step() {
 func (m *model) postJoin() {
 	var players []string
 	for _, id := range slices.Compact([]string{m.player(), m.player()}[:pick(m, 1, 1, 2)]) {
-		players = append(players, fmt.Sprintf(`{"id":%q,"rating":%d}`, id, m.random.IntN(9)))
+		extras := pick(m, "", "", `,"tier":-3,"data":"é"`, `,"latency_ms":{"eu":9,"us":80}`)
+		players = append(players, fmt.Sprintf(`{"id":%q,"rating":%d%s}`, id, m.random.IntN(9), extras))
 	}
 	id, replaces := fmt.Sprint("t", m.random.IntN(5000)), pick(m, "", "", "", m.ticket())
 	if replaces == id {
 		replaces = ""
 	}
-	m.post(pick(m, "q", "q", "q", "q", "other")+"/join", `{"ticket":%q,"players":[%s],"again":%v,"notify":%v,"replaces":%q}`,
-		id, strings.Join(players, ","), pick(m, true, true, false), pick(m, true, false), replaces)
+	m.post(pick(m, "q", "q", "q", "q", "other")+"/join", `{"ticket":%q,"players":[%s],"again":%v,"notify":%v,"replaces":%q%s}`,
+		id, strings.Join(players, ","), pick(m, true, true, false), pick(m, true, false), replaces,
+		pick(m, "", "", `,"avoid":["stranger"],"attributes":{"map":["dunes"]}`))
 }
 
 // postRoster states a game that holds only its own players, so each fill adds to the reserved seats.

@@ -58,7 +58,7 @@ func (s *Shard) Live() int { return s.live }
 // Apply applies records from [Leader.TakeRecords] or [Snapshot.Next], and returns the durable
 // events that their leader made with them. After an error the shard is of no use.
 func (s *Shard) Apply(records []byte) (events []codec.Event, err error) {
-	c := stored.Reader(records)
+	c, views := stored.Reader(records), new(canvas)
 	for len(c.Data) > 0 {
 		r := s.read(&c)
 		if c.Err() != nil {
@@ -66,9 +66,11 @@ func (s *Shard) Apply(records []byte) (events []codec.Event, err error) {
 		}
 		r.apply(s)
 		if a, announces := r.(announcer); announces {
-			events = append(events, a.event(new(canvas)))
+			events = append(events, a.event(views))
 		}
-		s.cool(s.shelf.warmLimit)
+		if r.kind() != kindFormed { // its announcement would thaw it again
+			s.cool(s.shelf.warmLimit)
+		}
 	}
 	return events, nil
 }

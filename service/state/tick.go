@@ -35,8 +35,29 @@ func (l *Leader) Tick(now int64) {
 // each due queue's matcher choose. The choices take effect through [Leader.Settle].
 func (l *Leader) StartTick(now int64) {
 	l.Settle(math.MaxInt)
+	if l.shard.live == 0 {
+		l.catchUp(now)
+	}
 	l.advance(now)
 	l.fireTimers()
+	l.chooseDue()
+}
+
+// catchUp runs the last tick that was slept through at its own time, which keeps ETAs in step with the ticks to come.
+func (l *Leader) catchUp(now int64) {
+	missed := l.now
+	for _, q := range l.ordered {
+		if d := q.duty; d != nil && d.nextTick <= now {
+			missed = max(missed, now-now%d.Rules.Tick.Milliseconds())
+		}
+	}
+	if missed < l.timers.earliest(now) {
+		l.advance(missed)
+		l.chooseDue()
+	}
+}
+
+func (l *Leader) chooseDue() {
 	if l.now < l.nextTick {
 		return
 	}
@@ -48,7 +69,9 @@ func (l *Leader) StartTick(now int64) {
 		}
 	}
 	l.planTick()
-	if !l.Unsettled() {
+	if l.Unsettled() {
+		l.Settle(0)
+	} else {
 		l.forgetDue()
 	}
 }
@@ -66,30 +89,32 @@ func (d *duty) choose(now time.Duration) matcher.Outcome {
 	return d.matcher.Tick(now)
 }
 
-// Unsettled reports whether a tick's choices have yet to take effect.
+// Unsettled reports whether a tick has matches or expiries that have yet to take effect.
 func (l *Leader) Unsettled() bool { return len(l.unsettled) > 0 }
 
 // Settle records a tick's choices for about that many players. Most of a large tick's time goes here, so a
 // caller can take joins in between. Whatever could touch a chosen ticket first settles all the rest.
 func (l *Leader) Settle(players int) {
-	for l.Unsettled() && players > 0 {
+	for l.Unsettled() {
 		switch c := &l.unsettled[0]; {
-		case len(c.Matches) > 0:
-			some, seats := l.fetchTickets(c.Matches)
-			c.Matches, players = c.Matches[len(some):], players-seats
-			l.proposeAll(c.queue, some)
-			l.cool()
-			l.forgetExcess()
-		case len(c.Expired) > 0:
-			l.end(l.shard.ticket(c.Expired[0]), codec.Expired, codec.ReasonMaxWait)
-			c.Expired, players = c.Expired[1:], players-1
-		default:
+		case len(c.Matches)+len(c.Expired) == 0:
 			l.announceETAs(c.queue)
 			if l.unsettled = l.unsettled[1:]; !l.Unsettled() {
 				l.forgetDue()
 			}
+		case players <= 0:
+			return
+		case len(c.Matches) > 0:
+			some, seats := l.fetchTickets(c.Matches)
+			c.Matches, players = c.Matches[len(some):], players-seats
+			l.proposeAll(c.queue, some)
+			l.cool() // while they are still in the cache
+			l.forgetExcess()
+		default:
+			l.end(l.shard.ticket(c.Expired[0]), codec.Expired, codec.ReasonMaxWait)
+			c.Expired, players = c.Expired[1:], players-1
+			l.cool()
 		}
-		l.cool() // while they are still in the cache
 	}
 }
 

@@ -308,3 +308,31 @@ func TestALeaderWithNobodyWaitingMaySleepThroughTicks(t *testing.T) {
 	tb.join("a")
 	tb.equal("with a ticket", tb.leader.WakeAt(), 200)
 }
+
+func TestSleepingThroughTicksChangesNoETA(t *testing.T) {
+	const rules = "teams: [1, 1], rating_gap: {0s: 50, 10s: 500}, max_wait: 20s"
+	awake, sleepy, random := newTable(t, rules), newTable(t, rules), rand.New(rand.NewPCG(1, 1))
+	for i := range 300 {
+		gap := random.Int64N(4000)
+		awake.pass(gap)
+		for sleepy.now += gap; sleepy.leader.WakeAt() <= sleepy.now; {
+			sleepy.leader.Tick(sleepy.leader.WakeAt())
+		}
+		sleepy.leader.Tick(sleepy.now)
+		join := fmt.Sprintf(`{"players":[{"id":"p%d","rating":%d}]}`, i, random.IntN(100))
+		eta := func(tb *table) int64 { return *tb.do("join", "%s", join).(*codec.TicketState).ETAMS }
+		awake.equal(fmt.Sprint("ETA ", i), eta(sleepy), eta(awake))
+	}
+}
+
+func TestATickThatChoosesNothingIsSettledAtOnce(t *testing.T) {
+	tb := newTable(t, "teams: [2], rating_gap: .inf")
+	tb.join("a")
+	tb.leader.StartTick(100)
+	tb.equal("unsettled with no match", tb.leader.Unsettled(), false)
+	tb.join("b")
+	tb.leader.StartTick(200)
+	tb.equal("unsettled with a match", tb.leader.Unsettled(), true)
+	tb.leader.Settle(1)
+	tb.equal("unsettled after it", tb.leader.Unsettled(), false)
+}

@@ -50,7 +50,7 @@ func (l *Leader) queuedView(t *ticket, eta time.Duration) *codec.TicketState {
 
 // canvas is the memory that views of matches are made in. They are valid until it is wiped.
 type canvas struct {
-	event   codec.MatchEvent
+	events  []codec.MatchEvent
 	teams   []codec.Team
 	seats   []codec.Seat
 	ratings []float64
@@ -58,7 +58,7 @@ type canvas struct {
 }
 
 func (c *canvas) wipe() {
-	c.teams, c.seats, c.ratings, c.tiers = c.teams[:0], c.seats[:0], c.ratings[:0], c.tiers[:0]
+	c.events, c.teams, c.seats, c.ratings, c.tiers = c.events[:0], c.teams[:0], c.seats[:0], c.ratings[:0], c.tiers[:0]
 }
 
 // keep puts a value at the end of a list and returns its address, which stays good if the list grows.
@@ -67,11 +67,7 @@ func keep[T any](list *[]T, value T) *T {
 	return &(*list)[len(*list)-1]
 }
 
-func (m *match) view(viewer string) *codec.Match {
-	c := new(canvas)
-	c.event.Match = c.match(m, viewer)
-	return &c.event.Match
-}
+func (m *match) view(viewer string) *codec.Match { return new(new(canvas).match(m, viewer)) }
 
 // match shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
 func (c *canvas) match(m *match, viewer string) codec.Match {

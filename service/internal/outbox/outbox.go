@@ -55,13 +55,13 @@ type Event struct {
 
 // Outbox holds committed events until the event stream has them.
 type Outbox struct {
-	js       jetstream.JetStream
-	prefix   codec.Prefix
-	maxBatch int
-	wake     chan struct{}
+	js     jetstream.JetStream
+	prefix codec.Prefix
+	wake   chan struct{}
 
-	mu      sync.Mutex
-	pending []Committed
+	mu       sync.Mutex
+	maxBatch int
+	pending  []Committed
 	// sent counts the events of the first pending entry that are already stored.
 	sent int
 	// added is the sequence of the last entry that Add was told of.
@@ -103,6 +103,12 @@ func (o *Outbox) Add(entry Committed) {
 		default:
 		}
 	}
+}
+
+func (o *Outbox) limitBatches(events int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.maxBatch = events
 }
 
 func (o *Outbox) isFull() bool { return o.events >= o.maxBatch || o.bytes >= maxBatchBytes }

@@ -58,16 +58,20 @@ func send(t *testing.T, js jetstream.JetStream, maxBatch int, inherited []Commit
 	}
 }
 
+// serverLimit is the embedded server's on a batch.
+const serverLimit = 5000
+
 func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
-	all := entries(6)
 	for name, c := range map[string]struct {
-		maxBatch, sentBefore, wantBatches int
+		entries, maxBatch, sentBefore, wantBatches int
 	}{
-		"in one batch":                      {DefaultMaxBatch, 0, 1},
-		"in batches that split entries":     {10, 0, 4},
-		"after another leader has sent one": {DefaultMaxBatch, 1, 0},
+		"in one batch":                        {6, DefaultMaxBatch, 0, 1},
+		"in batches that split entries":       {6, 10, 0, 4},
+		"after another leader has sent one":   {30, DefaultMaxBatch, 1, 1},
+		"if the server takes smaller batches": {730, 2 * serverLimit, 0, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
+			all := entries(c.entries)
 			js, stream := newStream(t)
 			if c.sentBefore > 0 {
 				send(t, js, c.maxBatch, all[:c.sentBefore])
@@ -90,6 +94,19 @@ func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
 				t.Errorf("%d events in %d batches, want %d in %d", have, batches, stored, c.wantBatches)
 			}
 		})
+	}
+}
+
+func TestATicksEventsWaitForTheRest(t *testing.T) {
+	tick, o := entries(2), New(nil, "mm", DefaultMaxBatch, nil, 0)
+	tick[0].MidTick = true
+	o.Add(tick[0])
+	if wait := o.wait(time.Time{}, 0); wait != longestHold {
+		t.Errorf("in the middle of a tick they wait %v", wait)
+	}
+	o.Add(tick[1])
+	if wait := o.wait(time.Time{}, 0); wait > 0 || o.next().count != len(tick[0].Events)+len(tick[1].Events) {
+		t.Errorf("at its end %d wait %v", o.next().count, wait)
 	}
 }
 

@@ -41,44 +41,66 @@ func (o *Outbox) Run(ctx context.Context) {
 			rested = time.Now().Add(batchPause)
 			continue
 		}
-		// One id that the stream has seen fails a whole batch, so after any failure each event goes alone.
-		for _, msg := range p.messages(o.prefix) {
-			if !o.publishAlone(ctx, msg) {
-				return
-			}
-			o.markStored(1)
+		o.publishSingly(ctx, p)
+	}
+}
+
+// publishSingly is for a few events, and for those of a failed batch, since one id that the stream has seen fails them all.
+// It leaves the rest to another batch once enough are new that trying one costs little beside them.
+func (o *Outbox) publishSingly(ctx context.Context, p parcel) {
+	const enoughNew = 100
+	stored := 0
+	for n, msg := range p.messages(o.prefix) {
+		ack := o.publishAlone(ctx, msg)
+		if ack == nil {
+			return
+		}
+		if o.markStored(1); ack.Duplicate {
+			continue
+		}
+		if n == 1 && p.count > DefaultMaxBatch {
+			o.limitBatches(DefaultMaxBatch) // no repeat explains the failure, and the server does not say if the size does
+		}
+		if stored++; stored == enoughNew {
+			return
 		}
 	}
 }
 
 // awaitDue waits until there are events to send and no more are worth waiting for. It returns false once ctx ends.
 func (o *Outbox) awaitDue(ctx context.Context, rested time.Time) bool {
-	var first time.Time
-	for ctx.Err() == nil {
-		o.mu.Lock()
-		waiting, full, held := o.events > 0, o.isFull(), o.held
-		o.mu.Unlock()
-		var over <-chan time.Time
-		if waiting {
-			if first.IsZero() {
-				first = time.Now()
-			}
-			wait := time.Until(rested)
-			if held {
-				wait = longestHold - time.Since(first)
-			}
-			if full || wait <= 0 {
-				return true
-			}
-			over = time.After(wait)
+	for o.next().count == 0 {
+		select {
+		case <-o.wake:
+		case <-ctx.Done():
+			return false
+		}
+	}
+	for first := time.Now(); ctx.Err() == nil; {
+		wait := o.wait(rested, time.Since(first))
+		if wait <= 0 {
+			return true
 		}
 		select {
 		case <-o.wake:
-		case <-over:
+		case <-time.After(wait):
 		case <-ctx.Done():
 		}
 	}
 	return false
+}
+
+// wait says how much longer the pending events should wait for more.
+func (o *Outbox) wait(rested time.Time, waited time.Duration) time.Duration {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	switch {
+	case o.isFull():
+		return 0
+	case o.held:
+		return longestHold - waited
+	}
+	return time.Until(rested)
 }
 
 // parcel is the next count events of some entries, of which the first has had some sent.
@@ -146,13 +168,13 @@ func (o *Outbox) commitBatch(ctx context.Context, last *nats.Msg, count int) err
 	return nil
 }
 
-// publishAlone tries until the event is stored or ctx ends.
-func (o *Outbox) publishAlone(ctx context.Context, msg *nats.Msg) (isStored bool) {
+// publishAlone tries until the event is stored, and returns nil if ctx ends first.
+func (o *Outbox) publishAlone(ctx context.Context, msg *nats.Msg) *jetstream.PubAck {
 	for {
 		attempt, cancel := context.WithTimeout(ctx, publishTimeout)
-		_, err := o.js.PublishMsg(attempt, msg)
+		ack, err := o.js.PublishMsg(attempt, msg)
 		if cancel(); err == nil {
-			return true
+			return ack
 		}
 		o.mu.Lock()
 		o.err = fmt.Errorf("cannot store events in %s: %w", o.prefix.EventStream(), err)
@@ -160,7 +182,7 @@ func (o *Outbox) publishAlone(ctx context.Context, msg *nats.Msg) (isStored bool
 		select {
 		case <-time.After(retryPause):
 		case <-ctx.Done():
-			return false
+			return nil
 		}
 	}
 }
