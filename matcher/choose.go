@@ -47,7 +47,8 @@ func (s *search) searchTeams() {
 		s.searchSmallPool()
 		return
 	}
-	if s.partial = true; s.drafting && s.settledByDraft(more) {
+	if s.partial = true; s.drafting {
+		s.searchFlood(more)
 		return
 	}
 	s.chooseAmongCandidates()

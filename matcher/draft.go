@@ -90,14 +90,30 @@ type soloists struct {
 	least     float64
 }
 
-// settledByDraft tries drafts, and reports whether the turn should search no further.
-// One that they fail goes on while the tick has budget, and a ticket's last turn always does.
-func (s *search) settledByDraft(more bool) bool {
+// Where a draft finds no teams, a full search seldom does, and takes ten times as long. Under tight limits it
+// does better. So a tick keeps a trust in such searches, which each one draws on, and which grows when
+// one finds a match or is skipped.
+const (
+	trustPerSearch = 16
+	trustPerMatch  = 3 * trustPerSearch
+	firstTrust     = 32 * trustPerSearch
+)
+
+// searchFlood tries drafts, and then a full search if the tick trusts it. A ticket's last turn
+// always gets one, and so does a turn whose draft broke a rule that it does not see, such as a script's.
+func (s *search) searchFlood(more bool) {
 	if s.draft() || more && s.gatherScarce() && s.draft() || s.found {
-		return true
+		return
+	}
+	p, owed := &s.queue.pass, s.draftRefused || s.candidates[0].lastChance
+	if !owed && p.trust < trustPerSearch {
+		p.trust++
+		return
 	}
 	s.renewPatience()
-	return s.queue.pass.budget <= 0 && !s.candidates[0].lastChance
+	if s.chooseAmongCandidates(); !owed {
+		p.trust += trustPerMatch*oneIf(s.found) - trustPerSearch
+	}
 }
 
 // draft proposes a lineup of the candidates, and reports whether that is the new best.
@@ -125,9 +141,9 @@ func (s *search) judgeDraft() bool {
 		}
 	}
 	s.forgetTeammates()
-	kept := !s.anyAvoided() && s.split(&chosen)
+	s.draftRefused = s.anyAvoided() || !s.split(&chosen)
 	sp.pinned = sp.pinned[:0]
-	return kept
+	return !s.draftRefused
 }
 
 // anyAvoided reports whether one of the chosen tickets avoids another.

@@ -168,3 +168,21 @@ func TestAFloodFindsItsFewSupports(t *testing.T) {
 		t.Errorf("got %d matches, want %d", got, supports/2)
 	}
 }
+
+// A draft knows nothing of the script, which here keeps two tiers from sharing a team.
+func TestAFloodIsMatchedWhenTheScriptRefusesMostDrafts(t *testing.T) {
+	const tickets = 3000
+	rules := mobaRules()
+	rules.Script = ownRules{allows: func(a, b *matcher.Group, relation matcher.Relation) (bool, error) {
+		return relation != matcher.Teammates || a.Members[0].Tier == b.Members[0].Tier, nil
+	}}
+	q := newQueue(t, rules, makeTickets(tickets, "p", func(random *rand.Rand, id string) matcher.Ticket {
+		t := ticket(id, 1500+50*random.NormFloat64())
+		t.Players[0].Tier = random.IntN(2)
+		return t
+	})...)
+	// Full searches seat about 70% in one tick. Drafts and rationed searches seat under half.
+	if q.tick(); q.Len() > tickets/3 {
+		t.Errorf("%d of %d are left over", q.Len(), tickets)
+	}
+}

@@ -66,6 +66,8 @@ type task struct {
 	holds       bool
 	// drafting is set for a turn in a flood, if the rules allow drafts.
 	drafting bool
+	// draftRefused says that a draft made teams, and they were not kept.
+	draftRefused bool
 	// eldersOnly leaves out the tickets that came after the anchor.
 	eldersOnly bool
 	// nap is how long the anchor will sleep if this search fails.

@@ -30,6 +30,8 @@ type pass struct {
 	budget int
 	// credit, while above 0, allows exhaustive searches. It carries over from tick to tick.
 	credit int
+	// trust allows full searches where drafts fail.
+	trust int
 	// effort is how long each turn may improve on the first match that it finds.
 	effort   int
 	underway bool
@@ -81,7 +83,7 @@ func (m *Matcher) Expire(now time.Duration) []string {
 func (m *Matcher) begin(now time.Duration) *pass {
 	p := &m.pass
 	p.now, p.budget, p.credit = now, tickBudget, min(p.credit+tickBudget, exhaustiveSteps)
-	p.number++
+	p.number, p.trust = p.number+1, firstTrust
 	p.outcome = Outcome{Matches: emptied(p.outcome.Matches), Expired: emptied(p.outcome.Expired)}
 	p.teams, p.seats = emptied(p.teams), emptied(p.seats)
 	return p
