@@ -25,6 +25,8 @@ type entry struct {
 	gone    bool
 	// shelved says that the ticket is on its size's shelf.
 	shelved bool
+	// claimed says that the indexes hold the ticket's ids.
+	claimed bool
 	eta     etaNote
 	tag     uint32
 
@@ -63,32 +65,6 @@ func (p *party) sumUp() {
 		tiers.add(float64(p.players[i].Tier))
 	}
 	p.lowTier, p.highTier = tiers.low, tiers.high
-}
-
-// mostSpare bounds the memory that is kept after a rush.
-const mostSpare = 1 << 14
-
-// spares holds the entries of matched tickets by party size, to use again with their parties' memory.
-type spares [6][]*entry
-
-func (s *spares) take(players int) *entry {
-	if players > len(s) || len(s[players-1]) == 0 {
-		return new(entry)
-	}
-	stack := &s[players-1]
-	last := len(*stack) - 1
-	e := (*stack)[last]
-	(*stack)[last], *stack = nil, (*stack)[:last]
-	return e
-}
-
-// keep takes matched tickets' entries. No join comes during a tick, so they stay intact until its end.
-func (s *spares) keep(matched []*entry) {
-	for _, e := range matched {
-		if size := e.size(); size <= len(s) && len(s[size-1])*size < mostSpare {
-			s[size-1] = append(s[size-1], e)
-		}
-	}
 }
 
 // fill makes e the entry of a ticket that is not in line yet. It uses the memory of e's party again.

@@ -33,7 +33,11 @@ func (m *Matcher) form(s *search) {
 	p.outcome.Matches = append(p.outcome.Matches, match)
 	m.takeOut(b.tickets...)
 	m.spares.keep(b.tickets)
-	p.seated = append(p.seated, b.tickets...)
+	for _, e := range b.tickets {
+		if e.claimed {
+			p.seated = append(p.seated, e)
+		}
+	}
 	m.etaMatched(b.tickets, p.now)
 }
 

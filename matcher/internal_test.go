@@ -54,7 +54,7 @@ func TestEveryIndexEmpties(t *testing.T) {
 	}
 	random, now := rand.New(rand.NewPCG(1, 0)), time.Duration(0)
 	for i := range 20_000 {
-		ticket := Ticket{ID: fmt.Sprint(i), Attributes: map[string][]string{"build": {fmt.Sprint(random.IntN(20))}}}
+		ticket := Ticket{ID: fmt.Sprint(i), Vouched: i%7 > 0, Attributes: map[string][]string{"build": {fmt.Sprint(random.IntN(20))}}}
 		for p := range 1 + i%2 {
 			ticket.Players = append(ticket.Players, Player{ID: fmt.Sprint(i, "+", p), Rating: float64(random.IntN(50)), LatencyMS: map[string]float64{"eu": 1}})
 		}
@@ -67,7 +67,7 @@ func TestEveryIndexEmpties(t *testing.T) {
 		}
 	}
 	m.Tick(now + time.Hour)
-	left := []int{m.tickets.len, m.players.len, len(m.lanes), m.awkward, len(m.newcomers), len(m.turns.bookings), len(m.deadlines.bookings)}
+	left := []int{m.tickets.len, m.players.len, len(m.vouched), len(m.lanes), m.awkward, len(m.newcomers), len(m.turns.bookings), len(m.deadlines.bookings)}
 	left = slices.Concat(left, m.shelves.takers, m.shelves.sized)
 	for _, l := range slices.Concat(m.shelves.byRole, m.shelves.bySize, []ladder{m.everyone}) {
 		left = append(left, l.players, len(l.blocks))

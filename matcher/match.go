@@ -26,10 +26,11 @@ type Team struct {
 	Rating float64
 	// WinChance is set when the match has two teams.
 	WinChance float64
-	Seats     []Seat
+	// Seats all have a Role if the rules have roles.
+	Seats []Seat
 }
 
-// Seat is one player's place in a team. A ticket's seats are next to each other.
+// Seat is one player's place in a team. A ticket's seats are next to each other, in the order of its players.
 type Seat struct {
 	Ticket string
 	// Player is an index into the ticket's Players.

@@ -1,7 +1,6 @@
 package matcher
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -12,6 +11,8 @@ type Matcher struct {
 	rules *ruleset
 	// tickets and players find a waiting ticket by its id, and by any of its players' ids.
 	tickets, players index
+	// vouched holds tickets that may not be in the indexes yet. Most are matched before anyone asks for them.
+	vouched []*entry
 	// everyone holds all the waiting tickets.
 	everyone ladder
 	lanes    map[laneKey]*lane
@@ -64,25 +65,20 @@ func (m *Matcher) emptyLine() {
 
 // shrink gives back the memory that an empty queue needed for a rush.
 func (m *Matcher) shrink() {
-	if len(m.players.hashes) > 4*mostSpare {
+	if max(len(m.players.hashes), cap(m.newcomers)) > 4*mostSpare {
+		m.vouched = nil
 		m.tickets, m.players = newIndex(m.tickets.holds), newIndex(m.players.holds)
 		m.emptyLine()
 		m.pass = pass{number: m.pass.number, credit: m.pass.credit}
 	}
 }
 
-// waiting returns the ticket with an id, or nil.
-func (m *Matcher) waiting(ticket string) *entry { return m.tickets.get(ticket) }
-
-// ticketOf returns the ticket on which a player waits, or nil.
-func (m *Matcher) ticketOf(player string) *entry { return m.players.get(player) }
-
 // Len counts the waiting tickets.
 func (m *Matcher) Len() int { return m.waiters }
 
 // Join puts a ticket at the back of the line and returns its expected wait.
 // It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
-// that already waits and a player who already waits.
+// that already waits and a player who already waits, unless the ticket is vouched for.
 //
 // The caller may reuse t.Players and each player's Roles. The matcher keeps the strings,
 // t.Attributes, t.Avoid and each player's LatencyMS, which must not change afterwards.
@@ -97,49 +93,28 @@ func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duratio
 	}
 	e := m.spares.take(len(t.Players))
 	m.rules.fill(e, &t, p)
-	// The ticket goes in line while the slots of its ids are on their way from memory.
-	hashes := m.warmIDs(e)
-	m.add(e)
-	if err := m.claimIDs(e, hashes); err != nil {
-		m.takeOut(e)
+	if err := m.enter(e, t.Vouched); err != nil {
 		return 0, err
 	}
 	m.usual.add(e)
 	return m.etaJoined(e, now), nil
 }
 
-// idHashes are those of a ticket's id and its first player's.
-type idHashes struct{ ticket, player uint32 }
-
-func (m *Matcher) warmIDs(e *entry) idHashes {
-	hashes := idHashes{m.tickets.hash(e.id), m.players.hash(e.player)}
-	m.tickets.warm(hashes.ticket)
-	m.players.warm(hashes.player)
-	return hashes
-}
-
-// claimIDs files a ticket under all its ids, or under none if one is taken.
-func (m *Matcher) claimIDs(e *entry, hashes idHashes) error {
-	if m.tickets.claim(e.id, hashes.ticket, e) != nil {
-		return fieldError("ticket", "%q already waits", e.id)
+func (m *Matcher) enter(e *entry, vouched bool) error {
+	if vouched {
+		m.add(e)
+		m.vouched = append(m.vouched, e)
+		return nil
 	}
-	for i := range e.size() {
-		if i > 0 {
-			hashes.player = m.players.hash(e.playerID(i))
-		}
-		if other := m.players.claim(e.playerID(i), hashes.player, e); other != nil {
-			m.releaseIDs(e, i)
-			return fieldError(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", e.playerID(i), other.id)
-		}
+	m.claimVouched()
+	// The ticket goes in line while the slots of its ids are on their way from memory.
+	hashes := m.warmIDs(e)
+	m.add(e)
+	err := m.claimIDs(e, hashes)
+	if err != nil {
+		m.takeOut(e)
 	}
-	return nil
-}
-
-func (m *Matcher) releaseIDs(e *entry, players int) {
-	m.tickets.release(e.id, e)
-	for i := range players {
-		m.players.release(e.playerID(i), e)
-	}
+	return err
 }
 
 // add puts a ticket in line.
@@ -172,7 +147,7 @@ func (m *Matcher) Leave(ticket string) bool {
 }
 
 func (m *Matcher) remove(e *entry) {
-	m.releaseIDs(e, e.size())
+	m.releaseIDs(e)
 	m.takeOut(e)
 }
 
@@ -189,25 +164,6 @@ func (m *Matcher) takeOut(tickets ...*entry) {
 		m.turns.remove(e)
 		m.deadlines.remove(e)
 	}
-}
-
-// releaseSeated ends a tick by releasing the ids of the tickets that it has matched.
-func (m *Matcher) releaseSeated() {
-	// Releasing an id takes about as long as clearing this many slots, or half as long as claiming it.
-	const slotsPerRelease, releasesPerClaim = 32, 2
-	seated := m.pass.seated
-	if len(seated) > releasesPerClaim*m.Len()+len(m.players.hashes)/slotsPerRelease {
-		m.tickets.clear()
-		m.players.clear()
-		for r := range m.everyone.up(position{}) {
-			_ = m.claimIDs(r.entry, m.warmIDs(r.entry)) // The tickets had these ids a moment ago.
-		}
-	} else {
-		for _, e := range seated {
-			m.releaseIDs(e, e.size())
-		}
-	}
-	m.pass.seated = emptied(seated)
 }
 
 // SetRules changes the rules. Tickets keep their places, except those that the
@@ -234,6 +190,7 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 
 // refile puts every ticket in line anew, except those that the rules could never seat, whose ids it returns.
 func (m *Matcher) refile() (dropped []string) {
+	m.claimVouched()
 	waiting := make([]*entry, 0, m.Len())
 	for r := range m.everyone.up(position{}) {
 		waiting = append(waiting, r.entry)
@@ -246,10 +203,11 @@ func (m *Matcher) refile() (dropped []string) {
 		t := e.ticket()
 		if m.rules.check(&t) != nil {
 			dropped = append(dropped, e.id)
-			m.releaseIDs(e, e.size())
+			m.releaseIDs(e)
 			continue
 		}
 		m.rules.fill(e, &t, e.place)
+		e.claimed = true
 		m.add(e)
 		m.usual.add(e)
 	}

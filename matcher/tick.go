@@ -41,7 +41,7 @@ type pass struct {
 	round    []booking
 	timedOut []*entry
 	elders   []*entry
-	// seated holds the tickets matched so far.
+	// seated holds the tickets matched so far whose ids are claimed.
 	seated []*entry
 
 	outcome Outcome
@@ -59,7 +59,7 @@ func (m *Matcher) Tick(now time.Duration) Outcome {
 		m.fillGames()
 		m.takeTurns()
 		m.endTimedOut()
-		m.releaseSeated()
+		m.settleIDs()
 		p.underway = false
 	} else {
 		m.shrink()
@@ -72,6 +72,7 @@ func (m *Matcher) Tick(now time.Duration) Outcome {
 // tickets whose time is up. The slice is valid until the next Tick or Expire.
 func (m *Matcher) Expire(now time.Duration) []string {
 	p := m.begin(now)
+	m.claimVouched()
 	m.bookNewcomers()
 	for due, ok := m.deadlines.pop(now); ok; due, ok = m.deadlines.pop(now) {
 		m.expire(due.entry)
@@ -84,6 +85,7 @@ func (m *Matcher) begin(now time.Duration) *pass {
 	p := &m.pass
 	p.now, p.budget, p.credit = now, tickBudget, min(p.credit+tickBudget, exhaustiveSteps)
 	p.number, p.trust = p.number+1, firstTrust
+	m.spares.review()
 	p.outcome = Outcome{Matches: emptied(p.outcome.Matches), Expired: emptied(p.outcome.Expired)}
 	p.teams, p.seats = emptied(p.teams), emptied(p.seats)
 	return p

@@ -11,6 +11,9 @@ type Ticket struct {
 	Avoid []string
 	// Tag is any number of the caller's. It comes back as [Seat.Tag].
 	Tag uint32
+	// Vouched is the caller's promise that neither the ticket's id nor any of its players waits already.
+	// A join is then faster, as it does not look.
+	Vouched bool
 }
 
 // Player is one member of a ticket.

@@ -43,6 +43,9 @@ func (s *slab[N, V]) next() N {
 	return N(len(s.values) + 1)
 }
 
+// soonest lists the numbers that add will use again first.
+func (s *slab[N, V]) soonest(count int) []N { return s.free[max(0, len(s.free)-count):] }
+
 func (s *slab[N, V]) add(value V) (n N) {
 	last := len(s.free) - 1
 	if last < 0 {

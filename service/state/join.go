@@ -64,7 +64,11 @@ func (l *Leader) Expect(bodies []codec.Body) {
 			}
 		}
 	}
+	joins := len(d.expected) / 2 // at most, as each has two ids or more
 	d.fetch()
+	for _, h := range d.holders.soonest(joins) {
+		d.fetched += uint32(d.holders.at(h).frozenIn)
+	}
 }
 
 func invalid(err error) *codec.Error { return codec.Errorf(codec.Invalid, "%s", err) }
@@ -173,7 +177,7 @@ func (p *member) forMatcher(roles *[]string) matcher.Player {
 func (l *Leader) offer(t *ticket) (eta time.Duration, err error) {
 	place := matcher.Place{Joined: duration(t.joinedAt), Order: t.place, Since: duration(t.since)}
 	offered := l.forMatcher(t.card)
-	offered.Tag = uint32(t.handle)
+	offered.Tag, offered.Vouched = uint32(t.handle), true
 	return t.queue.duty.matcher.JoinAt(offered, place, l.clock())
 }
 
