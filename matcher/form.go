@@ -12,6 +12,9 @@ func (m *Matcher) form(s *search) {
 	if !b.isWindow {
 		s.promoteElders()
 	}
+	if b.isWindow { // its search read only the ladder
+		p.fetch(b.tickets)
+	}
 	if s.game == nil {
 		b.orderTeams()
 	}

@@ -32,7 +32,10 @@ func (x *index) hash(id string) uint32 { return max(1, uint32(maphash.String(x.s
 func (x *index) mask() uint32 { return uint32(len(x.hashes) - 1) }
 
 // warm starts fetching a hash's slot, so that in a large queue several cache misses overlap.
-func (x *index) warm(hash uint32) { x.warmed = x.hashes[hash&x.mask()] }
+func (x *index) warm(hash uint32) {
+	i := hash & x.mask()
+	x.warmed = x.hashes[i] + uint32(oneIf(x.entries[i] == nil))
+}
 
 // probe returns the id's slot, or the free one that it would take.
 func (x *index) probe(id string, hash uint32) uint32 {

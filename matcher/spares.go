@@ -15,8 +15,7 @@ type spares struct {
 	bySize [6][]*entry
 	// taken counts the players who joined since the last tick began, and wanted is how many of each size are worth keeping.
 	taken, wanted int
-	// fetched gives reads that only fill the cache a use, so that they are not compiled away.
-	fetched int
+	fetcher
 }
 
 func (s *spares) take(players int) *entry {
@@ -26,30 +25,12 @@ func (s *spares) take(players int) *entry {
 	stack := &s.bySize[players-1]
 	last := len(*stack) - 1
 	if last%fetchedSpares == 0 {
+		// They lie all over memory, and one at a time each would cost more than a new one.
 		s.fetch((*stack)[max(0, last-fetchedSpares):last])
 	}
 	e := (*stack)[last]
 	(*stack)[last], *stack = nil, (*stack)[:last]
 	return e
-}
-
-// fetch brings entries into the cache. They lie all over memory, and one at a time each would cost more than a new one.
-func (s *spares) fetch(entries []*entry) {
-	sum := 0
-	for _, e := range entries {
-		sum += int(e.place.Joined) + int(e.turn) + len(e.player)
-	}
-	for _, e := range entries {
-		if p := e.party; p != nil {
-			sum += len(p.players) + len(p.offers) + len(p.avoid) + int(p.nextOpening)
-		}
-	}
-	for _, e := range entries {
-		if p := e.party; p != nil {
-			sum += len(p.players[0].ID) + len(p.players[len(p.players)-1].Roles) + oneIf(len(p.wishes) > 0 && p.wishes[0] == nil)
-		}
-	}
-	s.fetched = sum
 }
 
 // review begins a tick. A rush keeps its memory for as long as it lasts.

@@ -44,6 +44,7 @@ type pass struct {
 	// seated holds the tickets matched so far whose ids are claimed.
 	seated []*entry
 
+	fetcher
 	outcome Outcome
 	teams   []Team
 	seats   []Seat
