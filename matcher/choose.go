@@ -47,7 +47,7 @@ func (s *search) searchTeams() {
 		s.searchSmallPool()
 		return
 	}
-	if s.partial = true; s.drafting {
+	if s.partial = true; s.drafting && s.suitsDraft() {
 		s.searchFlood(more)
 		return
 	}

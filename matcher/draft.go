@@ -13,6 +13,9 @@ import (
 // A draft is for matches of at most these roles and seats, and looks at this many candidates.
 const draftRoles, draftSeats, draftPool = 8, 12, 64
 
+// mostOffers bounds the offers of a ticket in a draft. Five roles of one seat each never make more.
+const mostOffers = 32
+
 // The search for one team ends after teamSteps, with the best so far.
 const teamSteps, partsPerStep = 300, 16
 
@@ -99,10 +102,22 @@ const (
 	firstTrust     = 32 * trustPerSearch
 )
 
+// suitsDraft reports whether each candidate has few enough offers. A party that takes
+// any of eight roles has hundreds, and the full search seats it far sooner than a draft lists them.
+func (s *search) suitsDraft() bool {
+	return s.rules.seatSets <= mostOffers || !slices.ContainsFunc(s.candidates, func(c candidate) bool {
+		casts := 1
+		for _, w := range c.wishes {
+			casts = min(casts*len(w.roles), mostOffers+1)
+		}
+		return casts > mostOffers
+	})
+}
+
 // searchFlood tries drafts, and then a full search if the tick trusts it. A ticket's last turn
 // always gets one, and so does a turn whose draft broke a rule that it does not see, such as a script's.
 func (s *search) searchFlood(more bool) {
-	if s.draft() || more && s.gatherScarce() && s.draft() || s.found {
+	if s.draft() || more && s.gatherScarce() && s.suitsDraft() && s.draft() || s.found {
 		return
 	}
 	p, owed := &s.queue.pass, s.draftRefused || s.candidates[0].lastChance

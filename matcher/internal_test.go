@@ -115,3 +115,26 @@ func TestOffersAreTheBestCastsOfEachSetOfSeats(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodListsNoOffersOfPartiesThatHaveHundreds(t *testing.T) {
+	roles := []string{"a", "b", "c", "d", "e", "f", "g", "h", "a", "b", "c", "d"}
+	m, err := New(Rules{Teams: []int{len(roles)}, Roles: roles, RatingGap: Curve{{Limit: 1}}, MaxWait: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var entries []*entry
+	for i := range floodTurns {
+		ticket := Ticket{ID: fmt.Sprint(i)}
+		for p := range len(roles) / 2 {
+			ticket.Players = append(ticket.Players, Player{ID: fmt.Sprint(i, "+", p)})
+		}
+		if _, err := m.Join(ticket, 0); err != nil {
+			t.Fatal(err)
+		}
+		entries = append(entries, m.waiting(ticket.ID))
+	}
+	m.Tick(0)
+	if listed := slices.ContainsFunc(entries, func(e *entry) bool { return len(e.party.offers) > mostOffers }); listed || m.Len() > 0 {
+		t.Errorf("a party listed its offers: %v; %d are left over", listed, m.Len())
+	}
+}

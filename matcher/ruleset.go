@@ -29,6 +29,8 @@ type ruleset struct {
 	// drafts says that the matches are small enough for a draft, which the next fields serve.
 	drafts    bool
 	teamSeats seatCounts
+	// seatSets counts the different sets of seats in a team.
+	seatSets int
 	// seatShares holds the part that a seat of each role has in its team's rating.
 	seatShares []float64
 	// offers is the scratch space of offersOf.
@@ -106,7 +108,9 @@ func (r *ruleset) compileTeams() {
 
 func (r *ruleset) compileSeats() {
 	total := 0.0
+	r.seatSets = 1
 	for role, seats := range r.roleSeats {
+		r.seatSets *= seats + 1
 		r.teamSeats += oneSeat(role) * seatCounts(seats)
 		weight := 1.0
 		if len(r.roleWeights) > 0 {
