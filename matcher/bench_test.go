@@ -176,6 +176,17 @@ func BenchmarkTick(b *testing.B) {
 		trio := func(random *rand.Rand, id string) matcher.Ticket { return partyOf(id, 3, 150+50*random.NormFloat64()) }
 		timeTicks(b, stuck(royale(5, 5), makeTickets(100_000, "p", trio)), trio)
 	})
+	b.Run("100k-unrated-few-supports", func(b *testing.B) {
+		unrated := func(supportsPercent int) ticketMaker {
+			return func(random *rand.Rand, id string) matcher.Ticket {
+				if random.IntN(100) < supportsPercent {
+					return playing(id, 0, "support")
+				}
+				return playing(id, 0, mobaRoles[random.IntN(4)])
+			}
+		}
+		timeTicks(b, stuck(mobaRules(), makeTickets(100_000, "p", unrated(0))), unrated(5))
+	})
 	b.Run("10k-games-out-of-range", func(b *testing.B) {
 		q := stuck(gapped(flat(20), 25), nil)
 		openGames(q, 10_000, func(i int) [][]matcher.Member {

@@ -2,18 +2,17 @@ package matcher
 
 import (
 	"cmp"
-	"maps"
+	"math"
 	"slices"
 )
 
 // form turns the search's best lineup into a match, and takes its tickets out of the queue.
 func (m *Matcher) form(s *search) {
 	p, b := &m.pass, &s.best
-	if !b.isWindow {
-		s.promoteElders()
-	}
 	if b.isWindow { // its search read only the ladder
 		p.fetch(b.tickets)
+	} else {
+		s.promoteElders()
 	}
 	if s.game == nil {
 		b.orderTeams()
@@ -107,10 +106,9 @@ func (s *search) promoteElders() {
 				later = i
 			}
 		}
-		if later < 0 || s.game != nil && !s.suitsGame(elder) || slices.ContainsFunc(seated, elder.avoidedBy) {
-			continue
+		if later >= 0 {
+			s.substitute(later, elder)
 		}
-		s.substitute(later, elder)
 	}
 }
 
@@ -142,24 +140,54 @@ func (s *search) ratingRange() (ratings spread) {
 	return ratings
 }
 
-// passedOver lists, oldest first, the tickets in the best lineup's range that came before one of its own that they resemble.
+// passedOver lists, oldest first, tickets in the best lineup's range that came before one of its own that they resemble.
 func (s *search) passedOver() []*entry {
-	l, ratings, seated := s.ladder, s.ratingRange(), s.best.tickets
-	latest, elders := slices.MaxFunc(seated, byAge), s.passed[:0]
-	for p := l.seek(ratings.low); l.holds(p) && l.at(p).rating <= ratings.high; {
-		r := l.at(p)
-		p = l.above(p)
-		if r.entry.before(latest) {
-			if r.entry.overtakenAmong(seated) {
-				elders = append(elders, r.entry)
-			}
-		} else if l.holds(p) && l.at(p).rating == r.rating {
-			p = l.seekAbove(r.rating)
+	m, seated := s.queue, s.best.tickets
+	s.passed = s.passed[:0]
+	if m.twins.byLikeness == nil {
+		rungs := s.addPassedOver(s.ladder, slices.MaxFunc(seated, byAge), math.MaxInt)
+		m.notePassed(max(0, rungs-scanLimit-scanFactor*s.most))
+	} else {
+		s.addPassedTwins()
+	}
+	slices.SortFunc(s.passed, byAge)
+	return s.passed
+}
+
+func (s *search) addPassedTwins() {
+	s.seatedTwins = s.seatedTwins[:0]
+	for _, e := range s.best.tickets {
+		l := s.queue.twinsOf(e)
+		if l.latestSeated == nil {
+			s.seatedTwins, l.latestSeated = append(s.seatedTwins, l), e
+		} else if l.latestSeated.before(e) {
+			l.latestSeated = e
 		}
 	}
-	slices.SortFunc(elders, byAge)
-	s.passed = elders
-	return elders
+	// Among twins of one rating only the earliest can get seats, unless a script refuses them.
+	perRating := len(s.best.tickets) + scanLimit*oneIf(s.narrows())
+	for _, l := range s.seatedTwins {
+		s.addPassedOver(&l.ladder, l.latestSeated, perRating)
+		l.latestSeated = nil
+	}
+}
+
+// addPassedOver takes from a ladder those who came before latest, at most so many of each rating. It returns the rungs that it passed.
+func (s *search) addPassedOver(l *ladder, latest *entry, perRating int) (rungs int) {
+	ratings, seated, taken := s.ratingRange(), s.best.tickets, 0
+	for p := l.seek(ratings.low); l.holds(p) && l.at(p).rating <= ratings.high; rungs++ {
+		r := l.at(p)
+		earlier := r.entry.before(latest)
+		if earlier && r.entry.overtakenAmong(seated) && !slices.ContainsFunc(seated, r.entry.avoidedBy) && (s.game == nil || s.suitsGame(r.entry)) {
+			s.passed, taken = append(s.passed, r.entry), taken+1
+		}
+		if p = l.above(p); !l.holds(p) || l.at(p).rating > r.rating {
+			taken = 0
+		} else if !earlier || taken == perRating {
+			p, taken = l.seekAbove(r.rating), 0
+		}
+	}
+	return rungs
 }
 
 // overtakenAmong reports whether e is not among some tickets, but a later one that it resembles is.
@@ -171,29 +199,4 @@ func (e *entry) overtakenAmong(tickets []*entry) (overtaken bool) {
 		overtaken = overtaken || e.resembles(other) && e.before(other)
 	}
 	return overtaken
-}
-
-// resembles is true of all tickets that are alike, and takes only a glance.
-func (e *entry) resembles(other *entry) bool {
-	return e.players == other.players && e.roles == other.roles
-}
-
-// alike reports whether two tickets differ in nothing but rating that the rules read. A script may read anything.
-func (r *ruleset) alike(x, y *entry) bool {
-	if !x.resembles(y) {
-		return false
-	}
-	a, b, scripted := x.ticket(), y.ticket(), r.hooks != Hooks{}
-	samePlayer := func(p, q Player) bool {
-		return (p.Tier == q.Tier || len(r.TierGap) == 0 && !scripted) &&
-			(slices.Equal(p.Roles, q.Roles) || len(r.roles) == 0 && !scripted) &&
-			(len(r.LatencyMS) == 0 && !scripted || maps.Equal(p.LatencyMS, q.LatencyMS))
-	}
-	differIn := func(name string) bool { return !sameSet(a.Attributes[name], b.Attributes[name]) }
-	return slices.EqualFunc(a.Players, b.Players, samePlayer) && sameSet(a.Avoid, b.Avoid) &&
-		!slices.ContainsFunc(r.Shared, differIn) && (!scripted || maps.EqualFunc(a.Attributes, b.Attributes, sameSet))
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(a, b) || len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

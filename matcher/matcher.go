@@ -17,6 +17,7 @@ type Matcher struct {
 	everyone ladder
 	lanes    map[laneKey]*lane
 	shelves  shelves
+	twins    twins
 	// waiters counts all the tickets, and awkward the awkward ones.
 	waiters, awkward int
 	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
@@ -59,7 +60,7 @@ func New(rules Rules) (*Matcher, error) {
 // emptyLine undoes add for every ticket.
 func (m *Matcher) emptyLine() {
 	m.everyone, m.lanes, m.newcomers, m.waiters, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0, 0
-	m.shelves = newShelves(m.rules)
+	m.shelves, m.twins = newShelves(m.rules), twins{}
 	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
 }
 
@@ -126,6 +127,9 @@ func (m *Matcher) add(e *entry) {
 	if m.rules.facets > 0 {
 		m.joinLanes(e, latest)
 	}
+	if m.twins.byLikeness != nil {
+		m.joinTwins(e, latest)
+	}
 	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(e.awkward)
 	m.arrivals++
 	if len(m.newcomers) > 2*m.Len() {
@@ -160,6 +164,9 @@ func (m *Matcher) takeOut(tickets ...*entry) {
 			m.leaveLanes(e)
 			m.awkward -= oneIf(e.awkward)
 		}
+		if m.twins.byLikeness != nil {
+			m.leaveTwins(e)
+		}
 		m.shelves.remove(e)
 		m.turns.remove(e)
 		m.deadlines.remove(e)
@@ -178,7 +185,7 @@ func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, er
 		m.bookNewcomers()
 		m.turns.follow(&m.deadlines, -m.rules.MaxWait)
 		m.deadlines.follow(&m.turns, compiled.MaxWait)
-		m.rules = compiled
+		m.rules, m.twins = compiled, twins{}
 	} else {
 		m.rules = compiled
 		dropped = m.refile()

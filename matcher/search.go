@@ -37,6 +37,7 @@ type search struct {
 	lanes  []membership
 	// passed holds the tickets that the best lineup passes over, and trial that lineup with one of them.
 	passed, trial []*entry
+	seatedTwins   []*twinLadder
 
 	windows    windows
 	candidates []candidate
