@@ -25,10 +25,10 @@ func TestMatchesTakeTheEarliestOfACrowdWithoutPassingItAll(t *testing.T) {
 			joined[role]++
 		}
 	}
-	for tick := range time.Duration(ticks) {
-		join("dps", dealers, tick*time.Second)
-		join("tank", tanks, tick*time.Second)
-		for _, match := range m.Tick(tick * time.Second).Matches {
+	for now := time.Duration(0); now < ticks*time.Second; now += time.Second {
+		join("dps", dealers, now)
+		join("tank", tanks, now)
+		for _, match := range m.Tick(now).Matches {
 			for _, seat := range match.Teams[0].Seats {
 				if want := fmt.Sprint(seat.Role, next[seat.Role]); seat.Ticket != want {
 					t.Fatalf("%s is seated before %s", seat.Ticket, want)
