@@ -1,6 +1,7 @@
 package matcher_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -184,5 +185,43 @@ func TestAFloodIsMatchedWhenTheScriptRefusesMostDrafts(t *testing.T) {
 	// Full searches seat about 70% in one tick. Drafts and rationed searches seat under half.
 	if q.tick(); q.Len() > tickets/3 {
 		t.Errorf("%d of %d are left over", q.Len(), tickets)
+	}
+}
+
+// Two solo players of one rating and the same roles can change places under any team gap.
+func TestATightTeamGapLetsNobodyOvertakeAnEqual(t *testing.T) {
+	for _, roleWeights := range []map[string]float64{nil, weights} {
+		rules := mobaRules()
+		rules.TeamGap, rules.RoleWeights = flat(0.5), roleWeights
+		q, random := newQueue(t, rules), seeded(1)
+		// lines holds the waiting tickets of each rating and roles, earliest first.
+		lines := map[string][]string{}
+		for round := range 3 {
+			for i := range 2000 {
+				role := weighted(random, 22, 22, 28, 18, 10)
+				next := playing(fmt.Sprint(round, "-", i), math.Round(1500+30*random.NormFloat64()), mobaRoles[role], mobaRoles[(role+1)%4])
+				kind := fmt.Sprint(next.Players[0].Rating, role)
+				lines[kind] = append(lines[kind], next.ID)
+				q.join(next)
+			}
+			seated := map[string]bool{}
+			for _, match := range q.tick().Matches {
+				for _, id := range ticketsOf(match.Teams...) {
+					seated[id] = true
+				}
+			}
+			if len(seated) < 500 {
+				t.Fatalf("only %d are seated", len(seated))
+			}
+			for kind, line := range lines {
+				for len(line) > 0 && seated[line[0]] {
+					line = line[1:]
+				}
+				if i := slices.IndexFunc(line, func(id string) bool { return seated[id] }); i >= 0 {
+					t.Fatalf("with the weights %v, %s overtook %s", roleWeights, line[i], line[0])
+				}
+				lines[kind] = line
+			}
+		}
 	}
 }
