@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// Filing a ticket among its twins takes about as long as passing this many on a ladder.
-	rungsPerFiling = 16
+	// Filing a ticket among its twins takes about as long as passing, sorting and comparing this many.
+	rungsPerFiling = 4
 	// The index is dropped after this many arrivals for each ticket that it started with.
 	arrivalsPerFiling = 2
 )
