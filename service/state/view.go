@@ -61,8 +61,16 @@ func (c *canvas) wipe() {
 	c.events, c.teams, c.seats, c.ratings, c.tiers = c.events[:0], c.teams[:0], c.seats[:0], c.ratings[:0], c.tiers[:0]
 }
 
-// keep puts a value at the end of a list and returns its address, which stays good if the list grows.
+// reserve makes room in a list. A full one is not copied, since its values are known by their addresses.
+func reserve[T any](list *[]T, values int) {
+	if cap(*list)-len(*list) < values {
+		*list = make([]T, 0, max(values, 2*cap(*list)))
+	}
+}
+
+// keep puts a value in a list and returns its address.
 func keep[T any](list *[]T, value T) *T {
+	reserve(list, 1)
 	*list = append(*list, value)
 	return &(*list)[len(*list)-1]
 }
@@ -71,8 +79,11 @@ func (m *match) view(viewer string) *codec.Match { return new(new(canvas).match(
 
 // match shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
 func (c *canvas) match(m *match, viewer string) codec.Match {
-	seats, firstTeam := m.size(), len(c.teams)
-	c.teams, c.seats, c.ratings = slices.Grow(c.teams, len(m.teams)), slices.Grow(c.seats, seats), slices.Grow(c.ratings, seats)
+	seats := m.size()
+	reserve(&c.teams, len(m.teams))
+	reserve(&c.seats, seats)
+	reserve(&c.ratings, seats)
+	firstTeam := len(c.teams)
 	for i := range m.teams {
 		team, shown, firstSeat := &m.teams[i], keep(&c.teams, codec.Team{}), len(c.seats)
 		if viewer == "" {
