@@ -37,7 +37,7 @@ const (
 	NeedsTick = "next_tick"
 )
 
-// WaitingOn says why a waiting ticket is not matched yet. It runs a short search and changes nothing.
+// WaitingOn says why a waiting ticket is not matched yet. It runs a short search, and forms no match.
 func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 	e := m.waiting(ticket)
 	if e == nil {

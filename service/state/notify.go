@@ -17,9 +17,9 @@ func (l *Leader) notify(t *ticket) {
 	for p := t.members(); p.next(); {
 		// A player who has moved on would take this for news of their newer ticket.
 		if t.hold(p.index) != holdSuperseded {
-			views := l.queuedViews
+			views := len(l.queuedViews)
 			l.out.Notify(p.id, l.ticketView(t, p.id))
-			l.queuedViews = views // a notice's view is not needed again
+			l.queuedViews = l.queuedViews[:views] // a notice's view is not needed again
 		}
 	}
 }
