@@ -31,7 +31,7 @@ func (l *Leader) join(q *queue, body *codec.Join, actor string) (*codec.TicketSt
 		}
 		l.withdraw(replaced, codec.Left, codec.ReasonReplaced, "")
 	}
-	t.handle = l.shard.directory.holders.next()
+	t.handle = l.shard.directory.holders.next() // the matcher needs it before the commit gives it out
 	eta, err := l.offer(t)
 	if err != nil {
 		return nil, invalid(err)
