@@ -11,7 +11,6 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/client"
 )
 
 // This file, listings.go and stats.go serve go-game-matching's API, whose calls take query parameters.
@@ -151,7 +150,7 @@ func join(q query) (any, error) {
 	if err != nil {
 		return nil, codec.Errorf(codec.Invalid, "score: must be a number, not %.40q", q.params.Get("score"))
 	}
-	ticket, err := ask[*codec.TicketState](q, &codec.Join{Ticket: client.NewID(), Players: []codec.Player{{ID: id, Rating: &score}}})
+	ticket, err := ask[*codec.TicketState](q, &codec.Join{Players: []codec.Player{{ID: id, Rating: &score}}})
 	if err != nil {
 		return nil, decline(cannotJoin, err)
 	}

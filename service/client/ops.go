@@ -18,9 +18,6 @@ func do[R codec.Reply](ctx context.Context, c *Client, queue string, body codec.
 func (c *Client) Join(ctx context.Context, queue string, ticket codec.Join) (*codec.TicketState, error) {
 	// A player hears no events, so Follow depends on the notifications.
 	ticket.Notify = ticket.Notify || c.options.Player != ""
-	if ticket.Ticket == "" {
-		ticket.Ticket = NewID() // spares Do a copy
-	}
 	state, err := do[*codec.TicketState](ctx, c, queue, &ticket)
 	if err == nil && state.TTLMS > 0 {
 		c.keepAlive(state)
