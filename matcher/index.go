@@ -19,8 +19,7 @@ type index struct {
 	hashes  []uint32
 	entries []*entry
 	len     int
-	// warmed keeps the load of warm from being optimised away.
-	warmed uint32
+	fetcher
 }
 
 func newIndex(holds func(*entry, string) bool) index {
@@ -34,7 +33,7 @@ func (x *index) mask() uint32 { return uint32(len(x.hashes) - 1) }
 // warm starts fetching a hash's slot, so that in a large queue several cache misses overlap.
 func (x *index) warm(hash uint32) {
 	i := hash & x.mask()
-	x.warmed = x.hashes[i] + uint32(oneIf(x.entries[i] == nil))
+	x.fetched = int(x.hashes[i]) + oneIf(x.entries[i] == nil)
 }
 
 // probe returns the id's slot, or the free one that it would take.

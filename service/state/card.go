@@ -125,7 +125,7 @@ func (c card) size() int { return int(c[sizeAt]) }
 
 func (c card) notifies() bool { return c[notifyAt] != 0 }
 
-func (c card) items() int { return int(c[itemsAt]) | int(c[itemsAt+1])<<8 }
+func (c card) items() int { return new(unpacker(c[itemsAt:])).count() }
 
 // members starts before the first player.
 func (c card) members() member {

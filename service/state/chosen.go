@@ -12,13 +12,16 @@ import (
 // fetchSeats is about as many reads as a processor can wait for at once.
 const fetchSeats = 48
 
+// seated finds a seat's ticket by its tag. It is live, and so never frozen.
+func (d *directory) seated(s *matcher.Seat) *ticket { return d.holders.at(handle(s.Tag)).ticket }
+
 // fetchTickets returns the first few matches, and brings their tickets into the cache.
 func (l *Leader) fetchTickets(matches []matcher.Match) (some []matcher.Match, seats int) {
 	d, tickets := &l.shard.directory, make([]*ticket, 0, 2*fetchSeats)
 	for some = matches[:0]; len(some) < len(matches) && len(tickets) < fetchSeats; some = matches[:len(some)+1] {
 		for _, side := range matches[len(some)].Teams {
 			for i := range side.Seats {
-				tickets = append(tickets, d.holders.at(handle(side.Seats[i].Tag)).ticket)
+				tickets = append(tickets, d.seated(&side.Seats[i]))
 			}
 		}
 	}
@@ -66,7 +69,7 @@ func (l *Leader) newTeam(chosen *matcher.Team) team {
 	for i := range chosen.Seats {
 		s := &chosen.Seats[i]
 		if s.Player == 0 {
-			t.tickets = append(t.tickets, l.shard.directory.holders.at(handle(s.Tag)).ticket)
+			t.tickets = append(t.tickets, l.shard.directory.seated(s))
 		}
 		if s.Role != "" {
 			t.roles = append(slices.Grow(t.roles, len(chosen.Seats)-i), s.Role)

@@ -46,14 +46,13 @@ func (s *slab[N, V]) next() N {
 // soonest lists the numbers that add will use again first.
 func (s *slab[N, V]) soonest(count int) []N { return s.free[max(0, len(s.free)-count):] }
 
-func (s *slab[N, V]) add(value V) (n N) {
-	last := len(s.free) - 1
-	if last < 0 {
+func (s *slab[N, V]) add(value V) N {
+	n := s.next()
+	if len(s.free) == 0 {
 		s.values = append(s.values, value)
-		return N(len(s.values))
+	} else {
+		*s.at(n), s.free = value, s.free[:len(s.free)-1]
 	}
-	n, s.free = s.free[last], s.free[:last]
-	*s.at(n) = value
 	return n
 }
 

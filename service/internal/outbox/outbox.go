@@ -111,6 +111,12 @@ func (o *Outbox) limitBatches(events int) {
 	o.maxBatch = events
 }
 
+func (o *Outbox) isEmpty() bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.events == 0
+}
+
 func (o *Outbox) isFull() bool { return o.events >= o.maxBatch || o.bytes >= maxBatchBytes }
 
 // Published is the sequence up to which every entry's events are stored.

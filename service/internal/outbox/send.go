@@ -69,7 +69,7 @@ func (o *Outbox) publishSingly(ctx context.Context, p parcel) {
 
 // awaitDue waits until there are events to send and no more are worth waiting for. It returns false once ctx ends.
 func (o *Outbox) awaitDue(ctx context.Context, rested time.Time) bool {
-	for o.next().count == 0 {
+	for o.isEmpty() {
 		select {
 		case <-o.wake:
 		case <-ctx.Done():
