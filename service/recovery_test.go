@@ -119,7 +119,7 @@ func TestAStrayMessageInTheJournalEndsNoTermAndLosesNothing(t *testing.T) {
 func TestAJournalThatCannotBeReadIsRefused(t *testing.T) {
 	for want, spoil := range map[string]func(*system){
 		"or a newer one": func(s *system) {
-			must(s.js.PublishMsg(s.Context(), &nats.Msg{Subject: "mm.journal.main", Header: nats.Header{"Muster-Format": {"3"}}, Data: []byte{3}}))
+			must(s.js.PublishMsg(s.Context(), &nats.Msg{Subject: "mm.journal.main", Header: nats.Header{"Muster-Format": {"99"}}, Data: []byte{3}}))
 		},
 		"restore it from a backup": func(s *system) { s.check(s.stream("MM_JOURNAL_main").Purge(s.Context())) },
 		"has lost its start": func(s *system) {

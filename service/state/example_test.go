@@ -28,7 +28,7 @@ func Example() {
 	leader.Tick(100)
 
 	standby := state.New()
-	events, err := standby.Apply(leader.TakeRecords(nil))
+	events, err := standby.Apply(state.Version, leader.TakeRecords(nil))
 	fmt.Println(len(events), err, standby.Size())
 	// Output:
 	// match.formed mterm-3 at 100

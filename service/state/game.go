@@ -2,7 +2,7 @@ package state
 
 import (
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // game is a backfill request, and the record that sets it. It never changes: a new one takes its place.
@@ -44,37 +44,37 @@ type wishes struct {
 
 func (*game) kind() kind { return kindGame }
 
-func (g *game) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &g.id)
+func (g *game) code(c *coder.Coder, s *Shard) {
+	coder.Text(c, &g.id)
 	s.codeQueue(c, &g.queue)
-	stored.Number(c, &g.place)
-	stored.Text(c, &g.state)
-	stored.Number(c, &g.deadline)
-	stored.Number(c, &g.revision)
-	stored.List(c, &g.teams, func(c *stored.Coder, team *codec.RosterTeam) {
-		stored.List(c, &team.Players, codeRosterPlayer)
+	coder.Number(c, &g.place)
+	coder.Text(c, &g.state)
+	coder.Number(c, &g.deadline)
+	coder.Number(c, &g.revision)
+	coder.List(c, &g.teams, func(c *coder.Coder, team *codec.RosterTeam) {
+		coder.List(c, &team.Players, codeRosterPlayer)
 	})
-	stored.Text(c, &g.region)
+	coder.Text(c, &g.region)
 	codeAttributes(c, &g.attributes)
-	stored.Texts(c, &g.avoid)
-	stored.Text(c, &g.connection)
-	stored.Number(c, &g.reserveMS)
-	stored.List(c, &g.reserved, func(c *stored.Coder, r *reservation) {
-		stored.Text(c, &r.fill)
-		stored.Number(c, &r.team)
+	coder.Texts(c, &g.avoid)
+	coder.Text(c, &g.connection)
+	coder.Number(c, &g.reserveMS)
+	coder.List(c, &g.reserved, func(c *coder.Coder, r *reservation) {
+		coder.Text(c, &r.fill)
+		coder.Number(c, &r.team)
 		codeRosterPlayer(c, &r.player)
 		codeAttributes(c, &r.wishes.attributes)
-		stored.Texts(c, &r.wishes.avoid)
-		stored.Number(c, &r.since)
+		coder.Texts(c, &r.wishes.avoid)
+		coder.Number(c, &r.since)
 	})
 }
 
-func codeRosterPlayer(c *stored.Coder, p *codec.RosterPlayer) {
-	stored.Text(c, &p.ID)
-	stored.Optional(c, &p.Rating, stored.Float)
-	stored.Optional(c, &p.Tier, stored.Number[codec.Whole])
-	stored.Text(c, &p.Role)
-	stored.Text(c, &p.Ticket)
+func codeRosterPlayer(c *coder.Coder, p *codec.RosterPlayer) {
+	coder.Text(c, &p.ID)
+	coder.Optional(c, &p.Rating, coder.Float)
+	coder.Optional(c, &p.Tier, coder.Number[codec.Whole])
+	coder.Text(c, &p.Role)
+	coder.Text(c, &p.Ticket)
 }
 
 func (g *game) apply(s *Shard) {

@@ -54,7 +54,7 @@ func (tb *table) restart() {
 		tb.journal = append(tb.journal, tb.leader.TakeRecords(nil)...)
 	}
 	shard := newColdShard()
-	if _, err := shard.Apply(tb.journal); err != nil {
+	if _, err := shard.Apply(Version, tb.journal); err != nil {
 		tb.Fatal(err)
 	}
 	tb.terms++

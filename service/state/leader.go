@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // Output takes what a leader has to tell. None of it may be passed on before the records
@@ -44,7 +44,7 @@ type Leader struct {
 	lastID  uint64
 	started int64
 	now     int64
-	records stored.Coder
+	records coder.Coder
 	// leaves counts the leave requests that ended a ticket.
 	leaves uint64
 	// refusing is why no new work is taken, if none is.

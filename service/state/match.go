@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // match is a proposed or formed match. Its slices are replaced and never changed, since views share them.
@@ -146,23 +146,23 @@ func valueOf[T any](optional *T) (value T) {
 	return value
 }
 
-func codeAttributes(c *stored.Coder, a *codec.Attributes) { stored.Map(c, a, stored.Texts[[]string]) }
+func codeAttributes(c *coder.Coder, a *codec.Attributes) { coder.Map(c, a, coder.Texts[[]string]) }
 
-func (t *terms) code(c *stored.Coder, codeTicket func(*stored.Coder, **ticket)) {
-	stored.List(c, &t.teams, func(c *stored.Coder, team *team) {
-		stored.Float(c, &team.rating)
-		stored.Float(c, &team.winChance)
-		stored.List(c, &team.tickets, codeTicket)
-		stored.Texts(c, &team.roles)
+func (t *terms) code(c *coder.Coder, codeTicket func(*coder.Coder, **ticket)) {
+	coder.List(c, &t.teams, func(c *coder.Coder, team *team) {
+		coder.Float(c, &team.rating)
+		coder.Float(c, &team.winChance)
+		coder.List(c, &team.tickets, codeTicket)
+		coder.Texts(c, &team.roles)
 	})
-	stored.Text(c, &t.region)
+	coder.Text(c, &t.region)
 	codeAttributes(c, &t.attributes)
-	stored.Bool(c, &t.forced)
-	stored.Text(c, &t.game)
-	stored.Text(c, &t.connection)
-	stored.Number(c, &t.deadline)
-	stored.Texts(c, &t.accepted)
-	stored.Texts(c, &t.swaps)
+	coder.Bool(c, &t.forced)
+	coder.Text(c, &t.game)
+	coder.Text(c, &t.connection)
+	coder.Number(c, &t.deadline)
+	coder.Texts(c, &t.accepted)
+	coder.Texts(c, &t.swaps)
 }
 
 // proposed seats queued tickets in a new match. Without a ready check, formed follows at once.
@@ -170,12 +170,12 @@ type proposed match
 
 func (*proposed) kind() kind { return kindProposed }
 
-func (r *proposed) code(c *stored.Coder, s *Shard) { (*match)(r).codeWith(c, s, s.codeTicket) }
+func (r *proposed) code(c *coder.Coder, s *Shard) { (*match)(r).codeWith(c, s, s.codeTicket) }
 
-func (m *match) codeWith(c *stored.Coder, s *Shard, codeTicket func(*stored.Coder, **ticket)) {
-	stored.Text(c, &m.id)
+func (m *match) codeWith(c *coder.Coder, s *Shard, codeTicket func(*coder.Coder, **ticket)) {
+	coder.Text(c, &m.id)
 	s.codeQueue(c, &m.queue)
-	stored.Number(c, &m.at)
+	coder.Number(c, &m.at)
 	m.code(c, codeTicket)
 }
 
@@ -201,9 +201,9 @@ type formed struct {
 
 func (*formed) kind() kind { return kindFormed }
 
-func (r *formed) code(c *stored.Coder, s *Shard) {
+func (r *formed) code(c *coder.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
-	stored.Number(c, &r.at)
+	coder.Number(c, &r.at)
 }
 
 func (r *formed) apply(s *Shard) {
@@ -232,7 +232,7 @@ type revised struct {
 
 func (*revised) kind() kind { return kindRevised }
 
-func (r *revised) code(c *stored.Coder, s *Shard) {
+func (r *revised) code(c *coder.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
 	r.terms.code(c, s.codeTicket)
 }
@@ -250,10 +250,10 @@ var announcedNames = []codec.EventName{codec.MatchFormed, codec.MatchProposed, c
 
 func (*announced) kind() kind { return kindAnnounced }
 
-func (r *announced) code(c *stored.Coder, s *Shard) {
+func (r *announced) code(c *coder.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
-	stored.Choice(c, &r.name, announcedNames)
-	stored.Number(c, &r.at)
+	coder.Choice(c, &r.name, announcedNames)
+	coder.Number(c, &r.at)
 }
 
 func (*announced) apply(*Shard) {}

@@ -247,7 +247,7 @@ func (m *model) followMatch(event *codec.MatchEvent) {
 }
 
 func (m *model) mustApply(shard *Shard, records []byte) []codec.Event {
-	events, err := shard.Apply(records)
+	events, err := shard.Apply(Version, records)
 	if err != nil {
 		m.Fatal(err)
 	}

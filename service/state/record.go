@@ -4,14 +4,14 @@ import (
 	"fmt"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // record is one change to a shard. It holds an outcome, never an input, so applying it cannot fail.
 type record interface {
 	kind() kind
 	// code writes or reads the record. Reading looks up the tickets and matches that it names.
-	code(*stored.Coder, *Shard)
+	code(*coder.Coder, *Shard)
 	apply(*Shard)
 }
 
@@ -82,16 +82,16 @@ func (k kind) newRecord() record {
 	return nil
 }
 
-func (s *Shard) write(c *stored.Coder, r record) {
+func (s *Shard) write(c *coder.Coder, r record) {
 	k := r.kind()
-	stored.Number(c, &k)
+	coder.Number(c, &k)
 	r.code(c, s)
 }
 
 // read returns a record that is of no use if the coder has failed.
-func (s *Shard) read(c *stored.Coder) record {
+func (s *Shard) read(c *coder.Coder) record {
 	var k kind
-	stored.Number(c, &k)
+	coder.Number(c, &k)
 	r := k.newRecord()
 	if r == nil {
 		c.Fail(fmt.Errorf("unknown kind %d", k))
@@ -101,38 +101,38 @@ func (s *Shard) read(c *stored.Coder) record {
 	return r
 }
 
-func (s *Shard) codeQueue(c *stored.Coder, q **queue) {
+func (s *Shard) codeQueue(c *coder.Coder, q **queue) {
 	if !c.Reading() {
-		stored.Text(c, &(*q).name)
+		coder.Text(c, &(*q).name)
 		return
 	}
 	var name []byte
-	stored.Bytes(c, &name)
+	coder.Bytes(c, &name)
 	if *q = s.queues[string(name)]; *q == nil {
 		*q = s.queue(string(name))
 	}
 }
 
-func (s *Shard) codeTicket(c *stored.Coder, t **ticket) {
+func (s *Shard) codeTicket(c *coder.Coder, t **ticket) {
 	if c.Reading() {
 		*t = lookUp(c, s.ticket)
 	} else {
 		id := (*t).id()
-		stored.Text(c, &id)
+		coder.Text(c, &id)
 	}
 }
 
-func (s *Shard) codeMatch(c *stored.Coder, m **match) {
+func (s *Shard) codeMatch(c *coder.Coder, m **match) {
 	if c.Reading() {
 		*m = lookUp(c, s.match)
 	} else {
-		stored.Text(c, &(*m).id)
+		coder.Text(c, &(*m).id)
 	}
 }
 
-func lookUp[T any](c *stored.Coder, find func(id string) *T) *T {
+func lookUp[T any](c *coder.Coder, find func(id string) *T) *T {
 	var id string
-	stored.Text(c, &id)
+	coder.Text(c, &id)
 	found := find(id)
 	if found == nil {
 		c.Fail(fmt.Errorf("it names %q, which no earlier record made", id))

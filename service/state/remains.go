@@ -2,7 +2,7 @@ package state
 
 import (
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // dissolvedMatch is what is kept of a match after it is dissolved. It never changes.
@@ -18,14 +18,14 @@ type dissolvedMatch struct {
 
 func (*dissolvedMatch) kind() kind { return kindSavedDissolved }
 
-func (d *dissolvedMatch) code(c *stored.Coder, s *Shard) {
-	stored.Text(c, &d.id)
+func (d *dissolvedMatch) code(c *coder.Coder, s *Shard) {
+	coder.Text(c, &d.id)
 	s.codeQueue(c, &d.queue)
-	stored.Number(c, &d.at)
-	stored.Text(c, &d.game)
-	stored.Text(c, &d.reason)
+	coder.Number(c, &d.at)
+	coder.Text(c, &d.game)
+	coder.Text(c, &d.reason)
 	for _, players := range d.lists() {
-		stored.Texts(c, players)
+		coder.Texts(c, players)
 	}
 }
 
@@ -48,7 +48,7 @@ type dissolved struct {
 
 func (*dissolved) kind() kind { return kindDissolved }
 
-func (r *dissolved) code(c *stored.Coder, s *Shard) {
+func (r *dissolved) code(c *coder.Coder, s *Shard) {
 	s.codeMatch(c, &r.match)
 	r.remains.code(c, s)
 }

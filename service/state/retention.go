@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // retainable is something that has ended and still answers status and absorbs retries.
@@ -50,9 +50,9 @@ type forgotten struct {
 
 func (*forgotten) kind() kind { return kindForgotten }
 
-func (r *forgotten) code(c *stored.Coder, s *Shard) {
+func (r *forgotten) code(c *coder.Coder, s *Shard) {
 	s.codeQueue(c, &r.queue)
-	stored.Number(c, &r.count)
+	coder.Number(c, &r.count)
 }
 
 func (r *forgotten) apply(s *Shard) {

@@ -17,8 +17,11 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
+
+// Version is the format of the records that a leader makes.
+const Version = coder.Version
 
 // Shard is a set of queues in which each player holds at most one live ticket.
 type Shard struct {
@@ -57,8 +60,8 @@ func (s *Shard) Live() int { return s.live }
 
 // Apply applies records from [Leader.TakeRecords] or [Snapshot.Next], and returns the durable
 // events that their leader made with them. After an error the shard is of no use.
-func (s *Shard) Apply(records []byte) (events []codec.Event, err error) {
-	c, views := stored.Reader(records), new(canvas)
+func (s *Shard) Apply(version int, records []byte) (events []codec.Event, err error) {
+	c, views := coder.Reader(version, records), new(canvas)
 	for len(c.Data) > 0 {
 		r := s.read(&c)
 		if c.Err() != nil {

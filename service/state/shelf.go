@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // shelf holds what is retained. A million ended tickets as Go values would keep the garbage
@@ -21,7 +21,7 @@ type shelf struct {
 	warm                   []warmed
 	warmTickets, warmLimit int
 
-	scratch stored.Coder
+	scratch coder.Coder
 	tickets []*ticket
 }
 
@@ -137,7 +137,7 @@ func (s *Shard) thaw(at slot) retainable {
 		return cold.item
 	}
 	var item retainable
-	c, woken := stored.Reader(cold.record()), uint16(0)
+	c, woken := coder.Reader(coder.Version, cold.record()), uint16(0)
 	wake := func(t *ticket) {
 		t.epoch, t.handle = s.epoch, cold.cell(woken).handle
 		*s.directory.holders.at(t.handle) = holder{ticket: t}

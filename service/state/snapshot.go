@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // Snapshot writes out a shard as it stood at one moment, a part at a time, while the shard
@@ -75,7 +75,7 @@ func (q *queue) openGames() []*game {
 
 // Next returns a part of about size bytes, and whether it is the last.
 func (p *Snapshot) Next(size int) (part []byte, last bool) {
-	s, c := p.shard, stored.Coder{Data: make([]byte, 0, size+size/8)}
+	s, c := p.shard, coder.Coder{Data: make([]byte, 0, size+size/8)}
 	for ; len(p.pending) > 0 && len(c.Data) < size; p.pending = p.pending[1:] {
 		switch r := p.pending[0].record.(type) {
 		case nil:
@@ -110,14 +110,14 @@ type savedQueue struct {
 
 func (*savedQueue) kind() kind { return kindSavedQueue }
 
-func (r *savedQueue) code(c *stored.Coder, s *Shard) {
+func (r *savedQueue) code(c *coder.Coder, s *Shard) {
 	s.codeQueue(c, &r.queue)
 	t := &r.totals
 	for _, count := range []*int64{&t.joined, &t.requeued, &t.matched, &t.left, &t.expired, &t.matches} {
-		stored.Number(c, count)
+		coder.Number(c, count)
 	}
 	for _, sum := range []*float64{&t.waitedMS, &t.deviation, &t.teamGap} {
-		stored.Float(c, sum)
+		coder.Float(c, sum)
 	}
 }
 
@@ -128,10 +128,10 @@ type savedTicket ticket
 
 func (*savedTicket) kind() kind { return kindSavedTicket }
 
-func (r *savedTicket) code(c *stored.Coder, s *Shard) {
+func (r *savedTicket) code(c *coder.Coder, s *Shard) {
 	(*joined)(r).code(c, s)
 	codeState(c, &r.state)
-	stored.Optional(c, &r.aftermath, codeAftermath)
+	coder.Optional(c, &r.aftermath, codeAftermath)
 }
 
 func (r *savedTicket) apply(s *Shard) {
@@ -146,17 +146,17 @@ type savedMatch match
 
 func (*savedMatch) kind() kind { return kindSavedMatch }
 
-func (r *savedMatch) code(c *stored.Coder, s *Shard) {
+func (r *savedMatch) code(c *coder.Coder, s *Shard) {
 	m := (*match)(r)
 	if c.Reading() {
 		m.state = codec.StateFormed
 	}
-	m.codeWith(c, s, func(c *stored.Coder, t **ticket) {
+	m.codeWith(c, s, func(c *coder.Coder, t **ticket) {
 		if c.Reading() {
 			*t = &ticket{queue: m.queue, state: codec.Matched, match: m}
 		}
 		(*t).codeJoin(c, m.at)
-		stored.Optional(c, &(*t).aftermath, codeAftermath)
+		coder.Optional(c, &(*t).aftermath, codeAftermath)
 	})
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // ticket is one player or party, from its join until it is forgotten.
@@ -138,29 +138,29 @@ type joined ticket
 
 func (*joined) kind() kind { return kindJoined }
 
-func (r *joined) code(c *stored.Coder, s *Shard) {
+func (r *joined) code(c *coder.Coder, s *Shard) {
 	s.codeQueue(c, &r.queue)
 	(*ticket)(r).codeJoin(c, 0)
 }
 
 // codeJoin takes fewer bytes if it is given a time near the ticket's.
-func (t *ticket) codeJoin(c *stored.Coder, near int64) {
-	stored.Text(c, &t.card)
-	stored.Number(c, &t.place)
-	stored.Offset(c, &t.joinedAt, near)
-	stored.Offset(c, &t.since, t.joinedAt)
+func (t *ticket) codeJoin(c *coder.Coder, near int64) {
+	coder.Text(c, &t.card)
+	coder.Number(c, &t.place)
+	coder.Offset(c, &t.joinedAt, near)
+	coder.Offset(c, &t.since, t.joinedAt)
 }
 
-func codeAftermath(c *stored.Coder, a *aftermath) {
-	stored.Text(c, &a.reason)
-	stored.Number(c, &a.endedAt)
-	stored.List(c, &a.holds, stored.Number[hold])
+func codeAftermath(c *coder.Coder, a *aftermath) {
+	coder.Text(c, &a.reason)
+	coder.Number(c, &a.endedAt)
+	coder.List(c, &a.holds, coder.Number[hold])
 }
 
 // storedStates gives each state a number, which saves a string for each ticket that is read.
 var storedStates = []codec.State{codec.Queued, codec.Proposed, codec.Matched, codec.Left, codec.Expired}
 
-func codeState(c *stored.Coder, state *codec.State) { stored.Choice(c, state, storedStates) }
+func codeState(c *coder.Coder, state *codec.State) { coder.Choice(c, state, storedStates) }
 
 func (r *joined) apply(s *Shard) {
 	t := (*ticket)(r)
@@ -185,11 +185,11 @@ type ended struct {
 
 func (*ended) kind() kind { return kindEnded }
 
-func (r *ended) code(c *stored.Coder, s *Shard) {
+func (r *ended) code(c *coder.Coder, s *Shard) {
 	s.codeTicket(c, &r.ticket)
 	codeState(c, &r.state)
-	stored.Text(c, &r.reason)
-	stored.Number(c, &r.at)
+	coder.Text(c, &r.reason)
+	coder.Number(c, &r.at)
 }
 
 func (r *ended) apply(s *Shard) {
@@ -223,9 +223,9 @@ type returned struct {
 
 func (*returned) kind() kind { return kindReturned }
 
-func (r *returned) code(c *stored.Coder, s *Shard) {
+func (r *returned) code(c *coder.Coder, s *Shard) {
 	s.codeTicket(c, &r.ticket)
-	stored.Number(c, &r.since)
+	coder.Number(c, &r.since)
 }
 
 func (r *returned) apply(s *Shard) {
@@ -245,9 +245,9 @@ type released struct {
 
 func (*released) kind() kind { return kindReleased }
 
-func (r *released) code(c *stored.Coder, s *Shard) {
+func (r *released) code(c *coder.Coder, s *Shard) {
 	s.codeTicket(c, &r.ticket)
-	stored.Number(c, &r.player)
+	coder.Number(c, &r.player)
 }
 
 func (r *released) apply(s *Shard) { s.setHold(r.ticket, r.player, holdReleased) }

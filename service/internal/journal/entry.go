@@ -2,7 +2,7 @@ package journal
 
 import (
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // Entry is one group commit. It counts whole or not at all.
@@ -31,14 +31,14 @@ type Announcement struct {
 	Events   []codec.Event
 }
 
-func (e *Entry) code(c *stored.Coder) {
-	stored.Text(c, &e.Term)
-	stored.Text(c, &e.Follows)
-	stored.Number(c, &e.AtMS)
-	stored.Number(c, &e.Published)
-	stored.Bytes(c, &e.Records)
-	stored.Number(c, &e.EventFormat)
-	stored.Bytes(c, &e.Snapshot)
-	stored.Bool(c, &e.SnapshotFirst)
-	stored.Bool(c, &e.SnapshotLast)
+func (e *Entry) code(c *coder.Coder) {
+	coder.Text(c, &e.Term)
+	coder.Text(c, &e.Follows)
+	coder.Number(c, &e.AtMS)
+	coder.Number(c, &e.Published)
+	coder.Bytes(c, &e.Records)
+	coder.Number(c, &e.EventFormat)
+	coder.Bytes(c, &e.Snapshot)
+	coder.Bool(c, &e.SnapshotFirst)
+	coder.Bool(c, &e.SnapshotLast)
 }

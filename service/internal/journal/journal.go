@@ -18,7 +18,7 @@ import (
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 )
 
 // An entry takes one message or several. Each has the format's version in a header,
@@ -71,7 +71,7 @@ func (j *Journal) StreamConfig() jetstream.StreamConfig {
 // Append stores an entry, one message in flight at a time, and returns its sequence. After
 // an error it may be stored or not: the caller must drop its state and read the journal again.
 func (j *Journal) Append(ctx context.Context, entry *Entry, timeout time.Duration) (uint64, error) {
-	c := stored.Coder{Data: append(j.encoded[:0], 0)}
+	c := coder.Coder{Data: append(j.encoded[:0], 0)}
 	entry.code(&c)
 	j.encoded = c.Data
 	sequence, limit := uint64(0), int(j.js.Conn().MaxPayload())-headerBytes
@@ -110,7 +110,7 @@ func (j *Journal) publish(ctx context.Context, data []byte, timeout time.Duratio
 }
 
 func (j *Journal) publishOnce(ctx context.Context, data []byte) error {
-	msg := &nats.Msg{Subject: j.subject, Data: data, Header: nats.Header{formatHeader: {strconv.Itoa(stored.Version)}}}
+	msg := &nats.Msg{Subject: j.subject, Data: data, Header: nats.Header{formatHeader: {strconv.Itoa(coder.Version)}}}
 	ack, err := j.js.PublishMsg(ctx, msg, jetstream.WithExpectLastSequence(j.last),
 		jetstream.WithRetryWait(leaderlessPause), jetstream.WithRetryAttempts(leaderlessTries))
 	if IsFenced(err) {

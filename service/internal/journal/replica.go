@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/synadia-io/orbit.go/jetstreamext"
 
-	"github.com/muster/muster/service/internal/stored"
+	"github.com/muster/muster/service/internal/coder"
 	"github.com/muster/muster/service/state"
 )
 
@@ -53,6 +53,7 @@ type Replica struct {
 type numbered struct {
 	Entry
 	sequence uint64
+	version  int
 }
 
 // NewReplica starts to read the journal from its beginning.
@@ -123,8 +124,10 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 	if isStray(msg) {
 		return nil
 	}
-	if format := msg.Header.Get(formatHeader); format != strconv.Itoa(stored.Version) {
-		return fmt.Errorf("it has format %.20q, and this muster reads format %d; run the muster that wrote it, or a newer one", format, stored.Version)
+	format := msg.Header.Get(formatHeader)
+	version, err := strconv.Atoi(format)
+	if err != nil || version < coder.OldestVersion || version > coder.Version {
+		return fmt.Errorf("it has format %.20q, and this muster reads formats %d to %d; run the muster that wrote it, or a newer one", format, coder.OldestVersion, coder.Version)
 	}
 
 	marks, data := msg.Data[0], msg.Data[1:]
@@ -139,8 +142,8 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 	if marks&finishes == 0 {
 		return nil
 	}
-	entry := numbered{sequence: r.partialSequence}
-	c := stored.Reader(r.partial)
+	entry := numbered{sequence: r.partialSequence, version: version}
+	c := coder.Reader(version, r.partial)
 	r.partial = nil
 	if entry.code(&c); c.Err() != nil {
 		return c.Err()
@@ -170,7 +173,7 @@ func (r *Replica) applyRecords(shard *state.Shard, entry *numbered) error {
 		r.Unpublished[0] = Announcement{}
 		r.Unpublished = r.Unpublished[1:]
 	}
-	events, err := shard.Apply(entry.Records)
+	events, err := shard.Apply(entry.version, entry.Records)
 	if len(events) > 0 {
 		r.Unpublished = append(r.Unpublished, Announcement{entry.Term, entry.sequence, entry.EventFormat, events})
 	}
@@ -185,7 +188,7 @@ func (r *Replica) load(entry *numbered) error {
 	if r.loading == nil {
 		return nil
 	}
-	_, err := r.loading.Apply(entry.Snapshot)
+	_, err := r.loading.Apply(entry.version, entry.Snapshot)
 	entry.Records, entry.Snapshot = slices.Clone(entry.Records), nil // lets the message go
 	if r.deferred = append(r.deferred, *entry); err != nil || !entry.SnapshotLast {
 		return err

@@ -1,8 +1,9 @@
-// Package stored owns the byte layout of what the journal keeps.
+// Package coder is the binary format of all that the journal keeps: varints, and strings and lists after their lengths.
 //
 // One function describes a value for both writing and reading, so the two cannot drift apart.
-// A change to any such function needs a new [Version] and a way to read the old one.
-package stored
+// The values that such a function always codes are fixed once released. What comes later is added as
+// one of its optional [Fields], which needs no new [Version].
+package coder
 
 import (
 	"encoding/binary"
@@ -10,10 +11,15 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"unsafe"
 )
 
-// Version is the layout that this build writes and reads.
-const Version = 2
+const (
+	// Version is the format that this build writes.
+	Version = 3
+	// OldestVersion is the earliest that it reads. That one has no optional fields.
+	OldestVersion = 2
+)
 
 var errCutOff = errors.New("stored value is cut off")
 
@@ -21,12 +27,25 @@ var errCutOff = errors.New("stored value is cut off")
 type Coder struct {
 	// Data is what has been written, or what is left to read.
 	Data    []byte
-	reading bool
 	err     error
+	version int
+	reading bool
+	// shares is set if Data is a string's, so that texts can be parts of it.
+	shares bool
 }
 
-// Reader returns a Coder that reads data.
-func Reader(data []byte) Coder { return Coder{Data: data, reading: true} }
+// Reader returns a Coder that reads data of the given format.
+func Reader(version int, data []byte) Coder {
+	return Coder{Data: data, version: version, reading: true}
+}
+
+// StringReader reads data of the present format. The texts that it gives are parts of data, not copies.
+func StringReader(data string) Coder {
+	return Coder{Data: unsafe.Slice(unsafe.StringData(data), len(data)), version: Version, reading: true, shares: true}
+}
+
+// Oldest reports whether the Coder reads [OldestVersion].
+func (c *Coder) Oldest() bool { return c.version == OldestVersion }
 
 // Reading reports whether the Coder fills values.
 func (c *Coder) Reading() bool { return c.reading }
@@ -58,7 +77,8 @@ func Number[N ~int | ~int64 | ~uint64 | ~uint8](c *Coder, n *N) {
 // Offset codes an integer by its distance from one that is known to be near.
 func Offset(c *Coder, n *int64, near int64) {
 	distance := *n - near
-	if Number(c, &distance); c.reading {
+	Number(c, &distance)
+	if c.reading {
 		*n = near + distance
 	}
 }
@@ -79,7 +99,8 @@ func Bool(c *Coder, flag *bool) {
 	if *flag {
 		n = 1
 	}
-	if Number(c, &n); c.reading {
+	Number(c, &n)
+	if c.reading {
 		*flag = n == 1
 	}
 }
@@ -87,11 +108,26 @@ func Bool(c *Coder, flag *bool) {
 // Choice codes one of a fixed list of values, by its index.
 func Choice[T comparable](c *Coder, value *T, choices []T) {
 	i := slices.Index(choices, *value)
-	switch Number(c, &i); {
+	Number(c, &i)
+	switch {
 	case i < 0 || i >= len(choices):
 		c.Fail(errors.New("stored value is not one of its choices"))
 	case c.reading:
 		*value = choices[i]
+	}
+}
+
+// Word codes any text, and in one byte if it is one of the usual ones. That list can never change.
+func Word(c *Coder, word *string, usual []string) {
+	i := slices.Index(usual, *word)
+	Number(c, &i)
+	switch {
+	case i < 0:
+		Text(c, word)
+	case i >= len(usual):
+		c.Fail(errors.New("stored word is not one of the usual ones"))
+	case c.reading:
+		*word = usual[i]
 	}
 }
 
@@ -118,10 +154,14 @@ func Bytes(c *Coder, b *[]byte) {
 
 // Text codes a string.
 func Text[S ~string](c *Coder, s *S) {
-	if n := c.count(len(*s)); c.reading {
-		*s, c.Data = S(c.Data[:n]), c.Data[n:]
-	} else {
+	n := c.count(len(*s))
+	switch {
+	case !c.reading:
 		c.Data = append(c.Data, *s...)
+	case c.shares && n > 0:
+		*s, c.Data = S(unsafe.String(&c.Data[0], n)), c.Data[n:]
+	default:
+		*s, c.Data = S(c.Data[:n]), c.Data[n:]
 	}
 }
 
@@ -141,13 +181,18 @@ func List[L ~[]T, T any](c *Coder, list *L, item func(*Coder, *T)) {
 // Optional codes a value that may be missing.
 func Optional[T any](c *Coder, pointer **T, value func(*Coder, *T)) {
 	present := *pointer != nil
-	if Bool(c, &present); !present {
-		return
+	Bool(c, &present)
+	if present {
+		value(c, Target(c, pointer))
 	}
+}
+
+// Target returns what a pointer points to, which a reader makes first.
+func Target[T any](c *Coder, pointer **T) *T {
 	if c.reading {
 		*pointer = new(T)
 	}
-	value(c, *pointer)
+	return *pointer
 }
 
 // Map codes a map in key order. An empty one reads as nil.
