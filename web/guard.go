@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/web/internal/respond"
 )
 
 // The codes of refusals that only HTTP has.
@@ -42,10 +43,10 @@ func (g guard) protect(serve endpoint) endpoint {
 		case !g.knowsHost(r):
 			return refuseHost(w, r)
 		case fromAnotherPage(r):
-			return refuse(w, http.StatusForbidden, errCrossOrigin)
+			return respond.Refuse(w, http.StatusForbidden, errCrossOrigin)
 		case !g.hasToken(r):
 			challenge(w)
-			return refuse(w, http.StatusUnauthorized, errNoToken)
+			return respond.Refuse(w, http.StatusUnauthorized, errNoToken)
 		}
 		return serve(w, r)
 	}
@@ -54,7 +55,7 @@ func (g guard) protect(serve endpoint) endpoint {
 func challenge(w http.ResponseWriter) { w.Header().Set("WWW-Authenticate", `Bearer realm="muster"`) }
 
 func refuseHost(w http.ResponseWriter, r *http.Request) int {
-	return refuse(w, http.StatusForbidden,
+	return respond.Refuse(w, http.StatusForbidden,
 		codec.Errorf(codeForbidden, "the host name %.80q is not served: list it with --http-host, or set --token", hostName(r.Host)))
 }
 

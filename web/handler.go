@@ -17,6 +17,7 @@ import (
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service"
 	"github.com/muster/muster/service/client"
+	"github.com/muster/muster/web/internal/respond"
 )
 
 const (
@@ -68,7 +69,7 @@ func New(options Options) *Handler {
 	for path, call := range h.queryCalls() {
 		h.route(path, h.guard.protect(h.query(call)), http.MethodGet, http.MethodPost)
 	}
-	h.mux.Handle("/", h.metrics.observe("other", h.guard.protect(unknownPath)))
+	h.mux.Handle("/", h.metrics.observe("other", h.guard.protect(respond.UnknownPath)))
 	return h
 }
 
@@ -92,7 +93,7 @@ func (h *Handler) route(pattern string, serve endpoint, methods ...string) {
 	h.mux.Handle(pattern, h.metrics.observe(pattern, func(w http.ResponseWriter, r *http.Request) int {
 		if !slices.Contains(methods, r.Method) {
 			w.Header()["Allow"] = methods
-			return refuse(w, http.StatusMethodNotAllowed, codec.Errorf(codec.Invalid, "the method must be one of %v", methods))
+			return respond.Refuse(w, http.StatusMethodNotAllowed, codec.Errorf(codec.Invalid, "the method must be one of %v", methods))
 		}
 		return serve(w, r)
 	}))
@@ -133,12 +134,4 @@ func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.
 		return nil, &codec.Error{Code: codec.NotFound, Message: err.Error(), Queue: queue}
 	}
 	return reply, err
-}
-
-// refusalOf gives any error of [backend.do] a code. Without a reply, the caller can only try again.
-func refusalOf(err error) *codec.Error {
-	if refusal, ok := errors.AsType[*codec.Error](err); ok {
-		return refusal
-	}
-	return codec.Errorf(codec.Busy, "%v", err)
 }

@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"github.com/muster/muster/web/internal/dashboard"
+	"github.com/muster/muster/web/internal/respond"
 )
 
 func writeText(w http.ResponseWriter, status int, text string) int {
-	return writeBody(w, status, []string{"text/plain; charset=utf-8"}, []byte(text+"\n"))
+	return respond.Body(w, status, respond.TextType, []byte(text+"\n"))
 }
 
 func health(w http.ResponseWriter, _ *http.Request) int { return writeText(w, http.StatusOK, "ok") }
@@ -35,7 +36,7 @@ func (h *Handler) page(w http.ResponseWriter, r *http.Request) int {
 		return refuseHost(w, r)
 	}
 	if fromAnotherPage(r) && !isNavigation(r) {
-		return refuse(w, http.StatusForbidden, errCrossOrigin)
+		return respond.Refuse(w, http.StatusForbidden, errCrossOrigin)
 	}
 	status := http.StatusOK
 	if !h.guard.hasToken(r) {
@@ -46,7 +47,7 @@ func (h *Handler) page(w http.ResponseWriter, r *http.Request) int {
 	w.Header().Set("Content-Security-Policy", page.Policy)
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
-	return writeBody(w, status, []string{"text/html; charset=utf-8"}, page.HTML)
+	return respond.Body(w, status, []string{"text/html; charset=utf-8"}, page.HTML)
 }
 
 // isNavigation tells a followed link from a script's fetch, which always names its origin.
@@ -69,7 +70,7 @@ type processInfo struct {
 func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
 	b := h.backend.Load()
 	if b == nil {
-		return fail(w, errStarting)
+		return respond.Fail(w, errStarting)
 	}
 	info := b.Info()
 	reply := processInfo{
@@ -79,5 +80,5 @@ func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
 	if !info.ReloadedAt.IsZero() {
 		reply.ReloadedMS = info.ReloadedAt.UnixMilli()
 	}
-	return writeJSON(w, http.StatusOK, &reply)
+	return respond.JSON(w, http.StatusOK, &reply)
 }

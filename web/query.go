@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/web/internal/respond"
 )
 
 // This file, listings.go and stats.go serve go-game-matching's API, whose calls take query parameters.
@@ -80,19 +81,19 @@ func (h *Handler) query(call queryCall) endpoint {
 		if wait, isJoin := data.(waitTime); isJoin {
 			return wait.write(w)
 		} else if err == nil {
-			return writeJSON(w, http.StatusOK, &envelope{Msg: "OK", Data: data})
+			return respond.JSON(w, http.StatusOK, &envelope{Msg: "OK", Data: data})
 		}
 		if outcome, ok := errors.AsType[*declined](err); ok {
 			h.tally.add(failure)
-			return writeJSON(w, http.StatusOK, &envelope{Code: outcome.code, Msg: outcome.message})
+			return respond.JSON(w, http.StatusOK, &envelope{Code: outcome.code, Msg: outcome.message})
 		}
-		refusal := refusalOf(err)
+		refusal := respond.RefusalOf(err)
 		if refusal.Code == codec.Busy {
 			h.tally.add(failure)
 		} else {
 			h.tally.add(badRequest)
 		}
-		return writeJSON(w, refusal.Code.Status(), &envelope{Code: refusal.Code.Status(), Msg: refusal.Message})
+		return respond.JSON(w, refusal.Code.Status(), &envelope{Code: refusal.Code.Status(), Msg: refusal.Message})
 	}
 }
 
@@ -138,7 +139,7 @@ type waitTime int64
 func (wait waitTime) write(w http.ResponseWriter) int {
 	const head, tail, mostDigits = `{"code":0,"msg":"OK","data":{"wait_time":`, `}}`, 20
 	body := append(make([]byte, 0, len(head)+mostDigits+len(tail)), head...)
-	return writeBody(w, http.StatusOK, jsonType, append(strconv.AppendInt(body, int64(wait), 10), tail...))
+	return respond.Body(w, http.StatusOK, respond.JSONType, append(strconv.AppendInt(body, int64(wait), 10), tail...))
 }
 
 func join(q query) (any, error) {

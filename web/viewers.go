@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/web/internal/respond"
 )
 
 // listingPatience bounds the wait for a turn, and leaves time for the call within writeTimeout.
@@ -67,5 +68,5 @@ func (b *backend) listInTurn(ctx context.Context, key, queue string, bounds *cod
 func (b *backend) list(ctx context.Context, queue string, bounds *codec.Inspect) (sharedListing, error) {
 	reply, err := b.do(ctx, queue, bounds)
 	list, _ := reply.(*codec.Listing)
-	return sharedListing{list, sync.OnceValues(func() ([]byte, error) { return json.Marshal(list, jsonOptions) })}, err
+	return sharedListing{list, sync.OnceValues(func() ([]byte, error) { return json.Marshal(list, respond.JSONOptions) })}, err
 }
