@@ -110,7 +110,7 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 	if err != nil {
 		return nil, err
 	}
-	call := newCall(queue, body.Op(), c.options.Player == "")
+	call := newCall(queue, body.Op(), c.options.Player)
 	if call.data, err = c.options.Format.Append(call.data, body); err != nil {
 		return nil, codec.Errorf(codec.Invalid, "body: %v", err)
 	}
@@ -131,6 +131,16 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 		return nil, unreadable(err)
 	}
 	return reply, nil
+}
+
+// DoFor is [Client.Do] on a player's own subject, for a gateway that relays for many players.
+func (c *Client) DoFor(ctx context.Context, player, queue string, body codec.Body) (codec.Reply, error) {
+	if err := checkName("player", player); err != nil {
+		return nil, err
+	}
+	acting := Client{nc: c.nc, options: c.options, open: c.open, courier: c.courier}
+	acting.options.Player = player
+	return acting.Do(ctx, queue, body)
 }
 
 // unreadable hides the cause's code, which would pass for a refusal of the request.

@@ -11,10 +11,14 @@ import (
 	"github.com/muster/muster/codec"
 )
 
+// maxHeardFrom bounds the queues that are remembered, since a gateway's callers can make up any number.
+const maxHeardFrom = 1 << 14
+
 // call is one request, through all its copies.
 type call struct {
 	queue    string
 	op       codec.Op
+	player   string // if set, it goes on that player's subject
 	data     []byte
 	outcomes chan outcome
 	// copies counts the times that its caller has sent it.
@@ -38,9 +42,10 @@ type outcome struct {
 
 var spareCalls = sync.Pool{New: func() any { return &call{outcomes: make(chan outcome, 1)} }}
 
-func newCall(queue string, op codec.Op, mayBatch bool) *call {
+func newCall(queue string, op codec.Op, player string) *call {
 	one := spareCalls.Get().(*call)
-	one.queue, one.op, one.batchable = queue, op, mayBatch && (op == codec.OpJoin || op == codec.OpLeave)
+	one.queue, one.op, one.player = queue, op, player
+	one.batchable = player == "" && (op == codec.OpJoin || op == codec.OpLeave)
 	return one
 }
 
@@ -106,11 +111,11 @@ func (c *courier) close() {
 	_ = c.replies.Unsubscribe() // fails only if it is gone already
 }
 
-func (c *courier) subject(queue string, op codec.Op) string {
-	if c.options.Player != "" {
-		return c.options.Prefix.PlayerRequest(queue, op, c.options.Player)
+func (c *courier) subject(one *call, op codec.Op) string {
+	if one.player != "" {
+		return c.options.Prefix.PlayerRequest(one.queue, op, one.player)
 	}
-	return c.options.Prefix.Request(queue, op)
+	return c.options.Prefix.Request(one.queue, op)
 }
 
 func (c *courier) hasHeardFrom(queue string) bool {
@@ -199,7 +204,7 @@ func (c *courier) publish(f *flight) error {
 		c.buffer = appendBatch(c.buffer[:0], c.options.Format, f.calls)
 		op, data = codec.OpBatch, c.buffer
 	}
-	return c.nc.PublishRequest(c.subject(first.queue, op), c.inbox+strconv.FormatUint(f.id, 10), data)
+	return c.nc.PublishRequest(c.subject(first, op), c.inbox+strconv.FormatUint(f.id, 10), data)
 }
 
 func (f *flight) fail(err error) {
@@ -232,7 +237,9 @@ func (c *courier) land(id uint64, served bool) *flight {
 		return nil
 	}
 	if served {
-		c.heardFrom[f.calls[0].queue] = true
+		if len(c.heardFrom) < maxHeardFrom {
+			c.heardFrom[f.calls[0].queue] = true
+		}
 		c.expectReturn(f)
 	}
 	c.forget(f)

@@ -167,8 +167,8 @@ func (c *Client) forbidden(call *call) bool {
 		return false
 	}
 	names := func(subject string) bool { return strings.Contains(err.Error(), strconv.Quote(subject)) }
-	if names(c.courier.subject(call.queue, codec.OpBatch)) {
+	if names(c.courier.subject(call, codec.OpBatch)) {
 		c.courier.stopBatching()
 	}
-	return names(c.courier.subject(call.queue, call.op)) || names(c.courier.replies.Subject)
+	return names(c.courier.subject(call, call.op)) || names(c.courier.replies.Subject)
 }
