@@ -12,6 +12,7 @@ type Config struct {
 	// DefaultQueue serves HTTP calls that name no queue. It may be empty.
 	DefaultQueue string
 	Queues       map[string]Queue
+	Webhooks     map[string]Webhook
 
 	// MaxWaiting bounds the shard's live tickets and open backfills; joins past it get busy.
 	MaxWaiting int

@@ -39,6 +39,7 @@ type parser struct {
 func (p parser) topKeys(c *Config) keys {
 	return keys{
 		"queues":          into(&c.Queues, p.queues),
+		"webhooks":        into(&c.Webhooks, webhooks),
 		"default_queue":   into(&c.DefaultQueue, text),
 		"max_waiting":     into(&c.MaxWaiting, count),
 		"max_pending":     into(&c.MaxPending, count),
@@ -87,6 +88,9 @@ func (p parser) parse(yaml []byte) (*Config, error) {
 	}
 	if _, known := cfg.Queues[cfg.DefaultQueue]; !known && cfg.DefaultQueue != "" {
 		return nil, given["default_queue"].mustBe("one of " + sortedNames(cfg.Queues))
+	}
+	if err := checkWebhookQueues(&cfg, given["webhooks"]); err != nil {
+		return nil, err
 	}
 	if len(cfg.Queues) == 1 {
 		for only := range cfg.Queues {
