@@ -29,8 +29,8 @@ func (s *Service) isForeign(claims registry.Claims, queue string) bool {
 	return isClaimed && owner != s.options.Shard
 }
 
-// hasNeighbours reports whether another shard shares the NATS system.
-func (s *Service) hasNeighbours() bool {
+// hasOtherShards reports whether another shard shares the NATS system.
+func (s *Service) hasOtherShards() bool {
 	_, claims := s.served()
 	for queue := range claims {
 		if s.isForeign(claims, queue) {
@@ -57,6 +57,51 @@ func (s *Service) claim(ctx context.Context, cfg *config.Config) error {
 	return err
 }
 
+// checkClaims refuses a config that lists another shard's queue. It claims nothing, as a standby must not.
+func (s *Service) checkClaims(ctx context.Context, cfg *config.Config) error {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	_, known := s.served()
+	claims, err := s.registry.Read(ctx)
+	if err != nil {
+		return err
+	}
+	if len(claims) >= len(known) { // else the stream has lost some, which watchSystem puts back
+		s.setClaims(claims)
+	}
+	return claims.Check(s.options.Shard, queueNames(cfg))
+}
+
+// configureAtStart lets a process that starts as the leader fail at once, if NATS refuses what its config asks for.
+func (s *Service) configureAtStart(ctx context.Context) error {
+	s.reloading.Lock()
+	defer s.reloading.Unlock()
+	if err := s.configureSystem(ctx, s.options.Config); !isTransient(err) {
+		return err
+	}
+	return nil // watchSystem tries again
+}
+
+// configureSystem claims a new leader's queues, and raises the streams' limits to its config's. The caller holds s.reloading.
+func (s *Service) configureSystem(ctx context.Context, cfg *config.Config) error {
+	s.mu.Lock()
+	isDue := s.role == Leader && !s.systemConfigured
+	s.mu.Unlock()
+	if !isDue {
+		return nil
+	}
+	if err := s.claim(ctx, cfg); err != nil {
+		return err
+	}
+	if err := s.adjustStreams(ctx, cfg); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.systemConfigured = true
+	return nil
+}
+
 func (s *Service) setClaims(claims registry.Claims) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -74,6 +119,7 @@ func (s *Service) setClaims(claims registry.Claims) {
 
 // watchSystem follows the claims, and makes again a stream that has been deleted. It keeps the last claims while the registry is out of reach.
 func (s *Service) watchSystem(ctx context.Context) {
+	var reported string
 	for pause(ctx, registry.ReadInterval); ctx.Err() == nil; pause(ctx, registry.ReadInterval) {
 		// A read that overlapped a reload's claim could put older claims in its place.
 		if !s.reloading.TryLock() {
@@ -86,9 +132,14 @@ func (s *Service) watchSystem(ctx context.Context) {
 			s.setClaims(claims)
 		}
 		if errors.Is(err, jetstream.ErrStreamNotFound) || s.Ready() != nil && s.Info().Role == Leader {
-			_, _ = s.ensureStreams(attempt) // the next round tries again, and Ready tells of the trouble
+			_, _ = s.ensureStreams(attempt) // the next round tries again, and Ready tells of the fault
 		}
 		cancel()
+		cfg, _ := s.served()
+		if err := s.configureSystem(ctx, cfg); err != nil && !isTransient(err) && ctx.Err() == nil && err.Error() != reported {
+			reported = err.Error()
+			s.log.Error("cannot give NATS this config's queues and limits; trying again", "cause", err)
+		}
 		s.reloading.Unlock()
 	}
 }

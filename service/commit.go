@@ -14,10 +14,10 @@ const appendTimeout = 3 * time.Second
 // batch is all that a leader decided while the last batch was being stored.
 type batch struct {
 	entry journal.Entry
-	// events, mail and trace wait for the entry to be stored.
-	events []outbox.Event
-	mail   mail
-	trace  []byte
+	// events, outgoing and trace wait for the entry to be stored.
+	events   []outbox.Event
+	outgoing outgoing
+	trace    []byte
 	// midTick is set if it was cut off in the middle of a tick.
 	midTick bool
 	// callers are told busy if it is not. requests counts them, and each item of a batch request.
@@ -33,13 +33,14 @@ type batch struct {
 // Replies wait even for an empty entry, or a deposed leader would answer from stale state.
 func (t *term) commit(ctx context.Context, b *batch) {
 	started := time.Now()
-	if b.sequence, b.err = t.journal.Append(ctx, &b.entry, appendTimeout); b.err != nil {
+	b.sequence, b.err = t.journal.Append(ctx, &b.entry, appendTimeout)
+	if b.err != nil {
 		return
 	}
 	t.metrics.commitSeconds.Observe(time.Since(started).Seconds())
-	b.mail.send()
+	t.recorder.write(b.trace) // first, so that the trace has every request that was answered
+	b.outgoing.send()
 	t.outbox.Add(outbox.Committed{Term: t.id, Sequence: b.sequence, Format: b.entry.EventFormat, Events: b.events, MidTick: b.midTick})
-	t.recorder.write(b.trace)
 }
 
 // startCommit hands the open batch to the committer, which must be idle, and opens the next.
@@ -53,7 +54,7 @@ func (t *term) startCommit() {
 	t.open, t.spare, t.inFlight = next, nil, b.requests
 
 	clear(next.callers)
-	*next = batch{mail: next.mail, trace: next.trace[:0], callers: next.callers[:0]}
+	*next = batch{outgoing: next.outgoing, trace: next.trace[:0], callers: next.callers[:0]}
 	t.commits <- b
 	t.compactor.consider()
 }
@@ -64,7 +65,8 @@ func (t *term) finishCommit(b *batch) error {
 	if b.err != nil {
 		return b.err
 	}
-	if t.confirmed = t.lastCommit; len(b.events) > 0 {
+	t.confirmed = t.lastCommit
+	if len(b.events) > 0 {
 		t.lastEvents = b.sequence
 	}
 	t.compactor.stored(&b.entry, b.sequence)
@@ -83,13 +85,13 @@ func (t *term) commitNow() error {
 }
 
 func (t *term) commitIsDue() bool {
-	return len(t.open.mail.letters) > 0 || t.leader.HasRecords() && !t.leader.Unsettled() || t.compactor.writing() || t.probe
+	return len(t.open.outgoing.messages) > 0 || t.leader.HasRecords() && !t.leader.Unsettled() || t.compactor.writing() || t.probe
 }
 
 // refuseUncommitted tells the callers of the batches that were not stored to try again. Their requests
 // may yet turn out to be in the journal, which is why a retry must be the same request.
 func (t *term) refuseUncommitted(cause error) {
-	out, busy := t.newMail(), busyBecause(cause)
+	out, busy := t.newOutgoing(), busyBecause(cause)
 	for _, c := range slices.Concat(t.spare.callers, t.open.callers) {
 		out.addReply(c, nil, busy)
 	}

@@ -13,7 +13,7 @@ const (
 	growthFactor = 2
 	// liveGrowthFactor is for the live tickets' share, which takes a restart longer to rebuild.
 	liveGrowthFactor = 1.5
-	// firstGuessBytes is the size of a thing in a snapshot, until one has been measured.
+	// firstGuessBytes is the size of an item in a snapshot, until one has been measured.
 	firstGuessBytes = 100
 	minPartBytes    = 128 << 10
 )
@@ -23,13 +23,13 @@ const (
 type compactor struct {
 	shard *state.Shard
 	trim  func(sequence uint64)
-	// journalBytes is about what the journal holds, and thingBytes what one thing takes in a snapshot.
-	journalBytes, thingBytes int
+	// journalBytes is about what the journal holds, and itemBytes what one item takes in a snapshot.
+	journalBytes, itemBytes int
 
 	snapshot *state.Snapshot
-	// These describe the snapshot being written: where it starts, the things in it and its bytes so far.
+	// These describe the snapshot being written: where it starts, the items in it and its bytes so far.
 	firstSequence uint64
-	things, bytes int
+	items, bytes  int
 	started       bool
 }
 
@@ -38,11 +38,11 @@ func (c *compactor) writing() bool { return c.snapshot != nil }
 // consider starts a snapshot if one is due. The shard must hold no change that is not yet in an entry.
 func (c *compactor) consider() {
 	live := c.shard.Live()
-	things := growthFactor*(c.shard.Size()-live) + int(liveGrowthFactor*float64(live))
-	if c.writing() || c.journalBytes < slackBytes+things*c.thingBytes {
+	items := growthFactor*(c.shard.Size()-live) + int(liveGrowthFactor*float64(live))
+	if c.writing() || c.journalBytes < slackBytes+items*c.itemBytes {
 		return
 	}
-	c.snapshot, c.things, c.bytes, c.started, c.journalBytes = c.shard.Snapshot(), c.shard.Size(), 0, false, 0
+	c.snapshot, c.items, c.bytes, c.started, c.journalBytes = c.shard.Snapshot(), c.shard.Size(), 0, false, 0
 }
 
 // extend adds the snapshot's next part to an entry, large enough that the snapshot outruns the traffic.
@@ -50,8 +50,9 @@ func (c *compactor) extend(entry *journal.Entry) {
 	if c.writing() {
 		entry.Snapshot, entry.SnapshotLast = c.snapshot.Next(max(minPartBytes, 2*entry.Bytes()))
 		entry.SnapshotFirst, c.started = !c.started, true
-		if c.bytes += len(entry.Snapshot); entry.SnapshotLast {
-			c.snapshot, c.thingBytes = nil, c.bytes/max(c.things, 1)+1
+		c.bytes += len(entry.Snapshot)
+		if entry.SnapshotLast {
+			c.snapshot, c.itemBytes = nil, c.bytes/max(c.items, 1)+1
 		}
 	}
 	c.journalBytes += entry.Bytes()
@@ -72,7 +73,8 @@ func (t *term) trimJournal(ctx context.Context, sequence uint64) {
 	for t.outbox.Await(ctx, sequence-1) == nil && ctx.Err() == nil {
 		attempt, cancel := context.WithTimeout(ctx, appendTimeout)
 		err := t.journal.Trim(attempt, sequence)
-		if cancel(); err == nil || ctx.Err() != nil {
+		cancel()
+		if err == nil || ctx.Err() != nil {
 			return
 		}
 		t.log.Warn("cannot trim the journal; trying again", "cause", err)

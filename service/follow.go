@@ -29,14 +29,14 @@ const (
 	offerToLead = "ready"
 )
 
-// victory is a takeover: the journal's last entry is the new term's.
-type victory struct {
-	term     string
-	replica  *journal.Replica
-	presence *nats.Subscription
-	// tenure ends when the service stops or the leader resigns.
-	tenure context.Context
-	resign context.CancelCauseFunc
+// takeover is a term that has been won: the journal's last entry is the new term's.
+type takeover struct {
+	term    string
+	replica *journal.Replica
+	pings   *nats.Subscription
+	// leading is the context that ends when the service stops or the leader resigns.
+	leading context.Context
+	resign  context.CancelCauseFunc
 }
 
 // follower keeps a replica of the shard up to date, and takes over when the leader is gone.
@@ -50,8 +50,8 @@ type follower struct {
 	reported     string
 }
 
-// follow returns a victory, or nil once ctx ends or the service cannot go on.
-func (s *Service) follow(ctx context.Context) (*victory, error) {
+// follow returns a takeover, or nil once ctx ends or the service cannot go on.
+func (s *Service) follow(ctx context.Context) (*takeover, error) {
 	f := follower{Service: s, replica: s.journal.NewReplica()}
 	defer f.endRefusal()
 	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
@@ -75,7 +75,7 @@ func (s *Service) follow(ctx context.Context) (*victory, error) {
 
 // step takes over only if the journal has stood still since its last leader was found gone.
 // Otherwise it would depose a leader that is merely slow to answer, or the standby that has just won.
-func (f *follower) step(ctx context.Context) (*victory, error) {
+func (f *follower) step(ctx context.Context) (*takeover, error) {
 	if _, err := f.catchUp(ctx); err != nil {
 		return nil, err
 	}
@@ -96,7 +96,8 @@ func (f *follower) step(ctx context.Context) (*victory, error) {
 func (f *follower) catchUp(ctx context.Context) (moved bool, err error) {
 	before := f.replica.Sequence()
 	err = f.replica.CatchUp(ctx)
-	if moved = f.replica.Sequence() != before; moved {
+	moved = f.replica.Sequence() != before
+	if moved {
 		f.heard, f.appended = time.Now(), time.Now()
 	}
 	return moved, err
@@ -123,7 +124,7 @@ func (f *follower) ping(ctx context.Context, timeout time.Duration) error {
 		offer = []byte(offerToLead)
 	}
 	asked := f.clock.ms()
-	pong, err := f.nc.RequestWithContext(ctx, f.presenceSubject(f.replica.Term), offer)
+	pong, err := f.nc.RequestWithContext(ctx, f.pingSubject(f.replica.Term), offer)
 	if err != nil {
 		return err
 	}
@@ -135,38 +136,41 @@ func (f *follower) ping(ctx context.Context, timeout time.Duration) error {
 	return nil
 }
 
-func (s *Service) presenceSubject(term string) string {
+func (s *Service) pingSubject(term string) string {
 	return string(s.options.Prefix) + ".leader." + s.options.Shard + "." + term
 }
 
 // answerPings tells standbys a term's time, and resigns it if one of them could take the joins that this process refuses.
 func (s *Service) answerPings(term string, resign context.CancelCauseFunc) (*nats.Subscription, error) {
 	clock := s.clock
-	return s.nc.Subscribe(s.presenceSubject(term), func(ping *nats.Msg) {
+	return s.nc.Subscribe(s.pingSubject(term), func(ping *nats.Msg) {
 		_ = ping.Respond(strconv.AppendInt(nil, clock.ms(), 10)) // a lost answer is asked for again
-		if hindrance := s.options.Admit(); hindrance != nil && string(ping.Data) == offerToLead {
-			resign(hindrance)
+		if joinRefusal := s.options.Admit(); joinRefusal != nil && string(ping.Data) == offerToLead {
+			resign(joinRefusal)
 		}
 	})
 }
 
-func (f *follower) takeOver(ctx context.Context) (*victory, error) {
+func (f *follower) takeOver(ctx context.Context) (*takeover, error) {
 	if f.clock.ms() < f.replica.AtMS {
 		f.clock.set(f.replica.AtMS)
 	}
-	won := &victory{term: strings.ToLower(rand.Text()[:termLength]), replica: f.replica}
-	won.tenure, won.resign = context.WithCancelCause(ctx)
+	won := &takeover{term: strings.ToLower(rand.Text()[:termLength]), replica: f.replica}
+	won.leading, won.resign = context.WithCancelCause(ctx)
 	// Subscribed before the append, or another standby could read it and find nobody there.
-	var err error
-	if won.presence, err = f.answerPings(won.term, won.resign); err == nil {
-		takeover := &journal.Entry{Term: won.term, Follows: f.replica.Term, AtMS: f.clock.ms()}
-		if _, err = f.journal.Append(ctx, takeover, takeoverTimeout); err == nil {
+	pings, err := f.answerPings(won.term, won.resign)
+	if err == nil {
+		won.pings = pings
+		first := &journal.Entry{Term: won.term, Follows: f.replica.Term, AtMS: f.clock.ms()}
+		_, err = f.journal.Append(ctx, first, takeoverTimeout)
+		if err == nil {
 			return won, nil
 		}
-		_ = won.presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+		_ = won.pings.Unsubscribe() // fails only on a closed connection, which has no subscriptions
 	}
 	won.resign(err)
-	if f.endRefusal(); !errors.Is(err, journal.ErrFenced) && !passing(err) && ctx.Err() == nil {
+	f.endRefusal()
+	if !errors.Is(err, journal.ErrFenced) && !isTransient(err) && ctx.Err() == nil {
 		// Only here is it known that nobody leads. A busy would otherwise overtake the leader's replies.
 		f.stopRefusing = f.refuseRequests(err)
 	}
@@ -183,7 +187,7 @@ func (f *follower) recover(ctx context.Context, cause error) error {
 			f.log.Warn("the journal is out of reach; trying again", "cause", cause)
 		}
 	}
-	if !lostRace && !passing(cause) {
+	if !lostRace && !isTransient(cause) {
 		pause(ctx, retryPause)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {

@@ -143,7 +143,7 @@ func (in *intake) mayReplyTo(subject string) bool {
 func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 	in.metrics.count(in.claims, r.Request, nil, busy)
 	in.metrics.flush(in.claims)
-	out := in.newMail()
+	out := in.newOutgoing()
 	if r.reply == "" {
 		out.addEvent(state.Rejection(r.Request, busy, now))
 	} else {

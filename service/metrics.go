@@ -95,7 +95,8 @@ func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Rep
 	if batch, isBatch := r.Body.(*codec.Batch); isBatch && refusal == nil {
 		results, _ := reply.(*codec.BatchReply)
 		for i, item := range batch.Requests {
-			if r.Body = item.Body(); results != nil {
+			r.Body = item.Body()
+			if results != nil {
 				refusal = results.Replies[i].Error
 			}
 			m.count(claims, r, nil, refusal)
@@ -110,7 +111,8 @@ func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Rep
 		m.flush(claims)
 		m.run.requestLabels = sent
 	}
-	if m.run.length++; refusal != nil {
+	m.run.length++
+	if refusal != nil {
 		m.countRefusal(labelsOf(claims, sent.queue, sent.op), refusal)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/codec"
@@ -24,7 +25,8 @@ func (s *Service) Reload(cfg *config.Config, err error) {
 		err = s.admitConfig(cfg)
 	}
 	s.mu.Lock()
-	if s.reloadedAt, s.reloadErr = time.Now(), err; err == nil {
+	s.reloadedAt, s.reloadErr = time.Now(), err
+	if err == nil {
 		s.config = withDraining(cfg, s.config)
 	}
 	s.mu.Unlock()
@@ -42,25 +44,34 @@ func (s *Service) admitConfig(cfg *config.Config) error {
 	if err := checkConfig(cfg); err != nil {
 		return err
 	}
-	old, _ := s.served()
 	ctx, cancel := context.WithTimeout(context.Background(), reloadPatience)
 	defer cancel()
 	for {
-		var err error
-		if cfg.EventRetention != old.EventRetention || cfg.EventMaxBytes != old.EventMaxBytes {
-			err = s.ensureEventStream(ctx, cfg)
-		}
-		for name := range cfg.Queues {
-			if _, isServed := old.Queues[name]; err == nil && !isServed {
-				err = s.claim(ctx, cfg)
-				break
-			}
-		}
-		if !passing(err) || ctx.Err() != nil {
+		err := s.applyToSystem(ctx, cfg)
+		if !isTransient(err) || ctx.Err() != nil {
 			return err
 		}
 		pause(ctx, retryPause)
 	}
+}
+
+// applyToSystem claims a reloaded config's new queues and sets the event stream's limits. A standby only checks the claims.
+func (s *Service) applyToSystem(ctx context.Context, cfg *config.Config) error {
+	s.mu.Lock()
+	leads, claims := s.role == Leader, s.claims
+	s.mu.Unlock()
+	hasUnclaimed := slices.ContainsFunc(queueNames(cfg), func(queue string) bool { return claims[queue] != s.options.Shard })
+	switch {
+	case !leads && hasUnclaimed:
+		return s.checkClaims(ctx, cfg)
+	case !leads:
+		return nil
+	case hasUnclaimed:
+		if err := s.claim(ctx, cfg); err != nil {
+			return err
+		}
+	}
+	return s.setEventLimits(ctx, cfg)
 }
 
 // checkConfig guards against a config that a program has built or changed itself.

@@ -99,9 +99,9 @@ type Service struct {
 	recorder *recorder
 
 	stop context.CancelFunc
-	// settled is closed once the service first leads or is a standby, and done once it has stopped, with err.
-	settled, done chan struct{}
-	settle        func()
+	// hasRole is closed once the service first leads or is a standby, and done once it has stopped, with err.
+	hasRole, done chan struct{}
+	announceRole  func()
 	err           error
 
 	// reloading lets one reload through at a time; changed tells a leader of new rules or claims.
@@ -110,10 +110,14 @@ type Service struct {
 
 	mu   sync.Mutex
 	role Role
-	// trouble is why the service is not ready, if it is not.
-	trouble      error
-	config       *config.Config
-	claims       registry.Claims
+	// notReady is why the service is not ready, if it is not.
+	notReady error
+	config   *config.Config
+	claims   registry.Claims
+	// systemConfigured is set once the present term has claimed its queues and adjusted the streams.
+	systemConfigured bool
+	// eventLimits are those of the event stream, as this process last saw them while it led.
+	eventLimits  eventLimits
 	reloadedAt   time.Time
 	reloadErr    error
 	scriptErrors map[string]uint64
@@ -147,13 +151,15 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 		_ = listing.Stop() // fails only on a closed connection, which has dropped the listing anyway
 	}()
 	select {
-	case <-s.settled:
+	case <-s.hasRole:
+		if err := s.configureAtStart(ctx); err != nil {
+			return nil, errors.Join(err, s.Stop())
+		}
 		return s, nil
 	case <-s.done:
 		return nil, s.err
 	case <-ctx.Done():
-		trouble := s.Ready()
-		return nil, errors.Join(context.Cause(ctx), trouble, s.Stop())
+		return nil, errors.Join(context.Cause(ctx), s.Ready(), s.Stop())
 	}
 }
 
@@ -189,10 +195,10 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 		registry: registry.New(js, o.Prefix),
 		started:  time.Now(),
 		clock:    newClock(o.Now),
-		settled:  make(chan struct{}), done: make(chan struct{}), changed: make(chan struct{}, 1),
-		role: Recovering, trouble: errors.New("the service is reading its journal"), config: o.Config,
+		hasRole:  make(chan struct{}), done: make(chan struct{}), changed: make(chan struct{}, 1),
+		role: Recovering, notReady: errors.New("the service is reading its journal"), config: o.Config,
 	}
-	s.settle = sync.OnceFunc(func() { close(s.settled) })
+	s.announceRole = sync.OnceFunc(func() { close(s.hasRole) })
 	s.recorder = newRecorder(o.Record, s.log)
 	return s, nil
 }
@@ -214,7 +220,7 @@ func (s *Service) run(ctx context.Context) error {
 		if won == nil {
 			return err
 		}
-		err = cmp.Or(s.lead(won.tenure, won), context.Cause(won.tenure))
+		err = cmp.Or(s.lead(won.leading, won), context.Cause(won.leading))
 		won.resign(err)
 		select {
 		case <-ctx.Done(): // a handover that failed has lost nothing
@@ -229,13 +235,14 @@ func (s *Service) run(ctx context.Context) error {
 	}
 }
 
-func (s *Service) setRole(role Role, trouble error) {
+func (s *Service) setRole(role Role, notReady error) {
 	s.mu.Lock()
 	changed := role != s.role
-	s.role, s.trouble = role, trouble
+	s.role, s.notReady = role, notReady
+	s.systemConfigured = s.systemConfigured && !changed
 	s.mu.Unlock()
 	if role == Leader || role == Standby {
-		s.settle()
+		s.announceRole()
 	}
 	if changed {
 		s.metrics.setRole(role)
@@ -270,7 +277,7 @@ func (s *Service) Ready() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.trouble
+	return s.notReady
 }
 
 // Info describes the service as it stands.

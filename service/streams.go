@@ -38,7 +38,7 @@ const (
 var errNoJetStream = errors.New("this NATS system has no JetStream, which Muster keeps its journal in; " +
 	"start nats-server 2.12 or later with -js, and enable JetStream for this account")
 
-// prepare makes the streams and claims the queues. It waits for a cluster that is still forming.
+// prepare makes the streams and checks that the queues are free. It waits for a cluster that is still forming.
 func (s *Service) prepare(ctx context.Context) error {
 	var reported string
 	for {
@@ -47,19 +47,20 @@ func (s *Service) prepare(ctx context.Context) error {
 			_, err = s.ensureStream(ctx, s.registry.StreamConfig())
 		}
 		if err == nil {
-			err = s.claim(ctx, s.options.Config)
+			err = s.checkClaims(ctx, s.options.Config)
 		}
 		if err == nil {
 			_, err = s.ensureStreams(ctx)
 		}
-		if err == nil || !passing(err) {
+		if err == nil || !isTransient(err) {
 			return err
 		}
 		if err.Error() != reported {
 			reported = err.Error()
 			s.log.Info("waiting for JetStream", "cause", err)
 		}
-		if pause(ctx, retryPause); ctx.Err() != nil {
+		pause(ctx, retryPause)
+		if ctx.Err() != nil {
 			return errors.Join(context.Cause(ctx), err)
 		}
 	}
@@ -84,8 +85,8 @@ func (s *Service) checkJetStream(ctx context.Context) error {
 	return err
 }
 
-// passing reports whether an error is that of a NATS system that is starting, electing or out of reach.
-func passing(err error) bool {
+// isTransient reports whether an error is that of a NATS system that is starting, electing or out of reach.
+func isTransient(err error) bool {
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok {
 		code := refusal.ErrorCode
 		return code == errCodeNoPeers || code == errCodeUnavailable || code == errCodeOffline ||
@@ -109,14 +110,18 @@ func (s *Service) ensureStreams(ctx context.Context) (jetstream.StreamState, err
 	if _, err := s.ensureStream(ctx, s.registry.StreamConfig()); err != nil {
 		return jetstream.StreamState{}, err
 	}
-	if err := s.ensureEventStream(ctx, cfg); err != nil {
-		return jetstream.StreamState{}, err
+	if _, err := s.ensureStream(ctx, s.eventStream(cfg)); err != nil {
+		return jetstream.StreamState{}, adviseOnStorage(err, cfg)
 	}
 	return s.ensureStream(ctx, s.journal.StreamConfig())
 }
 
-func (s *Service) ensureEventStream(ctx context.Context, cfg *config.Config) error {
-	_, err := s.ensureStream(ctx, outbox.StreamConfig(s.options.Prefix, cfg.EventRetention, cfg.EventMaxBytes))
+func (s *Service) eventStream(cfg *config.Config) jetstream.StreamConfig {
+	return outbox.StreamConfig(s.options.Prefix, cfg.EventRetention, cfg.EventMaxBytes)
+}
+
+// adviseOnStorage says what to do if NATS has no room for the event stream.
+func adviseOnStorage(err error, cfg *config.Config) error {
 	const errCodeNoStorage = 10047
 	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == errCodeNoStorage {
 		return fmt.Errorf("%w; free some space, or lower event_max_bytes in the config from %d", err, cfg.EventMaxBytes)
@@ -124,31 +129,19 @@ func (s *Service) ensureEventStream(ctx context.Context, cfg *config.Config) err
 	return err
 }
 
-// ensureStream makes a stream, or gives the one there its replicas and limits. It leaves an operator's other settings alone.
+// ensureStream makes a stream if it is missing. It changes none that is there: see limits.go.
 func (s *Service) ensureStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamState, error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	stream, err := s.js.Stream(ctx, want.Name)
-	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		if want.Replicas = s.options.Replicas; want.Replicas == 0 && s.nc.ConnectedClusterName() != "" {
+	if errors.Is(err, jetstream.ErrStreamNotFound) {
+		want.Replicas = s.options.Replicas
+		if want.Replicas == 0 && s.nc.ConnectedClusterName() != "" {
 			want.Replicas = clusterReplicas
 		}
-		if stream, err = s.js.CreateStream(ctx, want); err != nil {
+		stream, err = s.js.CreateStream(ctx, want)
+		if err != nil {
 			err = fmt.Errorf("create it with --replicas %d: %w", max(want.Replicas, 1), err)
-		}
-	case err == nil:
-		have := stream.CachedInfo().Config
-		next := have
-		next.Replicas = cmp.Or(s.options.Replicas, have.Replicas)
-		if want.MaxAge > 0 {
-			next.MaxAge, next.MaxBytes, next.Duplicates = want.MaxAge, want.MaxBytes, want.Duplicates
-			if s.hasNeighbours() { // lower limits would drop events that another shard was promised
-				next.MaxAge, next.MaxBytes = max(have.MaxAge, want.MaxAge), max(have.MaxBytes, want.MaxBytes)
-			}
-		}
-		if next.Replicas != have.Replicas || next.MaxAge != have.MaxAge || next.MaxBytes != have.MaxBytes {
-			stream, err = s.js.UpdateStream(ctx, next)
 		}
 	}
 	if err != nil {

@@ -56,16 +56,16 @@ type term struct {
 }
 
 // lead runs a term until ctx ends or an append fails.
-func (s *Service) lead(ctx context.Context, won *victory) error {
+func (s *Service) lead(ctx context.Context, won *takeover) error {
 	// The helpers outlive ctx, to finish the handover.
-	helping, dismiss := context.WithCancel(context.WithoutCancel(ctx))
+	helperCtx, stopHelpers := context.WithCancel(context.WithoutCancel(ctx))
 	var helpers sync.WaitGroup
 	t := s.newTerm(won)
-	t.compactor.trim = func(sequence uint64) { helpers.Go(func() { t.trimJournal(helping, sequence) }) }
-	helpers.Go(func() { t.outbox.Run(helping) })
+	t.compactor.trim = func(sequence uint64) { helpers.Go(func() { t.trimJournal(helperCtx, sequence) }) }
+	helpers.Go(func() { t.outbox.Run(helperCtx) })
 	helpers.Go(func() {
 		for b := range t.commits {
-			t.commit(helping, b)
+			t.commit(helperCtx, b)
 			t.committed <- b
 		}
 	})
@@ -75,9 +75,9 @@ func (s *Service) lead(ctx context.Context, won *victory) error {
 	if t.spare != nil && t.spare.err != nil && !errors.Is(err, journal.ErrFenced) { // if fenced, the new leader answers
 		t.refuseUncommitted(err)
 	}
-	_ = won.presence.Unsubscribe() // fails only on a closed connection, which has no subscriptions
+	_ = won.pings.Unsubscribe() // fails only on a closed connection, which has no subscriptions
 	close(t.commits)
-	dismiss()
+	stopHelpers()
 	helpers.Wait()
 	if err == nil {
 		err = s.nc.FlushTimeout(handoverPatience)
@@ -85,13 +85,13 @@ func (s *Service) lead(ctx context.Context, won *victory) error {
 	return err
 }
 
-func (s *Service) newTerm(won *victory) *term {
+func (s *Service) newTerm(won *takeover) *term {
 	replica := won.replica
 	t := &term{
 		intake: s.newIntake(), id: won.term, now: s.clock.ms(),
 		outbox:    outbox.New(s.js, s.options.Prefix, s.options.MaxEventBatch, s.inherit(replica.Unpublished), replica.Sequence()),
-		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, thingBytes: firstGuessBytes},
-		open:      &batch{mail: s.newMail()}, spare: &batch{mail: s.newMail()},
+		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, itemBytes: firstGuessBytes},
+		open:      &batch{outgoing: s.newOutgoing()}, spare: &batch{outgoing: s.newOutgoing()},
 		commits: make(chan *batch, 1), committed: make(chan *batch, 1),
 	}
 	for _, entry := range replica.Unpublished {
@@ -127,7 +127,7 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 	if err := t.commitNow(); err != nil {
 		return err
 	}
-	t.keepHouse()
+	t.doUpkeep()
 
 	alarm := time.NewTimer(0)
 	defer alarm.Stop()
@@ -165,8 +165,8 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 // round does what is due, takes the requests that wait, and starts a commit if it can.
 func (t *term) round(first *nats.Msg) {
 	t.now = t.clock.ms()
-	if t.now >= t.upkeepAt() || time.Since(t.kept) >= upkeepInterval {
-		t.keepHouse()
+	if t.now >= t.upkeepAt() || time.Since(t.lastUpkeep) >= upkeepInterval {
+		t.doUpkeep()
 	}
 	if t.now >= t.leader.NextTick() {
 		t.startTick()
@@ -240,12 +240,12 @@ func (t *term) take(r *request) {
 		if refusal == nil {
 			reply, refusal = t.leader.Handle(r.Request, t.now)
 		}
-		b.mail.addReply(r.caller, reply, refusal)
+		b.outgoing.addReply(r.caller, reply, refusal)
 		b.callers = append(b.callers, r.caller)
 	case refusal == nil:
 		t.leader.Post(r.Request, t.now) // Event counts any refusal
 	default:
-		b.mail.addEvent(state.Rejection(r.Request, refusal, t.now))
+		b.outgoing.addEvent(state.Rejection(r.Request, refusal, t.now))
 	}
 	t.metrics.count(t.claims, r.Request, reply, refusal)
 }
@@ -256,9 +256,9 @@ func (t *term) admit(r *request) bool {
 	_, isJoin := r.Body.(*codec.Join)
 	switch {
 	case t.backlogBytes > 2*maxBacklogBytes:
-		t.refuse(r, busyBecause(t.hindrance), t.now)
+		t.refuse(r, busyBecause(t.joinRefusal), t.now)
 		return false
-	case pending >= limit && isJoin, t.inFlight+t.open.requests >= 2*limit, len(t.open.mail.bodies) > maxOpenBytes:
+	case pending >= limit && isJoin, t.inFlight+t.open.requests >= 2*limit, len(t.open.outgoing.bodies) > maxOpenBytes:
 		busy := codec.Errorf(codec.Busy, "%v", errOverloaded)
 		// After so long without an append this may be a deposed leader, whose successor has taken the request.
 		busy.Outage = time.Since(t.confirmed) > silenceLimit
@@ -268,7 +268,7 @@ func (t *term) admit(r *request) bool {
 	if pending >= limit {
 		t.leader.RefuseNew(errOverloaded)
 	} else {
-		t.leader.RefuseNew(t.hindrance)
+		t.leader.RefuseNew(t.joinRefusal)
 	}
 	t.open.requests++
 	if batch, isBatch := r.Body.(*codec.Batch); isBatch && r.refusal == nil {
@@ -306,7 +306,7 @@ func (t *term) Event(event codec.Event) {
 		if rejected, ok := event.(*codec.TicketEvent); ok && rejected.Error != nil {
 			t.metrics.countRefusal(labelsOf(t.claims, queue, rejected.Op), rejected.Error)
 		}
-		b.mail.addEvent(event)
+		b.outgoing.addEvent(event)
 		return
 	}
 	t.encoded = t.encode(t.encoded[:0], t.options.Events, event)
@@ -315,7 +315,7 @@ func (t *term) Event(event codec.Event) {
 
 // Notify implements [state.Output].
 func (t *term) Notify(player string, ticket *codec.TicketState) {
-	t.open.mail.addNotice(player, ticket)
+	t.open.outgoing.addNotice(player, ticket)
 }
 
 // Matched implements [state.Output].

@@ -21,11 +21,11 @@ var errEventBacklog = errors.New("events are made faster than they can be stored
 
 // upkeep is what a term tracks between requests.
 type upkeep struct {
-	// kept is when upkeep was last done, and keptMS the same by the shard's clock.
-	kept   time.Time
-	keptMS int64
-	// hindrance is why joins are refused, if they are.
-	hindrance error
+	// lastUpkeep is when upkeep was last done, and upkeepMS the same by the shard's clock.
+	lastUpkeep time.Time
+	upkeepMS   int64
+	// joinRefusal is why joins are refused, if they are.
+	joinRefusal error
 	// probe asks for an entry even if it is empty.
 	probe bool
 	// lastCommit is when the latest append began, and confirmed when the latest that succeeded did.
@@ -43,23 +43,23 @@ type fallible interface {
 	Failures() (count uint64, first error)
 }
 
-func (t *term) upkeepAt() int64 { return t.keptMS + upkeepPatienceMS }
+func (t *term) upkeepAt() int64 { return t.upkeepMS + upkeepPatienceMS }
 
-func (t *term) keepHouse() {
-	t.kept, t.keptMS = time.Now(), t.now
+func (t *term) doUpkeep() {
+	t.lastUpkeep, t.upkeepMS = time.Now(), t.now
 	backlog, outboxErr := t.outbox.Backlog()
-	hindrance := t.options.Admit()
-	if hindrance == nil && backlog > maxBacklogBytes {
-		hindrance = cmp.Or(outboxErr, errEventBacklog)
+	joinRefusal := t.options.Admit()
+	if joinRefusal == nil && backlog > maxBacklogBytes {
+		joinRefusal = cmp.Or(outboxErr, errEventBacklog)
 	}
 	switch {
-	case hindrance != nil && t.hindrance == nil:
-		t.log.Warn("refusing joins", "cause", hindrance)
-	case hindrance == nil && t.hindrance != nil:
+	case joinRefusal != nil && t.joinRefusal == nil:
+		t.log.Warn("refusing joins", "cause", joinRefusal)
+	case joinRefusal == nil && t.joinRefusal != nil:
 		t.log.Info("taking joins again")
 	}
-	t.hindrance, t.backlogBytes = hindrance, backlog
-	t.setRole(Leader, cmp.Or(hindrance, outboxErr))
+	t.joinRefusal, t.backlogBytes = joinRefusal, backlog
+	t.setRole(Leader, cmp.Or(joinRefusal, outboxErr))
 
 	unmarked := t.markedPublished < t.lastEvents && t.outbox.Published() > t.markedPublished
 	t.probe = unmarked || time.Since(t.lastCommit) >= probeInterval

@@ -27,6 +27,17 @@ const ReadInterval = time.Second
 // ErrClaimed means that another shard has the queue.
 var ErrClaimed = errors.New("two shards cannot serve one queue")
 
+// Check returns [ErrClaimed] if a shard other than this one has one of the queues.
+func (c Claims) Check(shard string, queues []string) error {
+	for _, queue := range queues {
+		if owner := c[queue]; owner != "" && owner != shard {
+			return fmt.Errorf("%w: shard %s has queue %s; take it out of this config, or hand it over with `muster move %s %s`",
+				ErrClaimed, owner, queue, queue, shard)
+		}
+	}
+	return nil
+}
+
 // Registry is a stream that keeps its last message, which holds all the claims.
 // A change names the message that it follows, so two shards cannot both win a queue.
 type Registry struct {
@@ -119,11 +130,10 @@ func awaitOthers(ctx context.Context, before, after Claims) error {
 // Claim gives a shard all of the queues, or none if another shard has one of them.
 func (r *Registry) Claim(ctx context.Context, shard string, queues []string) (Claims, error) {
 	return r.update(ctx, func(claims Claims) error {
+		if err := claims.Check(shard, queues); err != nil {
+			return err
+		}
 		for _, queue := range queues {
-			if owner := claims[queue]; owner != "" && owner != shard {
-				return fmt.Errorf("%w: shard %s has queue %s; take it out of this config, or hand it over with `muster move %s %s`",
-					ErrClaimed, owner, queue, queue, shard)
-			}
 			claims[queue] = shard
 		}
 		return nil

@@ -8,17 +8,17 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// mail holds encoded replies, notices and plain events until they may be sent.
-type mail struct {
+// outgoing holds encoded replies, notices and plain events until they may be sent.
+type outgoing struct {
 	*Service
-	letters []letter
-	bodies  []byte
+	messages []message
+	bodies   []byte
 }
 
-type letter struct {
+type message struct {
 	subject string
 	header  nats.Header
-	// end is where its body ends in mail.bodies, and the next one's starts.
+	// end is where its body ends in outgoing.bodies, and the next one's starts.
 	end int
 }
 
@@ -28,7 +28,7 @@ var eventHeaders = map[codec.Format]nats.Header{
 	codec.JSON:        {"Content-Type": {codec.JSON.ContentType()}},
 }
 
-func (s *Service) newMail() mail { return mail{Service: s} }
+func (s *Service) newOutgoing() outgoing { return outgoing{Service: s} }
 
 // encode appends a message to dst. Every string was checked on its way in, so a failure is a fault in Muster.
 func (s *Service) encode(dst []byte, format codec.Format, message any) []byte {
@@ -40,16 +40,16 @@ func (s *Service) encode(dst []byte, format codec.Format, message any) []byte {
 	return encoded
 }
 
-func (m *mail) add(subject string, header nats.Header, bodies []byte) {
+func (m *outgoing) add(subject string, header nats.Header, bodies []byte) {
 	m.bodies = bodies
-	m.letters = append(m.letters, letter{subject, header, len(bodies)})
+	m.messages = append(m.messages, message{subject, header, len(bodies)})
 }
 
-func (m *mail) addReply(r caller, reply codec.Reply, refusal *codec.Error) {
+func (m *outgoing) addReply(r caller, reply codec.Reply, refusal *codec.Error) {
 	if refusal == nil {
 		bodies := m.encode(m.bodies, r.format, reply)
-		const surelyFits = 16 << 10 // spares the connection's lock
-		if size := len(bodies) - len(m.bodies); size <= surelyFits || size <= int(m.nc.MaxPayload()) {
+		const alwaysFits = 16 << 10 // spares the connection's lock
+		if size := len(bodies) - len(m.bodies); size <= alwaysFits || size <= int(m.nc.MaxPayload()) {
 			m.add(r.reply, nil, bodies)
 			return
 		}
@@ -59,28 +59,28 @@ func (m *mail) addReply(r caller, reply codec.Reply, refusal *codec.Error) {
 	m.add(r.reply, header, m.encode(m.bodies, r.format, &codec.Refusal{Error: refusal}))
 }
 
-func (m *mail) addEvent(event codec.Event) {
+func (m *outgoing) addEvent(event codec.Event) {
 	format := m.options.Events
 	m.add(m.options.Prefix.Event(event.Topic()), eventHeaders[format], m.encode(m.bodies, format, event))
 }
 
-func (m *mail) addNotice(player string, state *codec.TicketState) {
+func (m *outgoing) addNotice(player string, state *codec.TicketState) {
 	format := m.options.Events
 	m.add(m.options.Prefix.Notify(player), eventHeaders[format], m.encode(m.bodies, format, state))
 }
 
-// send empties the mail. A letter that is lost is made good by its caller's retry or status call.
-func (m *mail) send() {
+// send publishes all the messages. A message that is lost is made good by its caller's retry or status call.
+func (m *outgoing) send() {
 	start := 0
-	for _, l := range m.letters {
-		msg := nats.Msg{Subject: l.subject, Header: l.header, Data: m.bodies[start:l.end]}
+	for _, next := range m.messages {
+		msg := nats.Msg{Subject: next.subject, Header: next.header, Data: m.bodies[start:next.end]}
 		if err := m.nc.PublishMsg(&msg); err != nil {
-			m.log.Debug("cannot send", "subject", l.subject, "cause", err)
+			m.log.Debug("cannot send", "subject", next.subject, "cause", err)
 		}
-		start = l.end
+		start = next.end
 	}
-	clear(m.letters)
-	m.letters, m.bodies = m.letters[:0], m.bodies[:0]
+	clear(m.messages)
+	m.messages, m.bodies = m.messages[:0], m.bodies[:0]
 	if cap(m.bodies) > maxOpenBytes {
 		m.bodies = nil
 	}
