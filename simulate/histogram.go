@@ -1,43 +1,67 @@
 package simulate
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/csv"
-	"errors"
 	"fmt"
 	"io"
 	"math"
+	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"unicode"
 )
 
 const (
-	maxHistogramBytes = 16 << 20
-	maxRating         = 1e14
-	histogramLayout   = `the first row must name the columns "rating" and "count", or "from", "to" and "count"`
+	maxBins     = 1_000_000
+	ratingsHint = "if each row is a player or a game, use --ratings instead"
 )
 
-// ReadHistogram reads CSV with the columns rating and count, or from, to and count. Without
-// to, each bin starts at its rating and is as wide as the smallest step between two rows.
-// The name is for errors.
+// Histogram is ratings in bins, spread evenly within each.
+type Histogram struct {
+	bins []bin
+	// upTo holds the share of the players in each bin and those before it.
+	upTo []float64
+}
+
+type bin struct {
+	from, to, count float64
+	line            int
+}
+
+func (h *Histogram) quantile(share float64) float64 {
+	i, _ := slices.BinarySearch(h.upTo, share)
+	i = min(i, len(h.bins)-1)
+	below := 0.0
+	if i > 0 {
+		below = h.upTo[i-1]
+	}
+	return h.bins[i].from + (h.bins[i].to-h.bins[i].from)*(share-below)/(h.upTo[i]-below)
+}
+
+func (h *Histogram) String() string {
+	return fmt.Sprintf("ratings from a histogram of %d bins, %g to %g", len(h.bins), h.bins[0].from, h.bins[len(h.bins)-1].to)
+}
+
+// ReadHistogram reads CSV with the columns rating and count, or from, to and count, under those or
+// like names. Without to, each bin starts at its rating and is as wide as the smallest step between
+// two rows. The name is for errors.
 func ReadHistogram(name string, file io.Reader) (*Histogram, error) {
-	text, err := io.ReadAll(io.LimitReader(asText(file), maxHistogramBytes+1))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	if len(text) > maxHistogramBytes {
-		return nil, fmt.Errorf("%s: the file is over the limit of %d bytes", name, maxHistogramBytes)
-	}
-	bins, err := readBins(text)
+	return HistogramColumns{}.Read(name, file)
+}
+
+// HistogramColumns names a histogram's columns. One that is left empty is recognised by its name.
+type HistogramColumns struct{ Rating, Count string }
+
+// Read is [ReadHistogram] with these columns.
+func (c HistogramColumns) Read(name string, file io.Reader) (*Histogram, error) {
+	bins, err := c.readBins(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	histogram, total := &Histogram{}, 0.0
 	for _, b := range bins {
 		if b.count > 0 {
-			total += float64(b.count)
+			total += b.count
 			histogram.bins, histogram.upTo = append(histogram.bins, b), append(histogram.upTo, total)
 		}
 	}
@@ -50,100 +74,88 @@ func ReadHistogram(name string, file io.Reader) (*Histogram, error) {
 	return histogram, nil
 }
 
-// columns holds the position of each value in a row.
-type columns struct{ from, to, count, width int }
+// binLayout holds the position of each value in a row. Where bins have no ends, to equals from.
+type binLayout struct{ from, to, count int }
 
-func (c columns) hasEnds() bool { return c.to != c.from }
+func (c HistogramColumns) layout(names []string) (binLayout, error) {
+	h := header(names)
+	count, err := h.choose("number of players", "--count-column", c.Count, columnName.isCount)
+	if err != nil {
+		return binLayout{}, fmt.Errorf("%w, or %s", err, ratingsHint)
+	}
+	from, to := h.matching(columnName.isFrom), h.matching(columnName.isTo)
+	if c.Rating == "" && len(from) == 1 && len(to) == 1 && h.matching(columnName.isPlainRating) == nil {
+		return binLayout{from[0], to[0], count}, nil
+	}
+	rating, err := h.choose("rating", "--column", c.Rating, columnName.isPlainRating, columnName.isBin)
+	return binLayout{rating, rating, count}, err
+}
 
-func readBins(text []byte) ([]bin, error) {
-	rows := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))))
-	rows.FieldsPerRecord = -1
-	if i := bytes.IndexAny(text, ",;\t"); i >= 0 {
-		rows.Comma = rune(text[i])
+func (c HistogramColumns) readBins(file io.Reader) ([]bin, error) {
+	table, err := openCSV(file)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := findHeader(table, c.layout)
+	if err != nil {
+		return nil, err
 	}
 	var bins []bin
-	var layout columns
-	for {
-		row, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			return orderBins(bins, layout)
+	mark := table.decimalMark(layout.from, layout.to, layout.count)
+	err = table.eachRow(func(row csvRow) error {
+		if len(bins) == maxBins {
+			return fmt.Errorf("a histogram has at most %s bins; %s", formatCount(maxBins), ratingsHint)
 		}
-		if err != nil {
-			return nil, err
+		if !hasDigit(row.cell(layout.from) + row.cell(layout.count)) { // such as a row of units
+			return nil
 		}
-		line, _ := rows.FieldPos(0)
-		switch {
-		case strings.TrimSpace(strings.Join(row, "")) == "":
-		case layout == columns{}:
-			layout, err = findColumns(row)
-		default:
-			bins = append(bins, bin{line: line})
-			err = bins[len(bins)-1].read(row, layout)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", line, err)
-		}
-	}
-}
-
-func findColumns(header []string) (columns, error) {
-	names := make([]string, len(header))
-	for i, cell := range header {
-		names[i] = strings.ToLower(strings.TrimSpace(cell))
-		if names[i] != "" && slices.Contains(names[:i], names[i]) {
-			return columns{}, fmt.Errorf("two columns are named %.40q", names[i])
-		}
-	}
-	found := columns{slices.Index(names, "from"), slices.Index(names, "to"), slices.Index(names, "count"), len(names)}
-	if rating := slices.Index(names, "rating"); rating >= 0 {
-		found.from, found.to = rating, rating
-	}
-	if min(found.from, found.to, found.count) < 0 {
-		return columns{}, fmt.Errorf("%s, but it has %.40q", histogramLayout, header)
-	}
-	return found, nil
-}
-
-func (b *bin) read(row []string, layout columns) (err error) {
-	if len(row) <= max(layout.from, layout.to, layout.count) || strings.TrimSpace(strings.Join(row[min(len(row), layout.width):], "")) != "" {
-		return fmt.Errorf("the row has %d values and the first row has %d", len(row), layout.width)
-	}
-	if b.from, err = parseRating(row[layout.from]); err != nil {
+		b, err := layout.read(row, mark)
+		bins = append(bins, b)
 		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	if b.to, err = parseRating(row[layout.to]); err != nil {
-		return err
-	}
-	if b.to < b.from {
-		return fmt.Errorf("the bin ends at %g, before its start at %g", b.to, b.from)
-	}
-	// Whole counts only: 1.234 could be a thousand times more than it reads.
-	if b.count, err = strconv.ParseUint(strings.TrimSuffix(strings.TrimSpace(row[layout.count]), ".0"), 10, 64); err != nil {
-		return fmt.Errorf("the count %.40q must be a whole number in plain digits, such as 12500", row[layout.count])
-	}
-	return nil
+	return orderBins(bins)
 }
 
-func parseRating(cell string) (float64, error) {
-	rating, err := strconv.ParseFloat(strings.TrimSpace(cell), 64)
-	if err != nil || math.IsNaN(rating) || math.Abs(rating) > maxRating {
-		return 0, fmt.Errorf("the rating %.40q must be a plain number, such as 1500 or 24.5", cell)
+func hasDigit(text string) bool { return strings.ContainsFunc(text, unicode.IsDigit) }
+
+// binLabel is a bin in one cell, such as 1000-1099.
+var binLabel = regexp.MustCompile(`^(.*\d)\s*(?:-|–|to)\s*(.+)$`)
+
+func (l binLayout) read(row csvRow, mark decimalMark) (bin, error) {
+	fromCell, toCell := row.cell(l.from), row.cell(l.to)
+	if ends := binLabel.FindStringSubmatch(fromCell); ends != nil && l.from == l.to {
+		fromCell, toCell = ends[1], ends[2]
 	}
-	return rating, nil
+	from, fromErr := mark.parse(fromCell)
+	to, toErr := mark.parse(toCell)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return bin{}, fmt.Errorf("the rating %w", err)
+	}
+	if to < from {
+		return bin{}, fmt.Errorf("the bin ends at %g, before its start at %g", to, from)
+	}
+	count, err := mark.parse(row.cell(l.count))
+	if err != nil || count < 0 || count != math.Trunc(count) {
+		return bin{}, fmt.Errorf("the count %.40q must be a whole number in plain digits, such as 12500", row.cell(l.count))
+	}
+	return bin{from, to, count, row.line}, nil
 }
 
-// orderBins sorts the bins, refuses any that overlap, and gives ends to those that have none.
-func orderBins(bins []bin, layout columns) ([]bin, error) {
+// orderBins sorts the bins, refuses any that overlap, and gives them ends if none has one.
+func orderBins(bins []bin) ([]bin, error) {
 	slices.SortStableFunc(bins, func(a, b bin) int { return cmp.Compare(a.from, b.from) })
 	width := math.Inf(1)
 	for i := 1; i < len(bins); i++ {
 		before, b := bins[i-1], bins[i]
 		if b.from == before.from || b.from < before.to {
-			return nil, fmt.Errorf("line %d: the bin at %g overlaps the one on line %d", b.line, b.from, before.line)
+			return nil, fmt.Errorf("line %d: the bin at %g overlaps the one on line %d; %s", b.line, b.from, before.line, ratingsHint)
 		}
 		width = min(width, b.from-before.from)
 	}
-	if !layout.hasEnds() && len(bins) > 1 {
+	if len(bins) > 1 && !slices.ContainsFunc(bins, func(b bin) bool { return b.to > b.from }) {
 		for i := range bins {
 			bins[i].to += width
 		}

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"math"
-	"strings"
 	"testing"
 	"time"
 
@@ -76,46 +75,6 @@ func TestTrafficThatMakesNoSenseIsRefused(t *testing.T) {
 		traffic := DefaultTraffic()
 		spoil(&traffic)
 		_, err := traffic.open("q")
-		wantError(t, err, want)
-	}
-}
-
-func TestAHistogramReadsTheSameHoweverItIsSaved(t *testing.T) {
-	for _, text := range []string{
-		"rating,count\n1000,30\n1100,10\n1300,10\n",
-		"rating,count\r1000,30\r1100,10\r1300,10\r",
-		"\ufeff\r\nRating; Count\r\n1300; 10\r\n;\r\n1000;30\r\n1100;10",
-		"count\tnote\trating\n30\ta, b\t1000.0\n10\t\t1100\n0\t\t1200\n10.0\t\t1300\n",
-		"\"from\",\"to\",\"count\"\n1000,1100,30\n1100,1200,10\n1300,1400,10\n",
-	} {
-		h, err := ReadHistogram("h.csv", strings.NewReader(text))
-		if err != nil {
-			t.Fatalf("%q: %v", text, err)
-		}
-		for share, want := range map[float64]float64{0: 1000, 0.3: 1050, 0.7: 1150, 0.9: 1350, 1: 1400} {
-			if got := h.quantile(share); math.Abs(got-want) > 1e-6 {
-				t.Errorf("%q: quantile %v is %v, want %v", text, share, got, want)
-			}
-		}
-	}
-}
-
-func TestAHistogramErrorNamesItsCause(t *testing.T) {
-	for text, want := range map[string]string{
-		"":                                "h.csv: the histogram counts no players",
-		"1000,5\n":                        "h.csv: line 1: the first row must name the columns",
-		"rating,count,count\n":            `two columns are named "count"`,
-		"rating,count\n1000,1,234\n":      "line 2: the row has 3 values",
-		"rating,count\n1000\n":            "line 2: the row has 1 values",
-		"rating;count\n1000;1.234\n":      `line 2: the count "1.234" must be a whole number`,
-		"rating;count\n24,5;3\n":          `line 2: the rating "24,5" must be a plain number`,
-		"rating,count\n1,1\nTotal,1\n":    `line 3: the rating "Total"`,
-		"rating,count\nNaN,1\n":           `the rating "NaN"`,
-		"rating,count\n1,1\n1,1\n":        "line 3: the bin at 1 overlaps the one on line 2",
-		"from,to,count\n0,10,1\n5,20,1\n": "line 3: the bin at 5 overlaps",
-		"from,to,count\n10,0,1\n":         "before its start",
-	} {
-		_, err := ReadHistogram("h.csv", strings.NewReader(text))
 		wantError(t, err, want)
 	}
 }

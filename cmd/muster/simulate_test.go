@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -47,9 +49,33 @@ func TestTrafficFlagsThatConflict(t *testing.T) {
 	for args, want := range map[string]string{
 		"trace.jsonl --rate 3":                   "not both",
 		"--histogram h.csv --rating-deviation 3": "can't be used together",
+		"--histogram h.csv --ratings r.csv":      "can't be used together",
+		"--column elo":                           "--column needs --ratings",
+		"--ratings r.csv --count-column n":       "--count-column needs --histogram",
 	} {
 		if _, _, err := sourceOfFlags(t, args); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: error %v", args, err)
 		}
+	}
+}
+
+func TestAPageOverwritesNothingButAPage(t *testing.T) {
+	s := newShell(t)
+	const trace = `{"at_ms":0,"queue":"duel","op":"join","players":[{"id":"ana","rating":1500}]}`
+	s.write("trace.jsonl", trace)
+	s.write("muster.yaml", "queues: {duel: {teams: [1, 1], rating_gap: 10}}")
+	s.write("players.csv", "name,elo\nana,1500\nbob,1600\n")
+	s.check(os.Link(filepath.Join(s.dir, "trace.jsonl"), filepath.Join(s.dir, "alias.html")))
+	for _, line := range []string{
+		"simulate --html trace.jsonl", "simulate --html alias.html trace.jsonl",
+		"simulate --config muster.yaml --html muster.yaml", "tune --wait 5s --ratings players.csv --html players.csv",
+	} {
+		s.fails("is not a page, and will not be overwritten", line)
+	}
+	s.fails("no such file", "simulate --html missing/report.html")
+	s.ok("Queue duel", "simulate --html report.html trace.jsonl")
+	s.ok(`2 ratings from \["elo"\], 1500 to 1600`, "simulate --html report.html --duration 5s --ratings players.csv")
+	if kept, err := os.ReadFile(filepath.Join(s.dir, "trace.jsonl")); string(kept) != trace {
+		t.Errorf("the trace holds %.80q; error %v", kept, err)
 	}
 }

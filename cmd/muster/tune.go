@@ -13,7 +13,7 @@ type tuneCmd struct {
 	configFlag
 	Wait time.Duration `required:"" placeholder:"10s" help:"The wanted mean wait."`
 	P95  bool          `name:"p95" help:"Apply --wait to the 95th percentile instead of the mean."`
-	HTML string        `placeholder:"FILE" help:"Also write a self-contained page that plots wait against quality."`
+	HTML pageFile      `placeholder:"FILE" help:"Also write a self-contained page that plots wait against quality."`
 	trafficFlags
 }
 
@@ -35,5 +35,5 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	if progress.clear(); err != nil {
 		return err
 	}
-	return errors.Join(tuning.WriteText(os.Stdout), writePage(c.HTML, tuning.WriteHTML))
+	return errors.Join(tuning.WriteText(os.Stdout), c.HTML.write(tuning.WriteHTML))
 }
