@@ -49,6 +49,11 @@ func Load(path string, rules matcher.Rules) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Parse(path, source, rules)
+}
+
+// Parse is [Load] for a script in memory. Its path is only for errors.
+func Parse(path string, source []byte, rules matcher.Rules) (*Script, error) {
 	chunk, err := compile(path, source)
 	if err != nil {
 		return nil, err

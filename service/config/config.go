@@ -24,6 +24,9 @@ type Config struct {
 	EventRetention time.Duration
 	EventMaxBytes  int64
 
+	// IsBuiltin is set in what [Builtin] returns.
+	IsBuiltin bool
+
 	// path and sources are what [Load] read, for [Watch] to compare with.
 	path    string
 	sources sources
@@ -39,6 +42,11 @@ type Queue struct {
 	// TicketTTL expires a ticket after this long without a status call. Zero turns it off.
 	TicketTTL time.Duration
 	State     State
+
+	// Definition is empty in a queue that a program has built itself.
+	Definition Definition
+	// Removed marks a queue that the config no longer lists. It refuses joins, and drains under its last rules.
+	Removed bool
 }
 
 // State says whether a queue takes joins and forms matches.

@@ -23,7 +23,7 @@ func Load(path string) (*Config, error) {
 
 // Parse is [Load] for a config in memory. Script paths are relative to the working folder.
 func Parse(yaml []byte) (*Config, error) {
-	return parser{sources: sources{}}.parse(yaml)
+	return parser{readScript: readFile}.parse(yaml)
 }
 
 // Builtin returns the queues duel, moba and royale, the default.
@@ -32,6 +32,7 @@ func Builtin() *Config {
 	if err != nil {
 		panic(fmt.Sprintf("built-in config: %v", err))
 	}
+	cfg.IsBuiltin = true
 	return cfg
 }
 
@@ -41,7 +42,7 @@ func load(path string, read sources) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	cfg, err := parser{folder: filepath.Dir(path), sources: read}.parse(text)
+	cfg, err := parser{folder: filepath.Dir(path), readScript: read.add}.parse(text)
 	if fault, ok := errors.AsType[*Error](err); ok {
 		fault.File = path
 	}

@@ -32,8 +32,8 @@ func defaultQueue() Queue {
 // parser turns one file into a Config.
 type parser struct {
 	// folder is where relative script paths start.
-	folder  string
-	sources sources
+	folder     string
+	readScript func(path string) ([]byte, error)
 }
 
 func (p parser) topKeys(c *Config) keys {
@@ -132,11 +132,12 @@ func (p parser) queue(v value) (Queue, error) {
 		return Queue{}, locate(err, v, given)
 	}
 	if scriptPath != "" {
-		if queue.Rules.Script, err = p.script(scriptPath, queue.Rules); err != nil {
+		if err := p.addScript(&queue, scriptPath); err != nil {
 			return Queue{}, given["script"].errorf("%v", err)
 		}
 	}
-	return queue, nil
+	queue.Definition.YAML, err = v.canonical()
+	return queue, err
 }
 
 // locate places the matcher's complaint about a queue's rules on the line of the key that it names.
@@ -153,13 +154,15 @@ func locate(err error, queue value, given map[string]value) error {
 	return at.errorf("%s", fault.Cause)
 }
 
-func (p parser) script(path string, rules matcher.Rules) (matcher.Script, error) {
+func (p parser) addScript(queue *Queue, path string) error {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.folder, path)
 	}
-	// Noted before it is compiled, so that an edit in between shows as a change.
-	if _, err := p.sources.add(path); err != nil {
-		return nil, err
+	source, err := p.readScript(path)
+	if err != nil {
+		return err
 	}
-	return script.Load(path, rules)
+	queue.Definition.Script = string(source)
+	queue.Rules.Script, err = script.Parse(path, source, queue.Rules)
+	return err
 }

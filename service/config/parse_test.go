@@ -55,6 +55,10 @@ func mustParse(t *testing.T, text string) *Config {
 	if err != nil {
 		t.Fatal(err)
 	}
+	for name, queue := range cfg.Queues {
+		queue.Definition = Definition{} // it has tests of its own
+		cfg.Queues[name] = queue
+	}
 	return cfg
 }
 
