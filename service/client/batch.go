@@ -37,26 +37,26 @@ func appendOnlyKey(dst []byte, key string) []byte {
 	return append(append(dst, msgpcode.FixedMapLow|1, msgpcode.FixedStrLow|byte(len(key))), key...)
 }
 
-func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
+func (c *transport) deliverBatch(p *pendingReply, msg *nats.Msg) {
 	if err := refusalIn(msg); errors.Is(err, codec.Busy) {
 		// A leave is served even in an overload, so it must not share the joins' fate.
-		c.split(f.calls, err)
+		c.split(p.calls, err)
 		return
 	} else if err != nil {
-		c.split(f.calls, errResend)
+		c.split(p.calls, errResend)
 		return
 	}
-	reply := codec.BatchReply{Replies: make([]codec.BatchResult, 0, len(f.calls))}
+	reply := codec.BatchReply{Replies: make([]codec.BatchResult, 0, len(p.calls))}
 	if err := codec.Unmarshal(msg.Data, &reply); err != nil {
-		f.fail(unreadable(err))
+		p.fail(unreadable(err))
 		return
 	}
-	for i, one := range f.calls {
+	for i, one := range p.calls {
 		switch {
 		case i >= len(reply.Replies) || reply.Replies[i] == codec.BatchResult{}:
 			one.deliver(outcome{err: unreadable(errNoResult)})
 		case reply.Replies[i].Error != nil && reply.Replies[i].Error.Code == codec.TooLarge:
-			c.split(f.calls[i:i+1], errResend) // the batch's reply had no room for it
+			c.split(p.calls[i:i+1], errResend) // the batch's reply had no room for it
 		case reply.Replies[i].Error != nil:
 			one.deliver(outcome{err: reply.Replies[i].Error})
 		default:
@@ -66,7 +66,7 @@ func (c *courier) deliverBatch(f *flight, msg *nats.Msg) {
 }
 
 // split has calls that were refused in a batch go alone, except for joins that met a busy service.
-func (c *courier) split(calls []*call, err error) {
+func (c *transport) split(calls []*call, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, one := range calls {

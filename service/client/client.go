@@ -51,11 +51,11 @@ type Client struct {
 	nc      *nats.Conn
 	options Options
 	// open ends when the client is closed.
-	open     context.Context
-	close    context.CancelFunc
-	courier  *courier
-	watchers watchers
-	keeper   keeper
+	open       context.Context
+	close      context.CancelFunc
+	transport  *transport
+	watchers   watchers
+	keepAlives keepAlives
 }
 
 // New makes a client on nc, which should reconnect for ever: see [nats.MaxReconnects].
@@ -71,11 +71,11 @@ func New(nc *nats.Conn, options Options) (*Client, error) {
 			return nil, err
 		}
 	}
-	courier, err := newCourier(nc, options)
+	transport, err := newTransport(nc, options)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{nc: nc, options: options, courier: courier}
+	c := &Client{nc: nc, options: options, transport: transport}
 	c.open, c.close = context.WithCancel(context.Background())
 	return c, nil
 }
@@ -83,8 +83,8 @@ func New(nc *nats.Conn, options Options) (*Client, error) {
 // Close ends the calls in progress and stops keeping tickets alive. It leaves the connection open.
 func (c *Client) Close() {
 	c.close()
-	c.courier.close()
-	c.keeper.close()
+	c.transport.close()
+	c.keepAlives.close()
 }
 
 func checkName(field, name string) error {
@@ -111,13 +111,14 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 		return nil, err
 	}
 	call := newCall(queue, body.Op(), c.options.Player)
-	if call.data, err = c.options.Format.Append(call.data, body); err != nil {
+	call.data, err = c.options.Format.Append(call.data, body)
+	if err != nil {
 		return nil, codec.Errorf(codec.Invalid, "body: %v", err)
 	}
 	if len(call.data) > codec.MaxBodyBytes {
 		return nil, codec.Errorf(codec.TooLarge, "the body has %d bytes; the limit is %d", len(call.data), codec.MaxBodyBytes)
 	}
-	result := c.persist(ctx, call)
+	result := c.sendWithRetries(ctx, call)
 	switch join, isJoin := body.(*codec.Join); {
 	case result.err != nil && result.doubtful && isJoin:
 		return c.confirm(ctx, queue, join.Ticket, result.err)
@@ -138,7 +139,7 @@ func (c *Client) DoFor(ctx context.Context, player, queue string, body codec.Bod
 	if err := checkName("player", player); err != nil {
 		return nil, err
 	}
-	acting := Client{nc: c.nc, options: c.options, open: c.open, courier: c.courier}
+	acting := Client{nc: c.nc, options: c.options, open: c.open, transport: c.transport}
 	acting.options.Player = player
 	return acting.Do(ctx, queue, body)
 }

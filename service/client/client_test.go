@@ -112,7 +112,8 @@ func TestTheCallersValuesAreNotChanged(t *testing.T) {
 		}
 	}
 	for i, body := range bodies() {
-		if must(c.Do(ctx, "pair", body)); !reflect.DeepEqual(body, bodies()[i]) {
+		must(c.Do(ctx, "pair", body))
+		if !reflect.DeepEqual(body, bodies()[i]) {
 			t.Errorf("became %+v", body)
 		}
 	}
@@ -131,7 +132,8 @@ func TestManyWaitersRideOutARestart(t *testing.T) {
 	}
 	must(c.Stats(ctx, "duel"))
 	for i := range players {
-		if play(i); i == players/2 {
+		play(i)
+		if i == players/2 {
 			check(t, muster.Service.Stop())
 		}
 	}

@@ -18,18 +18,18 @@ const (
 	requeueWindow = 10 * time.Minute
 )
 
-// keeper holds the tickets that the client keeps alive in queues with ticket_ttl.
-type keeper struct {
+// keepAlives holds the tickets that the client keeps alive in queues with ticket_ttl.
+type keepAlives struct {
 	mu      sync.Mutex
-	tickets map[ticketKey]*kept
+	tickets map[ticketKey]*keptTicket
 	// matched holds the tickets that a requeue would wake, by the id that its event names.
-	matched  map[string][]*kept
+	matched  map[string][]*keptTicket
 	requeues *nats.Subscription
 }
 
 type ticketKey struct{ queue, id string }
 
-type kept struct {
+type keptTicket struct {
 	ticketKey
 	ttl      time.Duration
 	lastLive time.Time
@@ -41,11 +41,11 @@ type kept struct {
 
 // keepAlive calls status for a ticket often enough for its queue's ticket_ttl, while it may still wait.
 func (c *Client) keepAlive(joined *codec.TicketState) {
-	k := &c.keeper
+	k := &c.keepAlives
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.tickets == nil {
-		k.tickets, k.matched = map[ticketKey]*kept{}, map[string][]*kept{}
+		k.tickets, k.matched = map[ticketKey]*keptTicket{}, map[string][]*keptTicket{}
 		subject := c.options.Prefix.Event(codec.MatchDissolved, AllQueues)
 		if c.options.Player != "" {
 			subject = c.options.Prefix.Notify(c.options.Player)
@@ -57,14 +57,14 @@ func (c *Client) keepAlive(joined *codec.TicketState) {
 	if k.tickets[key] != nil {
 		return
 	}
-	t := &kept{ticketKey: key, ttl: milliseconds(joined.TTLMS), lastLive: time.Now()}
+	t := &keptTicket{ticketKey: key, ttl: milliseconds(joined.TTLMS), lastLive: time.Now()}
 	t.timer = time.AfterFunc(jittered(t.ttl/callsPerTTL), func() { c.refresh(t) })
 	k.tickets[t.ticketKey] = t
 }
 
-func (c *Client) refresh(t *kept) {
+func (c *Client) refresh(t *keptTicket) {
 	state, err := c.Status(c.open, t.queue, codec.Status{Ticket: t.id})
-	k := &c.keeper
+	k := &c.keepAlives
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	pause, wakeID := t.ttl/callsPerTTL, ""
@@ -75,7 +75,8 @@ func (c *Client) refresh(t *kept) {
 		pause = t.ttl / callsPerTTL
 	case err == nil && state.State == codec.Matched && sinceLive < requeueWindow:
 		// A requeue's event wakes it, so the calls grow rarer. Only the first for a match must come soon: it may have missed that event.
-		if wakeID = matchID(*state); c.options.Player != "" {
+		wakeID = matchID(*state)
+		if c.options.Player != "" {
 			wakeID = t.id
 		}
 		if wakeID == t.wakeID && !t.woken {
@@ -91,28 +92,31 @@ func (c *Client) refresh(t *kept) {
 	t.timer.Reset(jittered(pause))
 }
 
-func (k *keeper) index(t *kept, wakeID string) {
-	if k.matched[t.wakeID] = slices.DeleteFunc(k.matched[t.wakeID], func(other *kept) bool { return other == t }); len(k.matched[t.wakeID]) == 0 {
+func (k *keepAlives) index(t *keptTicket, wakeID string) {
+	k.matched[t.wakeID] = slices.DeleteFunc(k.matched[t.wakeID], func(other *keptTicket) bool { return other == t })
+	if len(k.matched[t.wakeID]) == 0 {
 		delete(k.matched, t.wakeID)
 	}
-	if t.wakeID = wakeID; wakeID != "" {
+	t.wakeID = wakeID
+	if wakeID != "" {
 		k.matched[wakeID] = append(k.matched[wakeID], t)
 	}
 }
 
-func (k *keeper) wake(ids []string) {
+func (k *keepAlives) wake(ids []string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, id := range ids {
 		for _, t := range k.matched[id] {
-			if t.woken = true; t.timer.Stop() {
+			t.woken = true
+			if t.timer.Stop() {
 				t.timer.Reset(0)
 			}
 		}
 	}
 }
 
-func (k *keeper) close() {
+func (k *keepAlives) close() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_ = k.requeues.Unsubscribe() // fails only if there is none

@@ -34,7 +34,7 @@ func TestARequeueWakesAnAssignedTicket(t *testing.T) {
 		c := must(New(nc, options))
 		must(c.Join(ctx, "solo", codec.Join{Ticket: id, Players: []codec.Player{{ID: id}}}))
 		must(backend.Assign(ctx, "solo", codec.Assign{Match: must(backend.Wait(ctx, "solo", id)).ID, Connection: "game:1"}))
-		c.refresh(c.keeper.tickets[ticketKey{"solo", id}])
+		c.refresh(c.keepAlives.tickets[ticketKey{"solo", id}])
 		calls := must(nc.SubscribeSync("mm.queue.solo.>"))
 		must(backend.Requeue(ctx, "solo", codec.Requeue{Ticket: id, Force: true, DelayMS: 60_000}))
 		for requeued, kept := false, false; !kept; {

@@ -37,13 +37,13 @@ var (
 	errOverdue = errors.New("no reply yet")
 )
 
-// persist sends a call until it has a final outcome, and then disposes of it.
-func (c *Client) persist(ctx context.Context, call *call) outcome {
+// sendWithRetries sends a call until it has a final outcome, and then disposes of it.
+func (c *Client) sendWithRetries(ctx context.Context, call *call) outcome {
 	result := c.sendUntilFinal(ctx, call)
 	if result.err == nil && call.copies == 1 {
 		call.recycle()
 	} else {
-		c.courier.finish(call)
+		c.transport.finish(call)
 	}
 	return result
 }
@@ -55,7 +55,7 @@ func (c *Client) sendUntilFinal(ctx context.Context, call *call) outcome {
 	}
 	tries := attempts{started: time.Now(), resend: firstResend}
 	var due <-chan time.Time
-	c.courier.send(call, tries.started)
+	c.transport.send(call, tries.started)
 	for {
 		select {
 		case <-ctx.Done():
@@ -78,15 +78,15 @@ func (c *Client) sendUntilFinal(ctx context.Context, call *call) outcome {
 			if err := c.giveUp(call, &tries); err != nil {
 				return outcome{err: err, doubtful: tries.doubtful}
 			}
-			c.courier.send(call, time.Now())
+			c.transport.send(call, time.Now())
 			due = time.After(tries.resent())
 		}
 	}
 }
 
 func worthRetrying(err error) bool {
-	for _, passing := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, io.ErrClosedPipe, errResend} {
-		if errors.Is(err, passing) {
+	for _, transient := range [...]error{codec.Busy, nats.ErrNoResponders, nats.ErrDisconnected, nats.ErrReconnectBufExceeded, io.ErrClosedPipe, errResend} {
+		if errors.Is(err, transient) {
 			return true
 		}
 	}
@@ -147,7 +147,7 @@ func (c *Client) giveUp(call *call, tries *attempts) error {
 		}
 	case errors.Is(tries.refusal, nats.ErrNoResponders):
 		// A cluster's election outlasts ShortPatience, so there even an unknown queue may come back.
-		unlikely := !c.courier.hasHeardFrom(call.queue) && c.nc.ConnectedClusterName() == ""
+		unlikely := !c.transport.hasHeardFrom(call.queue) && c.nc.ConnectedClusterName() == ""
 		if expired || unlikely && waited >= c.options.ShortPatience {
 			return fmt.Errorf("%w %q under the prefix %q", ErrNotServed, call.queue, c.options.Prefix)
 		}
@@ -167,8 +167,8 @@ func (c *Client) forbidden(call *call) bool {
 		return false
 	}
 	names := func(subject string) bool { return strings.Contains(err.Error(), strconv.Quote(subject)) }
-	if names(c.courier.subject(call, codec.OpBatch)) {
-		c.courier.stopBatching()
+	if names(c.transport.subject(call, codec.OpBatch)) {
+		c.transport.stopBatching()
 	}
-	return names(c.courier.subject(call, call.op)) || names(c.courier.replies.Subject)
+	return names(c.transport.subject(call, call.op)) || names(c.transport.replies.Subject)
 }

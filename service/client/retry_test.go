@@ -234,11 +234,13 @@ func (p *puppet) crowd(data string, batchReply func(*codec.Batch) codec.Reply) (
 	for i := range errs {
 		callers.Go(func() {
 			join := solo(fmt.Sprint("p", i), 1)
-			if join.Players[0].Data = data; i == 0 {
+			join.Players[0].Data = data
+			if i == 0 {
 				join.Ticket = "not legal"
 			}
 			state, err := p.client.Join(p.Context(), "duel", join)
-			if errs[i] = err; err == nil && state.Ticket != join.Ticket {
+			errs[i] = err
+			if err == nil && state.Ticket != join.Ticket {
 				p.Errorf("%s got the reply of %s", join.Ticket, state.Ticket)
 			}
 		})
@@ -255,7 +257,7 @@ func each(batch *codec.Batch) codec.Reply {
 	return &reply
 }
 
-// Each caller stops after a different number of calls, so the lane keeps expecting some who never come.
+// Each caller stops after a different number of calls, so the batcher keeps expecting some who never come.
 func TestADwindlingCrowdIsServedToTheLast(t *testing.T) {
 	p := newPuppet(t, client.Options{}, "")
 	p.serve(func(body codec.Body) codec.Reply {

@@ -66,15 +66,15 @@ func (c *Client) follow(ctx context.Context, queue, ticket string, yield func(*c
 	if err := checkName("queue", queue); err != nil {
 		return err
 	}
-	ear := newEar(c, ticket)
-	defer ear.close()
-	if err := ear.tune(queue, ""); err != nil {
+	listener := newListener(c, ticket)
+	defer listener.close()
+	if err := listener.listenTo(queue, ""); err != nil {
 		return err
 	}
 	var last codec.TicketState
 	for {
 		state, err := c.Status(ctx, queue, codec.Status{Ticket: ticket})
-		if err != nil && (!isOutage(err) || !c.courier.hasHeardFrom(queue)) {
+		if err != nil && (!isOutage(err) || !c.transport.hasHeardFrom(queue)) {
 			return err
 		}
 		if err == nil {
@@ -83,17 +83,17 @@ func (c *Client) follow(ctx context.Context, queue, ticket string, yield func(*c
 			if news && !yield(state, nil) || last.State == codec.Left || last.State == codec.Expired {
 				return nil
 			}
-			if err := ear.tune(last.Queue, matchID(last)); err != nil {
+			if err := listener.listenTo(last.Queue, matchID(last)); err != nil {
 				return err
 			}
 		}
-		if err := c.awaitHint(ctx, ear, milliseconds(last.TTLMS)); err != nil {
+		if err := c.awaitHint(ctx, listener, milliseconds(last.TTLMS)); err != nil {
 			return err
 		}
 	}
 }
 
-func (c *Client) awaitHint(ctx context.Context, ear *ear, ttl time.Duration) error {
+func (c *Client) awaitHint(ctx context.Context, listener *listener, ttl time.Duration) error {
 	pause := c.watchers.pollEvery()
 	if ttl > 0 {
 		pause = min(pause, ttl/callsPerTTL)
@@ -103,7 +103,7 @@ func (c *Client) awaitHint(ctx context.Context, ear *ear, ttl time.Duration) err
 		return ctx.Err()
 	case <-c.open.Done():
 		return ErrClosed
-	case <-ear.hints:
+	case <-listener.hints:
 	case <-time.After(jittered(pause)):
 	}
 	return nil

@@ -25,20 +25,20 @@ type watchers struct {
 }
 
 type watcher struct {
-	// ears holds the followers by the id of their ticket, and of their match.
-	ears map[string][]*ear
-	stop func()
+	// listeners holds the followers by the id of their ticket, and of their match.
+	listeners map[string][]*listener
+	stop      func()
 }
 
-// ear gets a hint whenever an event may concern a ticket.
-type ear struct {
+// listener gets a hint whenever an event may concern a ticket.
+type listener struct {
 	client               *Client
 	queue, ticket, match string
 	hints                chan struct{}
 }
 
-func newEar(c *Client, ticket string) *ear {
-	return &ear{client: c, ticket: ticket, hints: make(chan struct{}, 1)}
+func newListener(c *Client, ticket string) *listener {
+	return &listener{client: c, ticket: ticket, hints: make(chan struct{}, 1)}
 }
 
 func (w *watchers) pollEvery() time.Duration {
@@ -47,66 +47,68 @@ func (w *watchers) pollEvery() time.Duration {
 	return max(shortestPoll, time.Duration(w.followers)*pollSpacing)
 }
 
-func (e *ear) hint() {
+func (l *listener) hint() {
 	select {
-	case e.hints <- struct{}{}:
+	case l.hints <- struct{}{}:
 	default:
 	}
 }
 
-// tune listens for the ticket in a queue, and for its match, whose match.dissolved names no ticket.
-func (e *ear) tune(queue, match string) error {
-	if queue == e.queue && match == e.match {
+// listenTo listens for the ticket in a queue, and for its match, whose match.dissolved names no ticket.
+func (l *listener) listenTo(queue, match string) error {
+	if queue == l.queue && match == l.match {
 		return nil
 	}
-	all := &e.client.watchers
+	all := &l.client.watchers
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if queue != e.queue {
-		w, err := e.client.watcherOf(queue)
+	if queue != l.queue {
+		w, err := l.client.watcherOf(queue)
 		if err != nil {
 			return err
 		}
-		if e.queue != "" {
-			e.hint() // its events were not heard until now
-			e.detach()
+		if l.queue != "" {
+			l.hint() // its events were not heard until now
+			l.detach()
 		}
-		e.queue, e.match = queue, ""
-		w.ears[e.ticket] = append(w.ears[e.ticket], e)
+		l.queue, l.match = queue, ""
+		w.listeners[l.ticket] = append(w.listeners[l.ticket], l)
 		all.followers++
 	}
 	w := all.byQueue[queue]
-	w.forget(e.match, e)
-	if e.match = match; match != "" {
-		w.ears[match] = append(w.ears[match], e)
-		e.hint() // it may have been dissolved already
+	w.forget(l.match, l)
+	l.match = match
+	if match != "" {
+		w.listeners[match] = append(w.listeners[match], l)
+		l.hint() // it may have been dissolved already
 	}
 	return nil
 }
 
-func (e *ear) close() {
-	e.client.watchers.mu.Lock()
-	defer e.client.watchers.mu.Unlock()
-	if e.queue != "" {
-		e.detach()
+func (l *listener) close() {
+	l.client.watchers.mu.Lock()
+	defer l.client.watchers.mu.Unlock()
+	if l.queue != "" {
+		l.detach()
 	}
 }
 
-func (e *ear) detach() {
-	all := &e.client.watchers
+func (l *listener) detach() {
+	all := &l.client.watchers
 	all.followers--
-	w := all.byQueue[e.queue]
-	w.forget(e.ticket, e)
-	w.forget(e.match, e)
-	if len(w.ears) == 0 {
+	w := all.byQueue[l.queue]
+	w.forget(l.ticket, l)
+	w.forget(l.match, l)
+	if len(w.listeners) == 0 {
 		w.stop()
-		delete(all.byQueue, e.queue)
+		delete(all.byQueue, l.queue)
 	}
 }
 
-func (w *watcher) forget(id string, gone *ear) {
-	if w.ears[id] = slices.DeleteFunc(w.ears[id], func(e *ear) bool { return e == gone }); len(w.ears[id]) == 0 {
-		delete(w.ears, id)
+func (w *watcher) forget(id string, gone *listener) {
+	w.listeners[id] = slices.DeleteFunc(w.listeners[id], func(l *listener) bool { return l == gone })
+	if len(w.listeners[id]) == 0 {
+		delete(w.listeners, id)
 	}
 }
 
@@ -121,7 +123,7 @@ func (c *Client) watcherOf(queue string) (*watcher, error) {
 		return nil, err
 	}
 	stopped := make(chan struct{})
-	w := &watcher{ears: map[string][]*ear{}, stop: func() { unsubscribe(); close(stopped) }}
+	w := &watcher{listeners: map[string][]*listener{}, stop: func() { unsubscribe(); close(stopped) }}
 	go func() {
 		for {
 			select {
@@ -143,8 +145,8 @@ func (w *watchers) hint(queue *watcher, ids []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, id := range ids {
-		for _, e := range queue.ears[id] {
-			e.hint()
+		for _, l := range queue.listeners[id] {
+			l.hint()
 		}
 	}
 }

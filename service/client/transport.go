@@ -24,11 +24,11 @@ type call struct {
 	// copies counts the times that its caller has sent it.
 	copies int
 
-	// The courier's lock guards the rest.
+	// The transport's lock guards the rest.
 	batchable bool
-	waiting   bool // in its lane, for the next batch
+	waiting   bool // in its batcher, for the next batch
 	finished  bool
-	flights   []*flight
+	pending   []*pendingReply
 }
 
 // outcome is what one copy of a call got: an error, a batch's ticket state or an encoded reply.
@@ -40,10 +40,10 @@ type outcome struct {
 	doubtful bool
 }
 
-var spareCalls = sync.Pool{New: func() any { return &call{outcomes: make(chan outcome, 1)} }}
+var callPool = sync.Pool{New: func() any { return &call{outcomes: make(chan outcome, 1)} }}
 
 func newCall(queue string, op codec.Op, player string) *call {
-	one := spareCalls.Get().(*call)
+	one := callPool.Get().(*call)
 	one.queue, one.op, one.player = queue, op, player
 	one.batchable = player == "" && (op == codec.OpJoin || op == codec.OpLeave)
 	return one
@@ -51,9 +51,9 @@ func newCall(queue string, op codec.Op, player string) *call {
 
 // recycle is only for a call whose one copy has been answered: nothing else can still deliver to it.
 func (c *call) recycle() {
-	clear(c.flights)
-	*c = call{data: c.data[:0], outcomes: c.outcomes, flights: c.flights[:0]}
-	spareCalls.Put(c)
+	clear(c.pending)
+	*c = call{data: c.data[:0], outcomes: c.outcomes, pending: c.pending[:0]}
+	callPool.Put(c)
 }
 
 // deliver drops the outcome if another is still unread. Should that one not be final, the call is sent again.
@@ -64,20 +64,20 @@ func (c *call) deliver(result outcome) {
 	}
 }
 
-// flight is one message that awaits its reply: a lone call, or a batch.
-type flight struct {
+// pendingReply is one sent message that awaits its reply: a lone call, or a batch.
+type pendingReply struct {
 	id    uint64
 	calls []*call
 	// unfinished counts the calls that still want the reply.
 	unfinished int
-	// lane is set while the flight holds back the lane's next batch.
-	lane *lane
+	// batcher is set while the message holds back the batcher's next batch.
+	batcher *batcher
 	// overdue frees that place, and tells the calls, if the reply is slow.
 	overdue *time.Timer
 }
 
-// courier carries calls to the service and replies back. It does not retry.
-type courier struct {
+// transport carries calls to the service and replies back. It does not retry.
+type transport struct {
 	nc      *nats.Conn
 	options Options
 	inbox   string
@@ -85,18 +85,18 @@ type courier struct {
 
 	mu        sync.Mutex
 	lastID    uint64
-	flights   map[uint64]*flight
-	lanes     map[string]*lane
+	pending   map[uint64]*pendingReply
+	batchers  map[string]*batcher
 	heardFrom map[string]bool
 	unbatched bool
 	closed    bool
 	buffer    []byte
 }
 
-func newCourier(nc *nats.Conn, options Options) (*courier, error) {
-	c := &courier{
+func newTransport(nc *nats.Conn, options Options) (*transport, error) {
+	c := &transport{
 		nc: nc, options: options, inbox: nc.NewInbox() + ".",
-		flights: map[uint64]*flight{}, lanes: map[string]*lane{}, heardFrom: map[string]bool{},
+		pending: map[uint64]*pendingReply{}, batchers: map[string]*batcher{}, heardFrom: map[string]bool{},
 	}
 	var err error
 	c.replies, err = nc.Subscribe(c.inbox+"*", c.receive)
@@ -104,35 +104,35 @@ func newCourier(nc *nats.Conn, options Options) (*courier, error) {
 }
 
 // close makes each call fail at its next copy.
-func (c *courier) close() {
+func (c *transport) close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true
 	_ = c.replies.Unsubscribe() // fails only if it is gone already
 }
 
-func (c *courier) subject(one *call, op codec.Op) string {
+func (c *transport) subject(one *call, op codec.Op) string {
 	if one.player != "" {
 		return c.options.Prefix.PlayerRequest(one.queue, op, one.player)
 	}
 	return c.options.Prefix.Request(one.queue, op)
 }
 
-func (c *courier) hasHeardFrom(queue string) bool {
+func (c *transport) hasHeardFrom(queue string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.heardFrom[queue]
 }
 
 // stopBatching is for a NATS user who may join and leave, but not publish a batch.
-func (c *courier) stopBatching() {
+func (c *transport) stopBatching() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.unbatched = true
 }
 
 // send dispatches one copy of a call.
-func (c *courier) send(one *call, now time.Time) {
+func (c *transport) send(one *call, now time.Time) {
 	one.copies++
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -141,56 +141,57 @@ func (c *courier) send(one *call, now time.Time) {
 	case one.batchable && !c.unbatched:
 		c.enqueue(one, now)
 	default:
-		c.launch([]*call{one}, nil)
+		c.sendMessage([]*call{one}, nil)
 	}
 }
 
 // finish forgets a call. No copy of it leaves afterwards, so none can overtake the caller's next request.
-func (c *courier) finish(one *call) {
+func (c *transport) finish(one *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	one.finished = true
-	for _, f := range one.flights {
-		if f.unfinished--; f.unfinished == 0 {
-			c.forget(f)
+	for _, p := range one.pending {
+		p.unfinished--
+		if p.unfinished == 0 {
+			c.forget(p)
 		}
 	}
 }
 
-// launch publishes calls as one message. A flight that left takes a place in the lane, if there is one.
-func (c *courier) launch(calls []*call, from *lane) {
+// sendMessage publishes calls as one message. Once sent, it counts against the batcher, if there is one.
+func (c *transport) sendMessage(calls []*call, from *batcher) {
 	c.lastID++
-	f := &flight{id: c.lastID, calls: calls, unfinished: len(calls), lane: from}
-	if err := c.publish(f); err != nil {
-		f.fail(err)
+	p := &pendingReply{id: c.lastID, calls: calls, unfinished: len(calls), batcher: from}
+	if err := c.publish(p); err != nil {
+		p.fail(err)
 		return
 	}
-	c.flights[f.id] = f
-	f.overdue = time.AfterFunc(firstResend, func() {
+	c.pending[p.id] = p
+	p.overdue = time.AfterFunc(firstResend, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if !c.landed(f) {
-			c.release(f)
-			f.fail(errOverdue)
+		if !c.isForgotten(p) {
+			c.release(p)
+			p.fail(errOverdue)
 		}
 	})
 	for _, one := range calls {
-		one.flights = append(slices.DeleteFunc(one.flights, c.landed), f)
+		one.pending = append(slices.DeleteFunc(one.pending, c.isForgotten), p)
 	}
 	if from != nil {
-		from.flying += len(calls)
+		from.inFlight += len(calls)
 	}
 }
 
-func (c *courier) forget(f *flight) {
-	delete(c.flights, f.id)
-	f.overdue.Stop()
-	c.release(f)
+func (c *transport) forget(p *pendingReply) {
+	delete(c.pending, p.id)
+	p.overdue.Stop()
+	c.release(p)
 }
 
-func (c *courier) landed(f *flight) bool { return c.flights[f.id] == nil }
+func (c *transport) isForgotten(p *pendingReply) bool { return c.pending[p.id] == nil }
 
-func (c *courier) publish(f *flight) error {
+func (c *transport) publish(p *pendingReply) error {
 	switch {
 	case c.closed:
 		return ErrClosed
@@ -198,52 +199,52 @@ func (c *courier) publish(f *flight) error {
 		// The connection would keep the request, and send it even after the caller has given up.
 		return nats.ErrDisconnected
 	}
-	first := f.calls[0]
+	first := p.calls[0]
 	op, data := first.op, first.data
-	if len(f.calls) > 1 {
-		c.buffer = appendBatch(c.buffer[:0], c.options.Format, f.calls)
+	if len(p.calls) > 1 {
+		c.buffer = appendBatch(c.buffer[:0], c.options.Format, p.calls)
 		op, data = codec.OpBatch, c.buffer
 	}
-	return c.nc.PublishRequest(c.subject(first, op), c.inbox+strconv.FormatUint(f.id, 10), data)
+	return c.nc.PublishRequest(c.subject(first, op), c.inbox+strconv.FormatUint(p.id, 10), data)
 }
 
-func (f *flight) fail(err error) {
-	for _, one := range f.calls {
+func (p *pendingReply) fail(err error) {
+	for _, one := range p.calls {
 		one.deliver(outcome{err: err})
 	}
 }
 
-func (c *courier) receive(msg *nats.Msg) {
+func (c *transport) receive(msg *nats.Msg) {
 	served := len(msg.Data) > 0 // the NATS server's "no responders" has no body
 	id, _ := strconv.ParseUint(msg.Subject[len(c.inbox):], 10, 64)
-	f := c.land(id, served)
+	p := c.takePending(id, served)
 	switch {
-	case f == nil:
+	case p == nil:
 	case !served:
-		f.fail(nats.ErrNoResponders)
-	case len(f.calls) > 1:
-		c.deliverBatch(f, msg)
+		p.fail(nats.ErrNoResponders)
+	case len(p.calls) > 1:
+		c.deliverBatch(p, msg)
 	default:
-		f.calls[0].deliver(outcome{data: msg.Data, err: refusalIn(msg)})
+		p.calls[0].deliver(outcome{data: msg.Data, err: refusalIn(msg)})
 	}
 }
 
-// land returns the flight that a reply is for, or nil if nobody wants it any more.
-func (c *courier) land(id uint64, served bool) *flight {
+// takePending returns the message that a reply is for, or nil if nobody wants it any more.
+func (c *transport) takePending(id uint64, served bool) *pendingReply {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f := c.flights[id]
-	if f == nil {
+	p := c.pending[id]
+	if p == nil {
 		return nil
 	}
 	if served {
 		if len(c.heardFrom) < maxHeardFrom {
-			c.heardFrom[f.calls[0].queue] = true
+			c.heardFrom[p.calls[0].queue] = true
 		}
-		c.expectReturn(f)
+		c.expectReturn(p)
 	}
-	c.forget(f)
-	return f
+	c.forget(p)
+	return p
 }
 
 func refusalIn(msg *nats.Msg) error {
