@@ -3,6 +3,8 @@ package codec
 import (
 	"math"
 	"unicode/utf8"
+
+	"github.com/muster/muster/attribute"
 )
 
 func first(errs ...*Error) *Error {
@@ -45,14 +47,20 @@ func checkRange(field string, value, low, high Whole) *Error {
 	return nil
 }
 
-func checkSkill(rating *float64, tier *Whole) *Error {
-	if rating != nil && !(math.Abs(*rating) <= maxMagnitude) {
-		return Errorf(Invalid, "rating: must be a finite number within ±%g, not %v", maxMagnitude, *rating)
-	}
-	if tier != nil {
-		return checkRange("tier", *tier, -maxTier, maxTier)
+func inRange(number float64) bool { return math.Abs(number) <= maxMagnitude }
+
+func checkNumber(field string, number *float64) *Error {
+	if number != nil && !inRange(*number) {
+		return Errorf(Invalid, "%s: must be a finite number from %g to %g, not %v", field, -maxMagnitude, maxMagnitude, *number)
 	}
 	return nil
+}
+
+func checkSkill(rating *float64, tier *Whole) *Error {
+	if err := checkNumber("rating", rating); err != nil || tier == nil {
+		return err
+	}
+	return checkRange("tier", *tier, -maxTier, maxTier)
 }
 
 func checkName(field, name string) *Error {
@@ -117,6 +125,13 @@ func checkText(field, text string) *Error {
 	return checkEscaped(field, text, MaxTextBytes, 2*MaxTextBytes)
 }
 
+func checkToken(token string) *Error {
+	if token == "" {
+		return nil
+	}
+	return checkString("token", token, MaxTokenBytes)
+}
+
 func checkLabel(field, label string) *Error {
 	return checkEscaped(field, label, MaxNameBytes, 2*len(label))
 }
@@ -137,6 +152,24 @@ func checkLabels(field string, labels []string, limit int) *Error {
 	return checkCount(field, len(labels), limit)
 }
 
+func isNumber(value string) bool {
+	_, is := attribute.AsNumber(value)
+	return is
+}
+
+func checkValues(field string, values []string, limit int, checkText func(field, text string) *Error) *Error {
+	for _, value := range values {
+		if number, ok := attribute.AsNumber(value); !ok {
+			if err := checkText(field, value); err != nil {
+				return err
+			}
+		} else if !inRange(number) {
+			return Errorf(Invalid, "%s: a number must be finite and from %g to %g, not %v; send a long id as text", field, -maxMagnitude, maxMagnitude, number)
+		}
+	}
+	return checkCount(field, len(values), limit)
+}
+
 func checkAttributes(attributes Attributes) *Error {
 	if err := checkCount("attributes", len(attributes), MaxAttributes); err != nil {
 		return err
@@ -145,7 +178,7 @@ func checkAttributes(attributes Attributes) *Error {
 		if err := checkLabel("attributes", name); err != nil {
 			return err
 		}
-		if err := checkLabels(name, values, MaxValues); err != nil {
+		if err := checkValues(name, values, MaxValues, checkLabel); err != nil {
 			return err.within("attributes")
 		}
 		return nil

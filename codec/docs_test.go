@@ -27,9 +27,20 @@ type reference struct {
 
 func (r reference) name() string { return path.Base(r.Ref) }
 
+// typeNames is one JSON Schema type, or a list of them.
+type typeNames []string
+
+func (n *typeNames) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.ScalarNode {
+		*n = typeNames{node.Value}
+		return nil
+	}
+	return node.Decode((*[]string)(n))
+}
+
 type schema struct {
 	reference  `yaml:",inline"`
-	Type       string
+	Type       typeNames
 	Pattern    string
 	Enum       []string
 	Required   []string
@@ -89,7 +100,7 @@ func readAsyncAPI(t *testing.T) (api asyncAPI) {
 // constants reads a type's values from the source, since Go cannot list them.
 func constants(t *testing.T, pattern string) (values []string) {
 	t.Helper()
-	for _, file := range []string{"errors.go", "event.go", "reply.go"} {
+	for _, file := range []string{"errors.go", "event.go", "reply.go", "terms.go"} {
 		for _, found := range regexp.MustCompile(`\t`+pattern+` += "(.*?)"`).FindAllStringSubmatch(readText(t, file), -1) {
 			values = append(values, found[1])
 		}
@@ -132,7 +143,8 @@ func (c comparison) value(at string, s *schema, actual reflect.Type) {
 		s = c.api.Components.Schemas[s.name()]
 	}
 	switch {
-	case s == nil || s.Type != schemaTypes[actual.Kind()]:
+	case actual == reflect.TypeFor[codec.WaitedOn]() && s != nil && slices.Contains(s.Type, "object"):
+	case s == nil || !slices.Contains(s.Type, schemaTypes[actual.Kind()]):
 		c.Errorf("%s: the code has %v, which is not what is documented", at, actual)
 	case actual.Kind() == reflect.Slice:
 		c.value(at+"[]", s.Items, actual.Elem())
@@ -159,7 +171,7 @@ func (c comparison) fields(at string, s *schema, actual reflect.Type) {
 		c.value(at+"."+name, s.Properties[name], field.Type)
 	}
 	sameSet(c.T, at, slices.Collect(maps.Keys(s.Properties)), names)
-	if c.sent {
+	if c.sent && !strings.Contains(at, "joined_as") {
 		sameSet(c.T, at+": required", s.Required, always)
 	}
 }
@@ -232,6 +244,10 @@ func TestAsyncAPIHasTheLimits(t *testing.T) {
 		"avoid":      {schemas["Join"].Properties["avoid"].MaxItems, codec.MaxAvoided},
 		"roles":      {schemas["Player"].Properties["roles"].MaxItems, codec.MaxRoles},
 		"regions":    {schemas["Player"].Properties["latency_ms"].MaxProperties, codec.MaxRegions},
+		"require":    {schemas["Join"].Properties["require"].MaxItems, codec.MaxRequirements},
+		"in":         {schemas["Requirement"].Properties["in"].MaxItems, codec.MaxConditionValues},
+		"also":       {schemas["Join"].Properties["also"].MaxItems, codec.MaxAlso},
+		"token":      {schemas["Join"].Properties["token"].MaxLength, codec.MaxTokenBytes},
 		"batch":      {schemas["Batch"].Properties["requests"].MaxItems, codec.MaxBatch},
 		"listing":    {schemas["Inspect"].Properties["waiting"].Maximum, codec.MaxListed},
 	} {

@@ -71,8 +71,8 @@ func DecodeEvent(subject string, data []byte) (Event, error) {
 
 // MatchEvent is any of the match.* events.
 type MatchEvent struct {
-	Event EventName `json:"event" msgpack:"event"`
-	AtMS  int64     `json:"at_ms" msgpack:"at_ms"`
+	Event EventName `json:"event"`
+	AtMS  int64     `json:"at_ms"`
 	Match
 }
 
@@ -81,23 +81,30 @@ func (e *MatchEvent) Topic() (EventName, string) { return e.Event, e.Queue }
 
 // TicketEvent is any of the ticket.* events.
 type TicketEvent struct {
-	Event   EventName `json:"event" msgpack:"event"`
-	AtMS    int64     `json:"at_ms" msgpack:"at_ms"`
-	Queue   string    `json:"queue" msgpack:"queue"`
-	Ticket  string    `json:"ticket,omitzero" msgpack:"ticket,omitempty"`
-	Players PlayerIDs `json:"players,omitzero" msgpack:"players,omitempty"`
-	Reason  string    `json:"reason,omitzero" msgpack:"reason,omitempty"`
-	ETAMS   *int64    `json:"eta_ms,omitzero" msgpack:"eta_ms,omitempty"`
-	Error   *Error    `json:"error,omitzero" msgpack:"error,omitempty"`
+	Event     EventName `json:"event"`
+	AtMS      int64     `json:"at_ms"`
+	Queue     string    `json:"queue"`
+	Queues    []string  `json:"queues,omitzero"`
+	Ticket    string    `json:"ticket,omitzero"`
+	Players   PlayerIDs `json:"players,omitzero"`
+	Reason    string    `json:"reason,omitzero"`
+	ETAMS     *int64    `json:"eta_ms,omitzero"`
+	ETAHighMS *int64    `json:"eta_high_ms,omitzero"`
+	Error     *Error    `json:"error,omitzero"`
+
+	// These are set once the ticket has left or expired. Ratings runs parallel to Players, with nil for one who has none.
+	WaitedMS *int64     `json:"waited_ms,omitzero"`
+	WaitedOn WaitedOn   `json:"waited_on,omitzero"`
+	Ratings  []*float64 `json:"ratings,omitzero"`
 
 	// Op is the request that a ticket.rejected or a ticket.answered is about.
 	// The fields after it carry what the reply would have said.
-	Op      Op           `json:"op,omitzero" msgpack:"op,omitempty"`
-	Status  *TicketState `json:"status,omitzero" msgpack:"status,omitempty"`
-	Match   *Match       `json:"match,omitzero" msgpack:"match,omitempty"`
-	Removed *int         `json:"removed,omitzero" msgpack:"removed,omitempty"`
-	Stats   *Counts      `json:"stats,omitzero" msgpack:"stats,omitempty"`
-	Game    *Game        `json:"game,omitzero" msgpack:"game,omitempty"`
+	Op      Op           `json:"op,omitzero"`
+	Status  *TicketState `json:"status,omitzero"`
+	Match   *Match       `json:"match,omitzero"`
+	Removed *int         `json:"removed,omitzero"`
+	Stats   *Counts      `json:"stats,omitzero"`
+	Game    *Game        `json:"game,omitzero"`
 }
 
 // Topic implements [Event].
@@ -105,10 +112,10 @@ func (e *TicketEvent) Topic() (EventName, string) { return e.Event, e.Queue }
 
 // ETAEvent is eta.updated.
 type ETAEvent struct {
-	Event EventName `json:"event" msgpack:"event"`
-	AtMS  int64     `json:"at_ms" msgpack:"at_ms"`
-	Queue string    `json:"queue" msgpack:"queue"`
-	Bands []Band    `json:"bands" msgpack:"bands"`
+	Event EventName `json:"event"`
+	AtMS  int64     `json:"at_ms"`
+	Queue string    `json:"queue"`
+	Bands []Band    `json:"bands"`
 }
 
 // Topic implements [Event].
@@ -124,9 +131,9 @@ const (
 
 // BackfillEvent is backfill.updated.
 type BackfillEvent struct {
-	Event  EventName `json:"event" msgpack:"event"`
-	AtMS   int64     `json:"at_ms" msgpack:"at_ms"`
-	Reason string    `json:"reason" msgpack:"reason"`
+	Event  EventName `json:"event"`
+	AtMS   int64     `json:"at_ms"`
+	Reason string    `json:"reason"`
 	Game
 }
 

@@ -1,13 +1,8 @@
 package codec
 
 import (
-	"bytes"
 	"fmt"
-	"sync"
-
-	"github.com/go-json-experiment/json"
-	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
+	"reflect"
 )
 
 // Format is an encoding of the protocol. Both have the same field names.
@@ -19,9 +14,9 @@ const (
 	JSON
 )
 
-// FormatOf returns MessagePack for a body that starts as a MessagePack map, and JSON for any other.
+// FormatOf tells the encodings apart by a body's first byte. No JSON starts as a MessagePack map, list or nil does.
 func FormatOf(data []byte) Format {
-	if len(data) > 0 && (msgpcode.IsFixedMap(data[0]) || data[0] == msgpcode.Map16 || data[0] == msgpcode.Map32) {
+	if len(data) > 0 && data[0] >= fixMap && data[0] <= map32 {
 		return MessagePack
 	}
 	return JSON
@@ -36,8 +31,9 @@ func (f Format) String() string {
 
 // UnmarshalText reads "msgpack" or "json".
 func (f *Format) UnmarshalText(name []byte) error {
-	for _, *f = range []Format{MessagePack, JSON} {
-		if f.String() == string(name) {
+	for _, format := range []Format{MessagePack, JSON} {
+		if format.String() == string(name) {
+			*f = format
 			return nil
 		}
 	}
@@ -47,48 +43,21 @@ func (f *Format) UnmarshalText(name []byte) error {
 // ContentType is the value of an event's Content-Type header.
 func (f Format) ContentType() string { return "application/" + f.String() }
 
-type encoder struct {
-	out  bytes.Buffer
-	pack *msgpack.Encoder
-}
-
-var encoders = sync.Pool{New: func() any {
-	e := new(encoder)
-	e.pack = msgpack.NewEncoder(&e.out)
-	e.pack.UseCompactInts(true)
-	return e
-}}
-
 // Append encodes a [Body], [Reply] or [Event] onto dst. JSON has the same bytes for the same value.
 func (f Format) Append(dst []byte, message any) ([]byte, error) {
-	if f == MessagePack {
-		if out, done := appendQuickly(dst, message); done {
-			return out, nil
-		}
-	}
-	return f.appendByLibrary(dst, message)
-}
-
-func (f Format) appendByLibrary(dst []byte, message any) ([]byte, error) {
-	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
-	e.out = *bytes.NewBuffer(dst)
-	var err error
 	if f == JSON {
-		err = json.MarshalWrite(&e.out, message, json.Deterministic(true))
-	} else {
-		err = e.pack.Encode(message)
+		return appendJSON(dst, message)
 	}
-	dst, e.out = e.out.Bytes(), bytes.Buffer{}
-	return dst, err
+	return appendMessagePack(dst, message)
 }
 
 // Unmarshal decodes a [Reply] or [Event] in either encoding. It passes over unknown
 // fields, so that a client keeps working with a newer service.
 func Unmarshal(data []byte, into any) error {
-	d := decoders.Get().(*Decoder)
-	defer d.abandon()
-	if err := decode(data, into, false, &d.room); err != nil {
+	if v := reflect.ValueOf(into); v.Kind() != reflect.Pointer || v.IsNil() {
+		return fmt.Errorf("cannot decode into %T: it must point to a value", into)
+	}
+	if err := new(unpacker).decode(data, into); err != nil {
 		return err
 	}
 	return nil

@@ -3,18 +3,22 @@ package codec
 // Limits on a request. With at most 200 seats in a match, they keep every match
 // inside one NATS message of the default 1 MiB.
 const (
-	MaxBodyBytes     = 64 << 10
-	MaxNameBytes     = 64 // ticket ids, queues, roles, regions, attributes and their values
-	MaxPlayerIDBytes = 128
-	MaxTextBytes     = 1 << 10 // data, connection and reason
-	MaxPartySize     = 200
-	MaxRoles         = 200
-	MaxRegions       = 64
-	MaxAttributes    = 32
-	MaxValues        = 256 // of one attribute
-	MaxAvoided       = 1000
-	MaxBatch         = 1000
-	MaxListed        = 5000 // players in each part of a [Listing]
+	MaxBodyBytes       = 64 << 10
+	MaxNameBytes       = 64 // ticket ids, queues, roles, regions, attributes and their values
+	MaxPlayerIDBytes   = 128
+	MaxTextBytes       = 1 << 10 // data, connection and reason
+	MaxPartySize       = 200
+	MaxRoles           = 200
+	MaxRegions         = 64
+	MaxAttributes      = 32
+	MaxValues          = 256  // of one attribute
+	MaxRequirements    = 32   // of one ticket
+	MaxConditionValues = 1024 // in a requirement's in or not_in
+	MaxAlso            = 32
+	MaxTokenBytes      = 16 << 10
+	MaxAvoided         = 1000
+	MaxBatch           = 1000
+	MaxListed          = 5000 // players in each part of a [Listing]
 
 	// maxMagnitude keeps whole numbers exact, and sums of ratings finite.
 	maxMagnitude = 1e15

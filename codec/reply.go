@@ -15,7 +15,7 @@ func (*Refusal) isReply()     {}
 
 // Refusal is the body of an error reply.
 type Refusal struct {
-	Error *Error `json:"error" msgpack:"error"`
+	Error *Error `json:"error"`
 }
 
 // State is where a ticket is in its life.
@@ -49,25 +49,43 @@ const (
 
 // TicketState is a ticket as it stands.
 type TicketState struct {
-	Ticket   string `json:"ticket" msgpack:"ticket"`
-	Queue    string `json:"queue" msgpack:"queue"`
-	State    State  `json:"state" msgpack:"state"`
-	WaitedMS int64  `json:"waited_ms" msgpack:"waited_ms"`
+	Ticket string `json:"ticket"`
+	Queue  string `json:"queue"`
+	// Queues lists every queue of a ticket that joined with also. Queue is then the one that matched it, if any has.
+	Queues   []string `json:"queues,omitzero"`
+	State    State    `json:"state"`
+	WaitedMS int64    `json:"waited_ms"`
 	// ETAMS is the expected remaining wait of a queued ticket.
-	ETAMS *int64 `json:"eta_ms,omitzero" msgpack:"eta_ms,omitempty"`
+	ETAMS *int64 `json:"eta_ms,omitzero"`
+	// ETAHighMS is the remaining wait that nine in ten such tickets do not exceed.
+	ETAHighMS *int64 `json:"eta_high_ms,omitzero"`
 	// TTLMS is how often a live ticket needs a status call, in a queue with ticket_ttl.
-	TTLMS int64 `json:"ttl_ms,omitzero" msgpack:"ttl_ms,omitempty"`
+	TTLMS int64 `json:"ttl_ms,omitzero"`
 	// WaitingOn is set in the reply to a status call.
-	WaitingOn *Obstacle `json:"waiting_on,omitzero" msgpack:"waiting_on,omitempty"`
+	WaitingOn *Obstacle `json:"waiting_on,omitzero"`
 	// Reason says why the ticket left or expired.
-	Reason string `json:"reason,omitzero" msgpack:"reason,omitempty"`
-	Match  *Match `json:"match,omitzero" msgpack:"match,omitempty"`
+	Reason   string   `json:"reason,omitzero"`
+	WaitedOn WaitedOn `json:"waited_on,omitzero"`
+	Match    *Match   `json:"match,omitzero"`
+	// Ranges and JoinedAs are set in a look-up. JoinedAs is the ticket's join, without the players' data.
+	Ranges   []Range `json:"ranges,omitzero"`
+	JoinedAs *Join   `json:"joined_as,omitzero"`
+}
+
+// Range is a waiting ticket's rating in one of its queues, and the rating gap that its wait has reached.
+type Range struct {
+	Queue  string  `json:"queue"`
+	Rating float64 `json:"rating"`
+	// Gap is nil if there is no limit.
+	Gap *float64 `json:"gap,omitzero"`
 }
 
 // Obstacle says why a ticket is not matched yet.
 type Obstacle struct {
-	Code    string `json:"code" msgpack:"code"`
-	Message string `json:"message" msgpack:"message"`
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Name is the rule, role, team, attribute or region in question.
+	Name string `json:"name,omitzero"`
 }
 
 // MatchState is where a match is in its life.
@@ -82,86 +100,102 @@ const (
 
 // Match is tickets seated in teams. A dissolved match has a reason instead of teams.
 type Match struct {
-	ID         string     `json:"match" msgpack:"match"`
-	Queue      string     `json:"queue" msgpack:"queue"`
-	State      MatchState `json:"state" msgpack:"state"`
-	Teams      []Team     `json:"teams,omitzero" msgpack:"teams,omitempty"`
-	Region     string     `json:"region,omitzero" msgpack:"region,omitempty"`
-	Attributes Attributes `json:"attributes,omitzero" msgpack:"attributes,omitempty"`
-	Forced     bool       `json:"forced,omitzero" msgpack:"forced,omitempty"`
-	Connection string     `json:"connection,omitzero" msgpack:"connection,omitempty"`
+	ID         string     `json:"match"`
+	Queue      string     `json:"queue"`
+	State      MatchState `json:"state"`
+	Teams      []Team     `json:"teams,omitzero"`
+	Region     string     `json:"region,omitzero"`
+	Attributes Attributes `json:"attributes,omitzero"`
+	Forced     bool       `json:"forced,omitzero"`
+	Connection string     `json:"connection,omitzero"`
 	// Game is set on a fill, whose teams hold only that game's newcomers.
-	Game string `json:"game,omitzero" msgpack:"game,omitempty"`
+	Game string `json:"game,omitzero"`
 
 	// DeadlineMS is when the ready check ends, in Unix time.
-	DeadlineMS int64     `json:"deadline_ms,omitzero" msgpack:"deadline_ms,omitempty"`
-	Accepted   PlayerIDs `json:"accepted,omitzero" msgpack:"accepted,omitempty"`
+	DeadlineMS int64     `json:"deadline_ms,omitzero"`
+	Accepted   PlayerIDs `json:"accepted,omitzero"`
 
-	Reason   string    `json:"reason,omitzero" msgpack:"reason,omitempty"`
-	Declined PlayerIDs `json:"declined,omitzero" msgpack:"declined,omitempty"`
-	Silent   PlayerIDs `json:"silent,omitzero" msgpack:"silent,omitempty"`
-	Requeued PlayerIDs `json:"requeued,omitzero" msgpack:"requeued,omitempty"`
+	Reason   string    `json:"reason,omitzero"`
+	Declined PlayerIDs `json:"declined,omitzero"`
+	Silent   PlayerIDs `json:"silent,omitzero"`
+	Requeued PlayerIDs `json:"requeued,omitzero"`
 	// Dropped holds the other players whose tickets ended, such as a dodger's party.
-	Dropped PlayerIDs `json:"dropped,omitzero" msgpack:"dropped,omitempty"`
+	Dropped PlayerIDs `json:"dropped,omitzero"`
 }
 
 // Team is one side of a match. A player's own view has no Rating or WinChance, which would give others' ratings away.
 type Team struct {
-	Rating    *float64 `json:"rating,omitzero" msgpack:"rating,omitempty"`
-	WinChance *float64 `json:"win_chance,omitzero" msgpack:"win_chance,omitempty"`
-	Players   []Seat   `json:"players" msgpack:"players"`
+	Name      string   `json:"name,omitzero"`
+	Rating    *float64 `json:"rating,omitzero"`
+	WinChance *float64 `json:"win_chance,omitzero"`
+	Players   []Seat   `json:"players"`
+	OpenSeats int      `json:"open_seats,omitzero"`
+	// Attributes holds the values that its players have in common, for each rule that asks for that within a team.
+	Attributes Attributes `json:"attributes,omitzero"`
 }
 
 // Seat is one player in a match.
 type Seat struct {
-	ID       string   `json:"id" msgpack:"id"`
-	Ticket   string   `json:"ticket" msgpack:"ticket"`
-	Rating   *float64 `json:"rating,omitzero" msgpack:"rating,omitempty"`
-	Tier     *Whole   `json:"tier,omitzero" msgpack:"tier,omitempty"`
-	Role     string   `json:"role,omitzero" msgpack:"role,omitempty"`
-	WaitedMS int64    `json:"waited_ms" msgpack:"waited_ms"`
-	Data     string   `json:"data,omitzero" msgpack:"data,omitempty"`
+	ID       string   `json:"id"`
+	Ticket   string   `json:"ticket"`
+	Rating   *float64 `json:"rating,omitzero"`
+	Tier     *Whole   `json:"tier,omitzero"`
+	Role     string   `json:"role,omitzero"`
+	WaitedMS int64    `json:"waited_ms"`
+	WaitedOn WaitedOn `json:"waited_on,omitzero"`
+	Data     string   `json:"data,omitzero"`
 	// Released is set, in a [Listing] only, for a player who has been removed or has queued again.
-	Released bool `json:"released,omitzero" msgpack:"released,omitempty"`
+	Released bool `json:"released,omitzero"`
 }
 
 // Removal counts the players whom a remove took out or released.
 type Removal struct {
-	Removed int `json:"removed" msgpack:"removed"`
+	Removed int `json:"removed"`
 }
 
 // Estimate is an expected wait.
 type Estimate struct {
-	ETAMS int64 `json:"eta_ms" msgpack:"eta_ms"`
+	ETAMS int64 `json:"eta_ms"`
+	// ETAHighMS is the wait that nine in ten such tickets do not exceed.
+	ETAHighMS int64 `json:"eta_high_ms"`
 }
 
 // Counts describes a queue since its journal began. Always,
-// Joined + Requeued = Matched + Left + Expired + Waiting + Proposed, all counted in tickets.
+// Joined + Requeued = Matched + MatchedElsewhere + Left + Expired + Waiting + Proposed, all counted in tickets.
 type Counts struct {
-	Queue string `json:"queue" msgpack:"queue"`
+	Queue string `json:"queue"`
 	// State is open, paused or draining.
-	State    string `json:"state" msgpack:"state"`
-	Waiting  int64  `json:"waiting" msgpack:"waiting"`
-	Proposed int64  `json:"proposed" msgpack:"proposed"`
-	Joined   int64  `json:"joined" msgpack:"joined"`
-	Requeued int64  `json:"requeued" msgpack:"requeued"`
-	Matched  int64  `json:"matched" msgpack:"matched"`
-	Left     int64  `json:"left" msgpack:"left"`
-	Expired  int64  `json:"expired" msgpack:"expired"`
+	State string `json:"state"`
+	// StateReason is what the operator who set the state gave as the reason.
+	StateReason string `json:"state_reason,omitzero"`
+	Waiting     int64  `json:"waiting"`
+	Proposed    int64  `json:"proposed"`
+	Joined      int64  `json:"joined"`
+	Requeued    int64  `json:"requeued"`
+	Matched     int64  `json:"matched"`
+	Left        int64  `json:"left"`
+	Expired     int64  `json:"expired"`
+	// MatchedElsewhere counts the tickets that waited here too, and that another queue took.
+	MatchedElsewhere int64 `json:"matched_elsewhere"`
 
-	Matches   int64 `json:"matches" msgpack:"matches"`
-	Backfills int64 `json:"backfills" msgpack:"backfills"`
+	Matches   int64 `json:"matches"`
+	Backfills int64 `json:"backfills"`
 	// LivePlayers are queued or proposed. HeldPlayers are in a retained match and
 	// not yet released; HeldMatches have at least one such player.
-	LivePlayers int64 `json:"live_players" msgpack:"live_players"`
-	HeldPlayers int64 `json:"held_players" msgpack:"held_players"`
-	HeldMatches int64 `json:"held_matches" msgpack:"held_matches"`
+	LivePlayers int64 `json:"live_players"`
+	HeldPlayers int64 `json:"held_players"`
+	HeldMatches int64 `json:"held_matches"`
 
 	// MeanWaitMS is over matched tickets. MeanDeviation, the standard deviation
 	// of a match's ratings, and MeanTeamGap are over matches.
-	MeanWaitMS    float64 `json:"mean_wait_ms" msgpack:"mean_wait_ms"`
-	MeanDeviation float64 `json:"mean_deviation" msgpack:"mean_deviation"`
-	MeanTeamGap   float64 `json:"mean_team_gap" msgpack:"mean_team_gap"`
+	MeanWaitMS    float64 `json:"mean_wait_ms"`
+	MeanDeviation float64 `json:"mean_deviation"`
+	MeanTeamGap   float64 `json:"mean_team_gap"`
+
+	// RecentWaitMS is the mean wait of the latest matches. MissesTarget says that the queue cannot keep it near its TargetWaitMS.
+	RecentWaitMS int64 `json:"recent_wait_ms,omitzero"`
+	TargetWaitMS int64 `json:"target_wait_ms,omitzero"`
+	MissesTarget bool  `json:"misses_target,omitzero"`
 }
 
 // GameState says whether a backfill request still takes newcomers.
@@ -176,43 +210,55 @@ const (
 
 // Game is a backfill request as it stands.
 type Game struct {
-	ID        string    `json:"game" msgpack:"game"`
-	Queue     string    `json:"queue" msgpack:"queue"`
-	State     GameState `json:"state" msgpack:"state"`
-	Revision  int64     `json:"revision" msgpack:"revision"`
-	OpenSeats int       `json:"open_seats" msgpack:"open_seats"`
+	ID        string    `json:"game"`
+	Queue     string    `json:"queue"`
+	State     GameState `json:"state"`
+	Revision  int64     `json:"revision"`
+	OpenSeats int       `json:"open_seats"`
 	// Reserved holds the newcomers whom no roster has shown yet.
-	Reserved []string `json:"reserved" msgpack:"reserved"`
+	Reserved []string `json:"reserved"`
 	// DeadlineMS is when an open request expires, in Unix time.
-	DeadlineMS int64 `json:"deadline_ms,omitzero" msgpack:"deadline_ms,omitempty"`
+	DeadlineMS int64 `json:"deadline_ms,omitzero"`
 }
 
 // BatchReply answers a batch's requests in order.
 type BatchReply struct {
-	Replies []BatchResult `json:"replies" msgpack:"replies"`
+	Replies []BatchResult `json:"replies"`
 }
 
 // BatchResult holds a ticket's state or an error.
 type BatchResult struct {
-	Result *TicketState `json:"result,omitzero" msgpack:"result,omitempty"`
-	Error  *Error       `json:"error,omitzero" msgpack:"error,omitempty"`
+	Result *TicketState `json:"result,omitzero"`
+	Error  *Error       `json:"error,omitzero"`
 }
 
 // Listing is a bounded look into a queue.
 type Listing struct {
-	AtMS   int64  `json:"at_ms" msgpack:"at_ms"`
-	Counts Counts `json:"stats" msgpack:"stats"`
-	Bands  []Band `json:"bands" msgpack:"bands"`
+	AtMS   int64  `json:"at_ms"`
+	Counts Counts `json:"stats"`
+	Bands  []Band `json:"bands"`
 	// Waiting holds live players, earliest first: all of them, or an even sample.
-	Waiting []Seat `json:"waiting" msgpack:"waiting"`
+	Waiting []Seat `json:"waiting"`
 	// Matches holds the latest formed matches, newest first, without the players' data.
-	Matches []MatchEvent `json:"matches" msgpack:"matches"`
+	Matches []MatchEvent `json:"matches"`
+	// Blockers says what those who wait were last blocked on, the commonest first.
+	Blockers []Blocker `json:"blockers,omitzero"`
+	// Ticket or Match is what the request looked up.
+	Ticket *TicketState `json:"ticket,omitzero"`
+	Match  *Match       `json:"match,omitzero"`
+}
+
+// Blocker counts the players who wait on one [Obstacle].
+type Blocker struct {
+	Code    string `json:"code"`
+	Name    string `json:"name,omitzero"`
+	Players int    `json:"players"`
 }
 
 // Band is a range of ratings and its expected wait.
 type Band struct {
-	From    float64 `json:"from" msgpack:"from"`
-	To      float64 `json:"to" msgpack:"to"`
-	ETAMS   int64   `json:"eta_ms" msgpack:"eta_ms"`
-	Waiting int     `json:"waiting" msgpack:"waiting"`
+	From    float64 `json:"from"`
+	To      float64 `json:"to"`
+	ETAMS   int64   `json:"eta_ms"`
+	Waiting int     `json:"waiting"`
 }

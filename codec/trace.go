@@ -26,8 +26,8 @@ type traceJSON struct {
 // ParseTraceLine splits a line into its time, route and body. It does not check the body.
 func ParseTraceLine(line []byte) (TraceLine, error) {
 	var read traceJSON
-	if err := explainJSON(json.Unmarshal(line, &read)); err != nil {
-		return TraceLine{}, errors.New(err.Message)
+	if err := json.Unmarshal(line, &read); err != nil {
+		return TraceLine{}, errors.New(explainTraceLine(line, err).Message)
 	}
 	if read.AtMS == nil || read.Op == "" || read.Queue == "" {
 		return TraceLine{}, errors.New("a line needs at_ms, queue and op")
@@ -38,8 +38,21 @@ func ParseTraceLine(line []byte) (TraceLine, error) {
 	return TraceLine{int64(*read.AtMS), Route{read.Queue, read.Op, read.AsPlayer}, read.Body}, nil
 }
 
-// AppendTraceLine encodes a request as one line of a trace, with its line end.
+// explainTraceLine words a fault as it would be in a request.
+func explainTraceLine(line []byte, err error) *Error {
+	if fault := new(unpacker).decode(line, new(traceJSON)); fault != nil {
+		return fault
+	}
+	return explainJSON(err)
+}
+
+// AppendTraceLine encodes a request as one line of a trace, with its line end. It leaves out a player token.
 func AppendTraceLine(dst []byte, atMS int64, request Request) ([]byte, error) {
+	if join, ok := request.Body.(*Join); ok && join.Token != "" {
+		withoutToken := *join
+		withoutToken.Token = ""
+		request.Body = &withoutToken
+	}
 	body, err := JSON.Append(nil, request.Body)
 	if err != nil {
 		return dst, err

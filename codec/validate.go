@@ -28,16 +28,16 @@ func (j *Join) Validate() *Error {
 	if j.Replaces != "" && j.Replaces == j.Ticket {
 		return Errorf(Invalid, "replaces: a ticket cannot replace itself; give the new one its own id")
 	}
-	return j.validateWishes()
+	return j.validateTerms()
 }
 
-// validateWishes checks all but the players' ids, which an ETA does not need.
-func (j *Join) validateWishes() *Error {
+// validateTerms checks all but the players' ids, which an ETA does not need.
+func (j *Join) validateTerms() *Error {
 	if err := checkCount("players", len(j.Players), MaxPartySize); err != nil {
 		return err
 	}
 	for i := range j.Players {
-		if err := j.Players[i].validateWishes(); err != nil {
+		if err := j.Players[i].validateTerms(); err != nil {
 			return err.within("players[%d]", i)
 		}
 	}
@@ -46,20 +46,24 @@ func (j *Join) validateWishes() *Error {
 		checkOptionalName("replaces", j.Replaces),
 		checkAttributes(j.Attributes),
 		checkPlayerIDs("avoid", j.Avoid, MaxAvoided),
+		checkRequirements(j.Require),
+		checkRange("head_start_ms", j.HeadStartMS, 0, maxDelayMS),
+		checkAlso(j.Also),
+		checkToken(j.Token),
 	)
 }
 
-func (p *Player) validateWishes() *Error {
+func (p *Player) validateTerms() *Error {
 	if err := checkCount("latency_ms", len(p.LatencyMS), MaxRegions); err != nil {
 		return err
 	}
 	err := checkEntries(p.LatencyMS, func(region string, ms float64) *Error {
-		if !(ms >= 0 && ms <= maxMagnitude) {
-			return Errorf(Invalid, "latency_ms: %.64q must be a finite number, not negative", region)
+		if !outOfReach(ms) && (ms < 0 || ms > maxMagnitude) {
+			return Errorf(Invalid, "latency_ms: %.64q must be from 0 to %g, or null if it is out of reach", region, maxMagnitude)
 		}
 		return checkLabel("latency_ms", region)
 	})
-	return first(err, checkSkill(p.Rating, p.Tier), checkLabels("roles", p.Roles, MaxRoles), checkText("data", p.Data))
+	return first(err, checkSkill(p.Rating, p.Tier), checkLabels("roles", p.Roles, MaxRoles), checkAttributes(p.Attributes), checkText("data", p.Data))
 }
 
 func (t Target) validate(choices string) *Error {
@@ -103,8 +107,7 @@ func (e *ETA) Validate() *Error {
 	if e.Rating != nil && len(e.Players) > 0 {
 		return Errorf(Invalid, "give rating or players, not both")
 	}
-	ticket := Join{Ticket: e.Ticket, Players: e.Players, Attributes: e.Attributes, Avoid: e.Avoid, Replaces: e.Replaces}
-	return first(checkSkill(e.Rating, nil), ticket.validateWishes())
+	return first(checkNumber("rating", e.Rating), e.Join().validateTerms())
 }
 
 // Op implements [Body].
@@ -176,6 +179,7 @@ func (b *Backfill) Validate() *Error {
 			err := first(
 				checkPlayerID("id", p.ID), checkSkill(p.Rating, p.Tier),
 				checkOptionalLabel("role", p.Role), checkOptionalName("ticket", p.Ticket),
+				checkAttributes(p.Attributes), checkRequirements(p.Require),
 			)
 			if err != nil {
 				return err.within("teams[%d].players[%d]", t, i)
@@ -225,6 +229,11 @@ func (*Inspect) Op() Op { return OpInspect }
 
 // Validate implements [Body].
 func (i *Inspect) Validate() *Error {
+	if target := i.Target(); target != (Target{}) {
+		if err := target.validate("ticket, player and match"); err != nil {
+			return err
+		}
+	}
 	return first(checkRange("waiting", i.Waiting, 0, MaxListed), checkRange("matched", i.Matched, 0, MaxListed))
 }
 

@@ -1,121 +1,220 @@
 package codec
 
 import (
-	"errors"
+	"cmp"
+	"maps"
 	"math"
+	"slices"
+	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/vmihailenco/msgpack/v5"
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/muster/muster/attribute"
 )
+
+// The types here have the JSON methods of the standard library, so that a message can go through encoding/json too.
 
 // Whole is an integer that may also be written as 3.0, as languages with one number type do.
 type Whole int64
 
-var errNotWhole = errors.New("must be a whole number")
-
-func (w *Whole) set(number float64, err error) error {
-	if err != nil {
-		return err
-	}
-	if number != math.Trunc(number) || math.Abs(number) > maxMagnitude {
-		return errNotWhole
-	}
-	*w = Whole(number)
-	return nil
-}
-
-// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
-func (w *Whole) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	var number float64
-	err := json.UnmarshalDecode(dec, &number)
-	return w.set(number, err)
-}
-
-// DecodeMsgpack implements [msgpack.CustomDecoder].
-func (w *Whole) DecodeMsgpack(dec *msgpack.Decoder) error { return w.set(dec.DecodeFloat64()) }
+// UnmarshalJSON implements [encoding/json.Unmarshaler].
+func (w *Whole) UnmarshalJSON(data []byte) error { return Unmarshal(data, w) }
 
 // PlayerIDs is a list that is sent even when empty, unless it is nil.
 type PlayerIDs []string
 
-// IsZero tells the encoders when to leave the list out.
-func (ids PlayerIDs) IsZero() bool { return ids == nil }
+// Values holds text, and numbers made by [attribute.Number]. On the wire one value may be given without the list.
+type Values []string
 
-// Attributes holds the values that a ticket accepts for each name.
-// On the wire one value may be given without the list.
-type Attributes map[string][]string
-
-// values is one attribute on the wire.
-type values []string
-
-func (a *Attributes) set(read map[string]values, err error) error {
-	if err != nil || read == nil {
-		return err
+func (v *Values) pack(out []byte) []byte {
+	out = msgp.AppendArrayHeader(out, uint32(len(*v)))
+	for _, value := range *v {
+		switch number, isNumber := attribute.AsNumber(value); {
+		case !isNumber:
+			out = msgp.AppendString(out, value)
+		case number == math.Trunc(number) && math.Abs(number) <= maxMagnitude:
+			out = msgp.AppendInt64(out, int64(number))
+		default:
+			out = msgp.AppendFloat64(out, number)
+		}
 	}
-	*a = make(Attributes, len(read))
-	for name, list := range read {
-		(*a)[name] = list
-	}
-	return nil
+	return out
 }
 
-// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
-func (a *Attributes) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	var read map[string]values
-	err := json.UnmarshalDecode(dec, &read)
-	return a.set(read, err)
-}
-
-// DecodeMsgpack implements [msgpack.CustomDecoder].
-func (a *Attributes) DecodeMsgpack(dec *msgpack.Decoder) error {
-	var read map[string]values
-	err := dec.Decode(&read)
-	return a.set(read, err)
-}
-
-func (v *values) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	if dec.PeekKind() == '[' {
-		return json.UnmarshalDecode(dec, (*[]string)(v))
+func (v *Values) unpack(r *reader) *fault {
+	length, f := r.list()
+	if f != nil {
+		value, f := readValue(r, "text, a number or a list of them")
+		*v = Values{value}
+		return f
 	}
-	*v = make(values, 1)
-	return json.UnmarshalDecode(dec, &(*v)[0])
-}
-
-func (v *values) DecodeMsgpack(dec *msgpack.Decoder) error {
-	if code, err := dec.PeekCode(); err == nil && isArray(code) {
-		return dec.Decode((*[]string)(v))
-	}
-	*v = make(values, 1)
-	return dec.Decode(&(*v)[0])
-}
-
-// Latencies holds a player's milliseconds to each region. On the wire a null, which is how
-// JavaScript writes Infinity, is a region that they cannot reach.
-type Latencies map[string]float64
-
-func (l *Latencies) set(read map[string]*float64, err error) error {
-	if err != nil || read == nil {
-		return err
-	}
-	*l = make(Latencies, len(read))
-	for region, ms := range read {
-		if ms != nil {
-			(*l)[region] = *ms
+	*v = make(Values, length)
+	for i := range *v {
+		(*v)[i], f = readValue(r, "text or a number")
+		if f != nil {
+			return f.inItem(i)
 		}
 	}
 	return nil
 }
 
-// UnmarshalJSONFrom implements [json.UnmarshalerFrom].
-func (l *Latencies) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
-	var read map[string]*float64
-	err := json.UnmarshalDecode(dec, &read)
-	return l.set(read, err)
+func readValue(r *reader, wanted string) (string, *fault) {
+	if r.atNumber() {
+		number, f := r.number(wanted)
+		return attribute.Number(number), f
+	}
+	text, f := r.text(wanted)
+	return string(text), f
 }
 
-// DecodeMsgpack implements [msgpack.CustomDecoder].
-func (l *Latencies) DecodeMsgpack(dec *msgpack.Decoder) error {
-	var read map[string]*float64
-	err := dec.Decode(&read)
-	return l.set(read, err)
+// MarshalJSON implements [encoding/json.Marshaler].
+func (v Values) MarshalJSON() ([]byte, error) {
+	plain := make([]any, len(v))
+	for i, value := range v {
+		plain[i] = value
+		if number, isNumber := attribute.AsNumber(value); isNumber {
+			plain[i] = number
+		}
+	}
+	return appendJSON(nil, plain)
 }
+
+// UnmarshalJSON implements [encoding/json.Unmarshaler].
+func (v *Values) UnmarshalJSON(data []byte) error { return Unmarshal(data, v) }
+
+// Attributes holds the [Values] of each name.
+type Attributes map[string][]string
+
+func (a *Attributes) pack(out []byte) []byte {
+	out = msgp.AppendMapHeader(out, uint32(len(*a)))
+	for name, values := range *a {
+		out = (*Values)(&values).pack(msgp.AppendString(out, name))
+	}
+	return out
+}
+
+func (a *Attributes) unpack(r *reader) (f *fault) {
+	*a, f = readMap(r, func(r *reader) ([]string, bool, *fault) {
+		var values Values
+		f := values.unpack(r)
+		return values, true, f
+	})
+	return f
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (a Attributes) MarshalJSON() ([]byte, error) {
+	typed := make(map[string]Values, len(a))
+	for name, values := range a {
+		typed[name] = values
+	}
+	return appendJSON(nil, typed)
+}
+
+// UnmarshalJSON implements [encoding/json.Unmarshaler].
+func (a *Attributes) UnmarshalJSON(data []byte) error { return Unmarshal(data, a) }
+
+// Latencies holds a player's milliseconds to each region. A region is out of reach if it is left out, or if its ping is
+// infinite or not a number, both of which JavaScript writes in JSON as null.
+type Latencies map[string]float64
+
+func outOfReach(ms float64) bool { return math.IsInf(ms, 1) || math.IsNaN(ms) }
+
+func (l *Latencies) pack(out []byte) []byte {
+	out = msgp.AppendMapHeader(out, uint32(len(*l)))
+	for region, ms := range *l {
+		out = msgp.AppendFloat64(msgp.AppendString(out, region), ms)
+	}
+	return out
+}
+
+func (l *Latencies) unpack(r *reader) (f *fault) {
+	*l, f = readMap(r, func(r *reader) (float64, bool, *fault) {
+		ms, f := r.number("a number")
+		return ms, !outOfReach(ms), f
+	})
+	return f
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (l Latencies) MarshalJSON() ([]byte, error) {
+	inReach := maps.Clone(map[string]float64(l))
+	maps.DeleteFunc(inReach, func(_ string, ms float64) bool { return outOfReach(ms) })
+	return appendJSON(nil, inReach)
+}
+
+// UnmarshalJSON implements [encoding/json.Unmarshaler].
+func (l *Latencies) UnmarshalJSON(data []byte) error { return Unmarshal(data, l) }
+
+// WaitedOn says what an ended ticket's wait was spent on. On the wire it is an object from code to milliseconds.
+// It is a list here, since every seat of every match has one and a map would cost several times as much.
+type WaitedOn []Spent
+
+// Spent is the part of a wait that had one cause.
+type Spent struct {
+	// Code is that of an [Obstacle].
+	Code string
+	MS   int64
+}
+
+// MS returns the time spent on a cause.
+func (w WaitedOn) MS(code string) int64 {
+	for _, spent := range w {
+		if spent.Code == code {
+			return spent.MS
+		}
+	}
+	return 0
+}
+
+// LongestFirst returns a sorted copy.
+func (w WaitedOn) LongestFirst() WaitedOn {
+	return slices.SortedStableFunc(slices.Values(w), func(a, b Spent) int { return cmp.Compare(b.MS, a.MS) })
+}
+
+func (w *WaitedOn) pack(out []byte) []byte {
+	out = msgp.AppendMapHeader(out, uint32(len(*w)))
+	for _, spent := range *w {
+		out = msgp.AppendInt64(msgp.AppendString(out, spent.Code), spent.MS)
+	}
+	return out
+}
+
+func (w *WaitedOn) unpack(r *reader) *fault {
+	length, f := r.object()
+	if f != nil {
+		return f
+	}
+	*w = make(WaitedOn, length)
+	for i := range *w {
+		code, f := r.text("an object whose keys are text")
+		if f != nil {
+			return f
+		}
+		ms, f := r.whole()
+		if f != nil {
+			return f.inField(code)
+		}
+		(*w)[i] = Spent{string(code), ms}
+	}
+	return nil
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (w WaitedOn) MarshalJSON() (out []byte, err error) {
+	out = append(make([]byte, 0, 64), '{')
+	for i, spent := range w {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if out, err = jsontext.AppendQuote(out, spent.Code); err != nil {
+			return nil, err
+		}
+		out = strconv.AppendInt(append(out, ':'), spent.MS, 10)
+	}
+	return append(out, '}'), nil
+}
+
+// UnmarshalJSON implements [encoding/json.Unmarshaler].
+func (w *WaitedOn) UnmarshalJSON(data []byte) error { return Unmarshal(data, w) }

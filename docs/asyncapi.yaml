@@ -417,12 +417,17 @@ components:
     PlayerID: {type: string, minLength: 1, maxLength: 128}
     Label: {type: string, minLength: 1, maxLength: 64}
     Text: {type: string, maxLength: 1024}
+    Value: {oneOf: [{$ref: "#/components/schemas/Label"}, {type: number}]}
     Attributes:
-      description: The acceptable values for each name. A request may give one value without the list.
+      description: The values of each name. A request may give one value without the list.
       type: object
       maxProperties: 32
       additionalProperties:
-        oneOf: [{$ref: "#/components/schemas/Label"}, {type: array, items: {$ref: "#/components/schemas/Label"}, maxItems: 256}]
+        oneOf: [{$ref: "#/components/schemas/Value"}, {type: array, items: {$ref: "#/components/schemas/Value"}, maxItems: 256}]
+    WaitedOn:
+      description: The milliseconds of a wait that were spent on each cause.
+      type: object
+      additionalProperties: {type: integer}
     EventHeaders:
       type: object
       properties:
@@ -443,6 +448,11 @@ components:
         notify: {type: boolean}
         replaces: {$ref: "#/components/schemas/Name"}
         again: {type: boolean}
+        require: {type: array, items: {$ref: "#/components/schemas/Requirement"}, maxItems: 32}
+        fill: {type: boolean, default: true}
+        head_start_ms: {type: integer, minimum: 0, maximum: 86400000}
+        also: {type: array, items: {$ref: "#/components/schemas/Name"}, maxItems: 32}
+        token: {type: string, maxLength: 16384}
     Player:
       description: One member of a ticket. A join needs the id, and what the rules of the queue use.
       type: object
@@ -453,7 +463,21 @@ components:
         tier: {type: integer}
         roles: {type: array, items: {$ref: "#/components/schemas/Label"}, maxItems: 200}
         latency_ms: {type: object, maxProperties: 64, additionalProperties: {type: [number, "null"], minimum: 0}}
+        attributes: {$ref: "#/components/schemas/Attributes"}
         data: {$ref: "#/components/schemas/Text"}
+    Requirement:
+      description: A condition on every player of the other tickets. It needs one of in, not_in, min and max.
+      type: object
+      additionalProperties: false
+      required: [attribute]
+      properties:
+        attribute: {$ref: "#/components/schemas/Label"}
+        in: {type: array, items: {type: [string, number]}, minItems: 1, maxItems: 1024}
+        not_in: {type: array, items: {type: [string, number]}, maxItems: 1024}
+        min: {type: number}
+        max: {type: number}
+        of: {type: string, enum: [everyone, teammates, opponents], default: everyone}
+        until_ms: {type: integer, minimum: 0, maximum: 86400000}
     Target:
       description: One of the three. leave takes no match; accept and decline take the player and one of the others.
       type: object
@@ -475,6 +499,11 @@ components:
         notify: {type: boolean}
         replaces: {$ref: "#/components/schemas/Name"}
         again: {type: boolean}
+        require: {type: array, items: {$ref: "#/components/schemas/Requirement"}, maxItems: 32}
+        fill: {type: boolean, default: true}
+        head_start_ms: {type: integer, minimum: 0, maximum: 86400000}
+        also: {type: array, items: {$ref: "#/components/schemas/Name"}, maxItems: 32}
+        token: {type: string, maxLength: 16384}
     Stats:
       description: Empty.
       type: object
@@ -542,6 +571,9 @@ components:
         tier: {type: integer}
         role: {$ref: "#/components/schemas/Label"}
         ticket: {$ref: "#/components/schemas/Name"}
+        attributes: {$ref: "#/components/schemas/Attributes"}
+        require: {type: array, items: {$ref: "#/components/schemas/Requirement"}, maxItems: 32}
+        fill: {type: boolean, default: true}
     Batch:
       description: Joins and leaves, which take effect in order.
       type: object
@@ -556,13 +588,16 @@ components:
         join: {$ref: "#/components/schemas/Join"}
         leave: {$ref: "#/components/schemas/Target"}
     Inspect:
-      description: How many players to list.
+      description: How many players to list, and at most one thing to look up.
       type: object
       additionalProperties: false
       properties:
         waiting: {type: integer, minimum: 0, maximum: 5000}
         matched: {type: integer, minimum: 0, maximum: 5000}
         held: {type: boolean}
+        ticket: {$ref: "#/components/schemas/Name"}
+        player: {$ref: "#/components/schemas/PlayerID"}
+        match: {$ref: "#/components/schemas/Name"}
 
     # Replies and events may gain fields.
     TicketState:
@@ -572,13 +607,26 @@ components:
       properties:
         ticket: {$ref: "#/components/schemas/Name"}
         queue: {$ref: "#/components/schemas/Name"}
+        queues: {type: array, items: {$ref: "#/components/schemas/Name"}}
         state: {type: string, enum: [queued, proposed, matched, left, expired]}
         waited_ms: {type: integer}
         eta_ms: {type: integer}
+        eta_high_ms: {type: integer}
         ttl_ms: {type: integer}
         waiting_on: {$ref: "#/components/schemas/Obstacle"}
         reason: {type: string}
         match: {$ref: "#/components/schemas/Match"}
+        waited_on: {$ref: "#/components/schemas/WaitedOn"}
+        ranges: {type: array, items: {$ref: "#/components/schemas/Range"}}
+        joined_as: {$ref: "#/components/schemas/Join"}
+    Range:
+      description: A waiting ticket's rating in one queue, and its present rating gap, unless that has no limit.
+      type: object
+      required: [queue, rating]
+      properties:
+        queue: {$ref: "#/components/schemas/Name"}
+        rating: {type: number}
+        gap: {type: number}
     Obstacle:
       description: Why a ticket is not matched yet.
       type: object
@@ -586,6 +634,7 @@ components:
       properties:
         code: {type: string}
         message: {type: string}
+        name: {type: string}
     Match:
       description: Tickets seated in teams. A dissolved match has a reason instead of teams.
       type: object
@@ -615,6 +664,9 @@ components:
         rating: {type: number}
         win_chance: {type: number}
         players: {type: array, items: {$ref: "#/components/schemas/Seat"}}
+        name: {$ref: "#/components/schemas/Label"}
+        open_seats: {type: integer}
+        attributes: {$ref: "#/components/schemas/Attributes"}
     Seat:
       description: One player in a match.
       type: object
@@ -627,6 +679,7 @@ components:
         role: {$ref: "#/components/schemas/Label"}
         waited_ms: {type: integer}
         data: {$ref: "#/components/schemas/Text"}
+        waited_on: {$ref: "#/components/schemas/WaitedOn"}
         released: {type: boolean}
     Removal:
       description: How many players were taken out or released.
@@ -637,22 +690,25 @@ components:
     Estimate:
       description: An expected wait.
       type: object
-      required: [eta_ms]
+      required: [eta_ms, eta_high_ms]
       properties:
         eta_ms: {type: integer}
+        eta_high_ms: {type: integer}
     Counts:
       description: A queue since its journal began.
       type: object
-      required: [queue, state, waiting, proposed, joined, requeued, matched, left, expired,
+      required: [queue, state, waiting, proposed, joined, requeued, matched, matched_elsewhere, left, expired,
         matches, backfills, live_players, held_players, held_matches, mean_wait_ms, mean_deviation, mean_team_gap]
       properties:
         queue: {$ref: "#/components/schemas/Name"}
         state: {type: string, enum: [open, paused, draining]}
+        state_reason: {type: string}
         waiting: {type: integer}
         proposed: {type: integer}
         joined: {type: integer}
         requeued: {type: integer}
         matched: {type: integer}
+        matched_elsewhere: {type: integer}
         left: {type: integer}
         expired: {type: integer}
         matches: {type: integer}
@@ -663,6 +719,9 @@ components:
         mean_wait_ms: {type: number}
         mean_deviation: {type: number}
         mean_team_gap: {type: number}
+        recent_wait_ms: {type: integer}
+        target_wait_ms: {type: integer}
+        misses_target: {type: boolean}
     Game:
       description: A backfill request as it stands.
       type: object
@@ -697,6 +756,17 @@ components:
         bands: {type: array, items: {$ref: "#/components/schemas/Band"}}
         waiting: {type: array, items: {$ref: "#/components/schemas/Seat"}}
         matches: {type: array, items: {$ref: "#/components/schemas/MatchEvent"}}
+        blockers: {type: array, items: {$ref: "#/components/schemas/Blocker"}}
+        ticket: {$ref: "#/components/schemas/TicketState"}
+        match: {$ref: "#/components/schemas/Match"}
+    Blocker:
+      description: How many players wait on one thing.
+      type: object
+      required: [code, players]
+      properties:
+        code: {type: string}
+        name: {type: string}
+        players: {type: integer}
     Band:
       description: A range of ratings and its expected wait.
       type: object
@@ -717,7 +787,7 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: {type: string, enum: [invalid, not_found, already_queued, already_matched, conflict, closed, too_large, busy]}
+        code: {type: string, enum: [invalid, unauthorized, forbidden, not_found, already_queued, already_matched, conflict, closed, too_large, busy]}
         message: {type: string}
         ticket: {type: string}
         queue: {type: string}
@@ -735,7 +805,12 @@ components:
         ticket: {$ref: "#/components/schemas/Name"}
         players: {type: array, items: {$ref: "#/components/schemas/PlayerID"}}
         reason: {type: string}
+        queues: {type: array, items: {$ref: "#/components/schemas/Name"}}
         eta_ms: {type: integer}
+        eta_high_ms: {type: integer}
+        waited_ms: {type: integer}
+        waited_on: {$ref: "#/components/schemas/WaitedOn"}
+        ratings: {type: array, items: {type: [number, "null"]}}
         error: {$ref: "#/components/schemas/Error"}
         op: {type: string, enum: [join, leave, status, remove, eta, stats, swap, accept, decline, assign, requeue, backfill, batch, inspect]}
         status: {$ref: "#/components/schemas/TicketState"}

@@ -1,8 +1,6 @@
 package service
 
 import (
-	"strconv"
-
 	"github.com/nats-io/nats.go"
 
 	"github.com/muster/muster/codec"
@@ -55,8 +53,7 @@ func (m *outgoing) addReply(r caller, reply codec.Reply, refusal *codec.Error) {
 		}
 		refusal = codec.Errorf(codec.TooLarge, "the request took effect, but its reply outgrows a NATS message; ask for less at a time")
 	}
-	header := nats.Header{codec.ErrorHeader: {refusal.Message}, codec.ErrorCodeHeader: {strconv.Itoa(refusal.Code.Status())}}
-	m.add(r.reply, header, m.encode(m.bodies, r.format, &codec.Refusal{Error: refusal}))
+	m.add(r.reply, refusal.Header(), m.encode(m.bodies, r.format, &codec.Refusal{Error: refusal}))
 }
 
 func (m *outgoing) addEvent(event codec.Event) {
