@@ -24,6 +24,12 @@ func (s *Service) served() (*config.Config, registry.Claims) {
 	return &cfg, s.claims
 }
 
+func (s *Service) currentClaims() registry.Claims {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.claims
+}
+
 func (s *Service) isForeign(claims registry.Claims, queue string) bool {
 	owner, isClaimed := claims[queue]
 	return isClaimed && owner != s.options.Shard
@@ -31,7 +37,7 @@ func (s *Service) isForeign(claims registry.Claims, queue string) bool {
 
 // hasOtherShards reports whether another shard shares the NATS system.
 func (s *Service) hasOtherShards() bool {
-	_, claims := s.served()
+	claims := s.currentClaims()
 	for queue := range claims {
 		if s.isForeign(claims, queue) {
 			return true
@@ -61,7 +67,7 @@ func (s *Service) claim(ctx context.Context, cfg *config.Config) error {
 func (s *Service) checkClaims(ctx context.Context, cfg *config.Config) error {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
-	_, known := s.served()
+	known := s.currentClaims()
 	claims, err := s.registry.Read(ctx)
 	if err != nil {
 		return err
@@ -126,7 +132,7 @@ func (s *Service) watchSystem(ctx context.Context) {
 			continue
 		}
 		attempt, cancel := context.WithTimeout(ctx, registry.ReadInterval/2)
-		_, known := s.served()
+		known := s.currentClaims()
 		claims, err := s.registry.Refresh(attempt, known)
 		if err == nil {
 			s.setClaims(claims)

@@ -65,7 +65,7 @@ func (t *term) finishCommit(b *batch) error {
 	if b.err != nil {
 		return b.err
 	}
-	t.confirmed = t.lastCommit
+	t.confirmed.Store(int64(t.lastCommit.Sub(t.started)))
 	if len(b.events) > 0 {
 		t.lastEvents = b.sequence
 	}

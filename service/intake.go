@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,31 +17,33 @@ import (
 )
 
 const (
-	// intakeCapacity lets requests pile up behind a long tick. The client library drops what does not fit.
-	intakeCapacity = 1 << 17
-	anyQueue       = "*"
+	anyQueue = "*"
 	// maxReplyBytes keeps a reply inside the protocol line that a server accepts; past it the connection is closed.
 	maxReplyBytes = 1024
 )
 
-// intake feeds all of a shard's requests into one channel, which keeps each connection's order.
+// intake feeds all of a shard's requests into one queue, which keeps each connection's order.
 type intake struct {
 	*Service
-	requests chan *nats.Msg
+	*requestQueue
+	closed chan struct{}
+	// confirmed is when the latest append that succeeded began, as the time since the service started.
+	confirmed atomic.Int64
 	// group makes overlapping subscriptions deliver a request once. No other process shares it.
 	group         string
 	subscriptions map[string]*nats.Subscription
 	claims        registry.Claims
 	decoder       codec.Decoder
-	// fetched gives reads that only fill the cache a use, so that they are not compiled away.
-	fetched byte
 }
 
-func (s *Service) newIntake() *intake {
-	return &intake{
-		Service: s, requests: make(chan *nats.Msg, intakeCapacity),
+// openIntake starts an intake, which must be closed.
+func (s *Service) openIntake() *intake {
+	in := &intake{
+		Service: s, requestQueue: newRequestQueue(), closed: make(chan struct{}),
 		group: "muster-" + rand.Text(), subscriptions: map[string]*nats.Subscription{},
 	}
+	go in.requestQueue.run(in.closed, in.shed)
+	return in
 }
 
 // listen subscribes to the shard's queues. The only shard of a system listens
@@ -52,7 +55,8 @@ func (in *intake) listen(cfg *config.Config, claims registry.Claims) error {
 		wanted[queue] = true
 	}
 	for queue := range claims {
-		if wanted[queue] = !in.isForeign(claims, queue); !wanted[queue] {
+		wanted[queue] = !in.isForeign(claims, queue)
+		if !wanted[queue] {
 			wanted[anyQueue] = false
 		}
 	}
@@ -61,7 +65,7 @@ func (in *intake) listen(cfg *config.Config, claims registry.Claims) error {
 	}
 	for queue, isWanted := range wanted {
 		if isWanted && in.subscriptions[queue] == nil {
-			subscription, err := in.nc.ChanQueueSubscribe(in.options.Prefix.Request(queue, ">"), in.group, in.requests)
+			subscription, err := in.nc.ChanQueueSubscribe(in.options.Prefix.Request(queue, ">"), in.group, in.arrivals)
 			if err != nil {
 				return err
 			}
@@ -82,7 +86,12 @@ func (in *intake) drop(unwanted func(queue string) bool) {
 	}
 }
 
-func (in *intake) close() { in.drop(func(string) bool { return true }) }
+func (in *intake) unsubscribe() { in.drop(func(string) bool { return true }) }
+
+func (in *intake) close() {
+	in.unsubscribe()
+	close(in.closed)
+}
 
 // caller is where and how a request is answered.
 type caller struct {
@@ -97,21 +106,6 @@ type request struct {
 	caller
 	// refusal is set if the request cannot be carried out as it stands.
 	refusal *codec.Error
-}
-
-// fetch brings messages into this core's cache. In a tight loop the processor waits for many reads at once.
-func (in *intake) fetch(messages []*nats.Msg) {
-	last := func(text string) byte { return text[len(text)-1] }
-	sum := byte(0)
-	for _, msg := range messages {
-		sum += byte(len(msg.Subject) + len(msg.Data))
-	}
-	for _, msg := range messages {
-		if sum += last(msg.Subject); len(msg.Data) > 0 && msg.Reply != "" {
-			sum += msg.Data[0] + msg.Data[len(msg.Data)-1] + last(msg.Reply)
-		}
-	}
-	in.fetched = sum
 }
 
 // read decodes a message, unless it is for another shard or nobody could be told its outcome.
@@ -142,7 +136,6 @@ func (in *intake) mayReplyTo(subject string) bool {
 // refuse answers at once, without the journal: a busy promises nothing.
 func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 	in.metrics.count(in.claims, r.Request, nil, busy)
-	in.metrics.flush(in.claims)
 	out := in.newOutgoing()
 	if r.reply == "" {
 		out.addEvent(state.Rejection(r.Request, busy, now))
@@ -150,6 +143,31 @@ func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 		out.addReply(r.caller, nil, busy)
 	}
 	out.send()
+}
+
+// shed refuses a message that the queue has no room for, without decoding it. It runs on the queue's goroutine.
+func (in *intake) shed(msg *nats.Msg) {
+	route, claims := in.options.Prefix.Route(msg.Subject), in.currentClaims()
+	if in.isForeign(claims, route.Queue) {
+		return
+	}
+	busy := in.overloaded(errQueueFull)
+	in.metrics.countShed(claims, route, busy)
+	if msg.Reply != "" && in.mayReplyTo(msg.Reply) {
+		out := in.newOutgoing()
+		out.addReply(caller{msg.Reply, codec.FormatOf(msg.Data)}, nil, busy)
+		out.send()
+	}
+}
+
+var errQueueFull = errors.New("requests arrive faster than they can be read; try again later")
+
+func (in *intake) overloaded(cause error) *codec.Error {
+	busy := codec.Errorf(codec.Busy, "%v", cause)
+	// After so long without an append this may be a deposed leader, whose successor has taken the request.
+	confirmed := time.Duration(in.confirmed.Load())
+	busy.Outage = confirmed == 0 || time.Since(in.started)-confirmed > silenceLimit
+	return busy
 }
 
 func busyBecause(cause error) *codec.Error {
@@ -160,7 +178,7 @@ func busyBecause(cause error) *codec.Error {
 
 // refuseRequests answers every request with busy until the returned function is called.
 func (s *Service) refuseRequests(cause error) (stop func()) {
-	in, stopping, stopped := s.newIntake(), make(chan struct{}), make(chan struct{})
+	in, stopping, stopped := s.openIntake(), make(chan struct{}), make(chan struct{})
 	if err := in.listen(s.served()); err != nil && !errors.Is(err, nats.ErrConnectionClosed) {
 		s.log.Warn("cannot listen for requests", "cause", err)
 	}
@@ -169,6 +187,7 @@ func (s *Service) refuseRequests(cause error) (stop func()) {
 		for {
 			select {
 			case msg := <-in.requests:
+				in.release(msg)
 				if r, isOurs := in.read(msg); isOurs {
 					in.refuse(&r, busyBecause(cause), time.Now().UnixMilli())
 				}

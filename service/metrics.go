@@ -23,11 +23,6 @@ type metrics struct {
 	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
 	tickSeconds, commitSeconds                         prometheus.Histogram
 
-	// run is the latest requests, all alike, that have yet to be counted. One goroutine at a time takes requests.
-	run struct {
-		requestLabels
-		length int
-	}
 	// byRequest and byQueue spare each request and match the library's look-up of its labels.
 	byRequest map[requestLabels]prometheus.Counter
 	byQueue   map[string]*matchMetrics
@@ -90,7 +85,7 @@ func labelsOf(claims registry.Claims, queue string, op codec.Op) requestLabels {
 	return requestLabels{queue, cmp.Or(op, unknownLabel)}
 }
 
-// count notes a request and, if it has a reply, its outcome. The request shows only after a flush.
+// count notes a request and, if it has a reply, its outcome.
 func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Reply, refusal *codec.Error) {
 	if batch, isBatch := r.Body.(*codec.Batch); isBatch && refusal == nil {
 		results, _ := reply.(*codec.BatchReply)
@@ -103,32 +98,30 @@ func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Rep
 		}
 		return
 	}
-	sent := requestLabels{queue: r.Queue}
+	var op codec.Op
 	if r.Body != nil {
-		sent.op = r.Body.Op()
+		op = r.Body.Op()
 	}
-	if sent != m.run.requestLabels {
-		m.flush(claims)
-		m.run.requestLabels = sent
-	}
-	m.run.length++
-	if refusal != nil {
-		m.countRefusal(labelsOf(claims, sent.queue, sent.op), refusal)
-	}
-}
-
-func (m *metrics) flush(claims registry.Claims) {
-	if m.run.length == 0 {
-		return
-	}
-	labels := labelsOf(claims, m.run.queue, m.run.op)
+	labels := labelsOf(claims, r.Queue, op)
 	counter := m.byRequest[labels]
 	if counter == nil {
 		counter = m.requests.WithLabelValues(labels.queue, string(labels.op))
 		m.byRequest[labels] = counter
 	}
-	counter.Add(float64(m.run.length))
-	m.run.length = 0
+	counter.Inc()
+	if refusal != nil {
+		m.countRefusal(labels, refusal)
+	}
+}
+
+// countShed notes a request that was refused unread. Unlike count, it is safe from any goroutine.
+func (m *metrics) countShed(claims registry.Claims, route codec.Route, busy *codec.Error) {
+	if route.Op.NewBody() == nil {
+		route.Op = ""
+	}
+	labels := labelsOf(claims, route.Queue, route.Op)
+	m.requests.WithLabelValues(labels.queue, string(labels.op)).Inc()
+	m.countRefusal(labels, busy)
 }
 
 func (m *metrics) countRefusal(labels requestLabels, refusal *codec.Error) {
@@ -157,7 +150,8 @@ func (m *metrics) ofQueue(name string) *matchMetrics {
 func (m *metrics) matched(quality state.Quality) {
 	q := m.ofQueue(quality.Queue)
 	for _, w := range quality.Waits {
-		if q.waits.Observe(float64(w.WaitedMS) / 1000); w.PromisedMS > 0 {
+		q.waits.Observe(float64(w.WaitedMS) / 1000)
+		if w.PromisedMS > 0 {
 			q.etaErrors.Observe(math.Abs(float64(w.WaitedMS-w.PromisedMS)) / 1000)
 		}
 	}

@@ -12,13 +12,15 @@ import (
 type recorder struct {
 	out io.Writer
 	log *slog.Logger
+	// lastMS is the time of the last line. shiftMS keeps the lines in order after a clock has gone back.
+	lastMS, shiftMS int64
 }
 
-func newRecorder(out io.Writer, log *slog.Logger) *recorder {
+func newRecorder(out io.Writer, lastMS int64, log *slog.Logger) *recorder {
 	if out == nil {
 		return nil
 	}
-	return &recorder{out: out, log: log}
+	return &recorder{out: out, log: log, lastMS: lastMS}
 }
 
 // append adds the lines for a request that is about to be handled.
@@ -26,9 +28,12 @@ func (r *recorder) append(trace []byte, leader *state.Leader, request codec.Requ
 	if r == nil || !codec.IsName(request.Queue) {
 		return trace
 	}
+	// A millisecond on, since the service ticks before the requests of a moment and a replay after them.
+	at := now + 1
+	r.shiftMS = max(r.shiftMS, r.lastMS-at)
+	r.lastMS = at + r.shiftMS
 	for _, restated := range leader.Replayable(request) {
-		// A millisecond on, since the service ticks before the requests of a moment and a replay after them.
-		longer, err := codec.AppendTraceLine(trace, now+1, restated)
+		longer, err := codec.AppendTraceLine(trace, r.lastMS, restated)
 		if err != nil {
 			r.log.Error("cannot record a request", "cause", err)
 			continue

@@ -154,7 +154,8 @@ func (s *system) churn(round, tickets int) {
 	for i := range tickets {
 		join := solo(fmt.Sprintf("r%d-%d", round, i), 0)
 		join.Players[0].Data = strings.Repeat("x", codec.MaxTextBytes)
-		if batch.Requests = append(batch.Requests, codec.BatchItem{Join: &join}); len(batch.Requests) == 50 {
+		batch.Requests = append(batch.Requests, codec.BatchItem{Join: &join})
+		if len(batch.Requests) == 50 {
 			must(s.client.Batch(s.Context(), "duel", batch))
 			batch.Requests = nil
 		}

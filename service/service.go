@@ -49,6 +49,8 @@ type Options struct {
 	Metrics prometheus.Registerer
 	// Record gets each committed request as a line of a trace.
 	Record io.Writer
+	// RecordAfterMS is the last at_ms of a trace that Record continues. No line is given an earlier one.
+	RecordAfterMS int64
 	// Now replaces the clock, for tests.
 	Now func() time.Time
 	// Admit is asked many times a second, from several goroutines. While it returns an error the service
@@ -199,7 +201,7 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 		role: Recovering, notReady: errors.New("the service is reading its journal"), config: o.Config,
 	}
 	s.announceRole = sync.OnceFunc(func() { close(s.hasRole) })
-	s.recorder = newRecorder(o.Record, s.log)
+	s.recorder = newRecorder(o.Record, o.RecordAfterMS, s.log)
 	return s, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -211,6 +212,44 @@ func TestAFloodIsAnsweredInFull(t *testing.T) {
 	joined := must(s.client.Stats(t.Context(), "duel")).Joined
 	if codes["503"] == 0 || codes["503"]+codes[""] != flood || codes[""] != joined {
 		t.Errorf("replies by code %v, with %d joined", codes, joined)
+	}
+}
+
+func TestLargeRequestsAreShedWhileTheLoopIsHeldUp(t *testing.T) {
+	s := newSystem(t)
+	options, holdUp, heldUp := s.options(duel), make(chan struct{}), make(chan struct{})
+	resume := sync.OnceFunc(func() { close(holdUp) })
+	defer resume()
+	var mustHold atomic.Bool
+	options.Admit = func() error { // with no standby, only the loop asks
+		if mustHold.CompareAndSwap(true, false) {
+			close(heldUp)
+			<-holdUp
+		}
+		return nil
+	}
+	s.start(options)
+	mustHold.Store(true)
+	s.advance(time.Minute)
+	<-heldUp
+
+	inbox := nats.NewInbox()
+	replies := s.subscribe(inbox)
+	const flood, size, room = 300, 59_000, 8 << 20
+	for range flood {
+		s.check(s.nc.PublishRequest("mm.queue.duel.stats", inbox, bytes.Repeat([]byte(" "), size)))
+	}
+	for range flood - room/size {
+		if reply := s.next(replies); reply.Header.Get(codec.ErrorCodeHeader) != "503" {
+			t.Fatalf("got %q", reply.Data)
+		}
+	}
+	small := s.subscribe(inbox + ".small")
+	s.check(s.nc.PublishRequest("mm.queue.duel.stats", small.Subject, nil))
+	s.check(s.nc.Flush())
+	resume()
+	if reply := s.next(small); reply.Header.Get(codec.ErrorCodeHeader) != "" {
+		t.Errorf("a small request behind them: got %q", reply.Data)
 	}
 }
 

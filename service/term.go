@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// maxRound is how many requests are taken before the loop looks at the clock and the committer again.
-	maxRound = 64
+	// roundBytes is how much is taken before the loop looks at the clock and the committer again: some 50 joins.
+	roundBytes = 32 << 10
 	// maxOpenBytes bounds the replies that wait for the journal.
 	maxOpenBytes = 32 << 20
 	// handoverPatience bounds each wait of a leader that is stopping.
@@ -40,11 +40,7 @@ type term struct {
 	// now is the shard's time for this round of the loop.
 	now int64
 	ticking
-	// queued counts the messages that this round left in the channel.
-	queued int
-	// decoded, bodies and encoded are reused from one request or event to the next.
-	decoded []request
-	bodies  []codec.Body
+	// encoded is reused from one event to the next.
 	encoded []byte
 
 	// spare is nil while the committer has it; inFlight counts its requests.
@@ -88,7 +84,7 @@ func (s *Service) lead(ctx context.Context, won *takeover) error {
 func (s *Service) newTerm(won *takeover) *term {
 	replica := won.replica
 	t := &term{
-		intake: s.newIntake(), id: won.term, now: s.clock.ms(),
+		intake: s.openIntake(), id: won.term, now: s.clock.ms(),
 		outbox:    outbox.New(s.js, s.options.Prefix, s.options.MaxEventBatch, s.inherit(replica.Unpublished), replica.Sequence()),
 		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, itemBytes: firstGuessBytes},
 		open:      &batch{outgoing: s.newOutgoing()}, spare: &batch{outgoing: s.newOutgoing()},
@@ -185,40 +181,23 @@ func (t *term) takeChanges() error {
 	return t.listen(rules, claims)
 }
 
-// takeSome takes a message, if there is one, and up to maxRound of those that wait.
+// takeSome takes a message, if there is one, and a round of those that wait.
 func (t *term) takeSome(first *nats.Msg) {
-	messages := make([]*nats.Msg, 0, 1+maxRound)
 	if first != nil {
-		messages = append(messages, first)
+		t.takeMessage(first)
 	}
-	waiting := len(t.requests)
-	for range min(waiting, maxRound) {
-		messages = append(messages, <-t.requests)
+	for room := int64(roundBytes); room > 0 && len(t.requests) > 0; {
+		msg := <-t.requests
+		t.takeMessage(msg)
+		room -= queuedSize(msg)
 	}
-	t.queued = max(waiting-maxRound, 0)
-	t.fetch(messages)
-	bytes := 0
-	for _, msg := range messages {
-		if r, isOurs := t.read(msg); isOurs {
-			t.decoded, t.bodies = append(t.decoded, r), append(t.bodies, r.Body)
-		}
-		if bytes += len(msg.Data); bytes >= codec.MaxBodyBytes { // decoded, a body can take eighty times as much
-			t.takeDecoded()
-			bytes = 0
-		}
-	}
-	t.takeDecoded()
-	t.metrics.flush(t.claims)
 }
 
-func (t *term) takeDecoded() {
-	t.leader.Expect(t.bodies)
-	for i := range t.decoded {
-		t.take(&t.decoded[i])
+func (t *term) takeMessage(msg *nats.Msg) {
+	t.release(msg)
+	if r, isOurs := t.read(msg); isOurs {
+		t.take(&r)
 	}
-	clear(t.decoded)
-	clear(t.bodies)
-	t.decoded, t.bodies = t.decoded[:0], t.bodies[:0]
 	t.decoder.Reuse()
 }
 
@@ -252,17 +231,14 @@ func (t *term) take(r *request) {
 
 // admit sheds load. Past max_pending joins are refused at once; all else, which lets players out, has as much room again.
 func (t *term) admit(r *request) bool {
-	pending, limit := t.inFlight+t.open.requests+t.queued, t.rules.MaxPending
+	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
 	_, isJoin := r.Body.(*codec.Join)
 	switch {
 	case t.backlogBytes > 2*maxBacklogBytes:
 		t.refuse(r, busyBecause(t.joinRefusal), t.now)
 		return false
 	case pending >= limit && isJoin, t.inFlight+t.open.requests >= 2*limit, len(t.open.outgoing.bodies) > maxOpenBytes:
-		busy := codec.Errorf(codec.Busy, "%v", errOverloaded)
-		// After so long without an append this may be a deposed leader, whose successor has taken the request.
-		busy.Outage = time.Since(t.confirmed) > silenceLimit
-		t.refuse(r, busy, t.now)
+		t.refuse(r, t.overloaded(errOverloaded), t.now)
 		return false
 	}
 	if pending >= limit {
@@ -279,13 +255,13 @@ func (t *term) admit(r *request) bool {
 
 // handOver answers what has been received and gets the events out, so that the next leader has nothing to repeat.
 func (t *term) handOver() error {
-	t.close()
-	if err := t.nc.FlushTimeout(handoverPatience); err != nil {
+	t.unsubscribe()
+	if err := t.sendBarrier(t.nc, handoverPatience); err != nil {
 		return err
 	}
 	t.now = t.clock.ms()
-	for len(t.requests) > 0 {
-		t.takeSome(nil)
+	for msg := <-t.requests; msg != barrier; msg = <-t.requests {
+		t.takeMessage(msg)
 	}
 	if err := t.commitNow(); err != nil {
 		return err

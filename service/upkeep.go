@@ -28,9 +28,9 @@ type upkeep struct {
 	joinRefusal error
 	// probe asks for an entry even if it is empty.
 	probe bool
-	// lastCommit is when the latest append began, and confirmed when the latest that succeeded did.
-	lastCommit, confirmed time.Time
-	backlogBytes          int
+	// lastCommit is when the latest append began.
+	lastCommit   time.Time
+	backlogBytes int
 	// lastEvents is the last entry that had events; markedPublished is what the journal says of them.
 	lastEvents, markedPublished uint64
 	// failures holds the count last seen of each script's failed calls.

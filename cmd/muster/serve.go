@@ -25,7 +25,7 @@ type serveCmd struct {
 	Prefix   codec.Prefix `env:"MUSTER_PREFIX" default:"mm" help:"First token of every subject; in upper case, of every stream name."`
 	Events   codec.Format `env:"MUSTER_EVENTS" default:"msgpack" help:"Encoding of events: msgpack or json."`
 	Replicas int          `env:"MUSTER_REPLICAS" placeholder:"N" help:"Stream replicas; by default 1, or 3 on a cluster."`
-	Record   string       `env:"MUSTER_RECORD" placeholder:"FILE" help:"Write the requests to a new file, as a trace for replay and simulate."`
+	Record   string       `env:"MUSTER_RECORD" placeholder:"FILE" help:"Add the requests to this file, as a trace for replay and simulate."`
 
 	LogLevel  slog.Level `env:"MUSTER_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 	LogFormat string     `env:"MUSTER_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json."`

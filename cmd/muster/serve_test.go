@@ -34,12 +34,13 @@ func TestServeKeepsTicketsAcrossAStopAndRecordsThem(t *testing.T) {
 	first.signal(syscall.SIGTERM)
 	s.check(first.wait())
 	s.ok(`"event":"ticket.queued"`, "replay trace.jsonl")
-	s.fails(`trace.jsonl already holds`, "serve --record trace.jsonl --listen "+anyPort+" --http "+anyPort)
 
-	second := s.serve("")
+	second := s.serve("--record trace.jsonl")
 	s.ok(`queued`, "status duel ana")
+	s.ok(`queued`, "join duel bo --rating 1500")
 	second.signal(syscall.SIGINT)
 	s.check(second.wait())
+	s.ok(`"event":"match.formed".*"ana"`, "replay trace.jsonl")
 }
 
 func TestSIGHUPReloadsBothConfigs(t *testing.T) {

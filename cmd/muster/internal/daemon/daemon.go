@@ -86,27 +86,14 @@ func run(ctx context.Context, options Options) error {
 	}
 
 	if options.RecordFile != "" {
-		trace, err := createTrace(options.RecordFile)
+		trace, lastMS, err := openTrace(options.RecordFile)
 		if err != nil {
-			return err
+			return fmt.Errorf("--record: %w", err)
 		}
 		defer trace.Close()
-		options.Service.Record = trace
+		options.Service.Record, options.Service.RecordAfterMS = trace, lastMS
 	}
 	return serve(ctx, options, system, site)
-}
-
-// createTrace never overwrites a recording, and does not add to one, whose clock would start again.
-func createTrace(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, fmt.Errorf("--record: %w", err)
-	}
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		_ = file.Close()
-		return nil, fmt.Errorf("--record: %s already holds something; name a new file", path)
-	}
-	return file, nil
 }
 
 func serve(ctx context.Context, options Options, system *system, site *site) error {

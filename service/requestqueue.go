@@ -1,0 +1,76 @@
+package service
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+const (
+	// maxQueuedBytes bounds the requests that have been received and not yet read.
+	maxQueuedBytes = 64 << 20
+	// A large request may use only a part of that, so that a flood of them leaves room for accepts and leaves.
+	largeRequestBytes   = 4 << 10
+	maxLargeQueuedBytes = maxQueuedBytes / 8
+	// messageOverheadBytes is what the client library keeps with each message, rounded up.
+	messageOverheadBytes = 512
+	maxQueuedRequests    = maxQueuedBytes / messageOverheadBytes
+)
+
+// barrier follows a ping's answer through the queue. Once it is read, so is all that NATS had received before the ping.
+var barrier = new(nats.Msg)
+
+// requestQueue holds received requests in order, up to a limit in bytes. The client library can bound a channel
+// only by count, so a goroutine moves each arrival on at once, or has it shed.
+type requestQueue struct {
+	arrivals, requests chan *nats.Msg
+	bytes              atomic.Int64
+}
+
+func newRequestQueue() *requestQueue {
+	const barriers = 2 // a term's, and its handover's
+	return &requestQueue{arrivals: make(chan *nats.Msg, maxQueuedRequests), requests: make(chan *nats.Msg, maxQueuedRequests+barriers)}
+}
+
+func queuedSize(msg *nats.Msg) int64 { return int64(msg.Size() + messageOverheadBytes) }
+
+// run moves arrivals until stop is closed.
+func (q *requestQueue) run(stop <-chan struct{}, shed func(*nats.Msg)) {
+	for {
+		select {
+		case <-stop:
+			return
+		case msg := <-q.arrivals:
+			q.add(msg, shed)
+			for range len(q.arrivals) {
+				q.add(<-q.arrivals, shed)
+			}
+		}
+	}
+}
+
+func (q *requestQueue) add(msg *nats.Msg, shed func(*nats.Msg)) {
+	size, limit := queuedSize(msg), int64(maxQueuedBytes)
+	if size > largeRequestBytes {
+		limit = maxLargeQueuedBytes
+	}
+	if queued := q.bytes.Load(); queued > 0 && queued+size > limit && msg != barrier {
+		shed(msg)
+		return
+	}
+	q.bytes.Add(size)
+	q.requests <- msg // never blocks: its bytes run out before its places
+}
+
+// release gives back the room of a message that has been taken from requests.
+func (q *requestQueue) release(msg *nats.Msg) { q.bytes.Add(-queuedSize(msg)) }
+
+// sendBarrier queues a [barrier] behind all that NATS has received so far.
+func (q *requestQueue) sendBarrier(nc *nats.Conn, timeout time.Duration) error {
+	err := nc.FlushTimeout(timeout)
+	if err == nil {
+		q.arrivals <- barrier
+	}
+	return err
+}
