@@ -11,6 +11,8 @@ type Obstacle struct {
 	Code string
 	// Message says the same to a player, such as "7 of 10 players in range".
 	Message string
+	// Name is the rule, role, team or attribute in question, if there is one.
+	Name string
 }
 
 // The codes of an [Obstacle].
@@ -33,6 +35,10 @@ const (
 	NeedsScript = "script"
 	// NeedsCloserMatch means that a legal match is held in the hope of a closer one.
 	NeedsCloserMatch = "closer_match"
+	// NeedsRule means that a declared rule, or a team's requirement, rules out their matches.
+	NeedsRule = "rule"
+	// NeedsRequirement means that a ticket's own terms do.
+	NeedsRequirement = "requirement"
 	// NeedsTick means that a match is ready for the next tick.
 	NeedsTick = "next_tick"
 )
@@ -48,23 +54,23 @@ func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 		return o, true
 	}
 	if s = m.around(e, now, leastEffort); s.findMatch() {
-		return Obstacle{NeedsTick, "a match is ready"}, true
+		return Obstacle{Code: NeedsTick, Message: "a match is ready"}, true
 	}
 	s = m.around(e, now, leastEffort)
 	switch s.holds = false; {
 	case s.findMatch():
-		return Obstacle{NeedsCloserMatch, "holding briefly for a closer match"}, true
+		return Obstacle{Code: NeedsCloserMatch, Message: "holding briefly for a closer match"}, true
 	case s.refusals > 0:
-		return Obstacle{NeedsScript, "the queue's own rules allow no match yet"}, true
+		return Obstacle{Code: NeedsScript, Message: "the queue's own rules allow no match yet"}, true
 	}
-	return Obstacle{NeedsTeams, "the players in range make no fair teams yet"}, true
+	return Obstacle{Code: NeedsTeams, Message: "the players in range make no fair teams yet"}, true
 }
 
 // shortage reports the kind of player that is lacking, if any is.
 func (s *search) shortage() (o Obstacle, short bool) {
 	s.ladder = &s.queue.everyone
 	if players := s.countInRange(s.most); players < s.most {
-		return Obstacle{NeedsPlayers, fmt.Sprintf("%d of %d players in range", players, s.most)}, true
+		return Obstacle{Code: NeedsPlayers, Message: fmt.Sprintf("%d of %d players in range", players, s.most)}, true
 	}
 	// The venue that gets furthest speaks for all.
 	o, furthest := s.facetShortage(), 0
@@ -93,9 +99,9 @@ func (s *search) facetShortage() Obstacle {
 	}
 	s.steps = 0
 	if scarcest < len(s.rules.Shared) {
-		return Obstacle{NeedsAttribute, fmt.Sprintf("too few players in range have %s in common", s.rules.Shared[scarcest])}
+		return Obstacle{Code: NeedsAttribute, Message: fmt.Sprintf("too few players in range have %s in common", s.rules.Shared[scarcest])}
 	}
-	return Obstacle{NeedsRegion, "no common region yet"}
+	return Obstacle{Code: NeedsRegion, Message: "no common region yet"}
 }
 
 // venueShortage returns what the venue lacks, if anything, and how many checks it passed.
@@ -108,14 +114,14 @@ func (s *search) venueShortage() (o Obstacle, stage int) {
 	}
 	s.promising()
 	if stage++; s.chooser.supply[0] < s.most && len(s.rules.TierGap) > 0 {
-		return Obstacle{NeedsTier, fmt.Sprintf("%d of %d players in range are of a close enough tier", s.chooser.supply[0], s.most)}, stage
+		return Obstacle{Code: NeedsTier, Message: fmt.Sprintf("%d of %d players in range are of a close enough tier", s.chooser.supply[0], s.most)}, stage
 	}
 	s.prepareChoice()
 	if stage++; s.missingRole() >= 0 {
 		return s.roleShortage(), stage
 	}
 	if stage++; s.crowdShortfall() > 0 {
-		return Obstacle{NeedsCrowd, fmt.Sprintf("gathering %d players in range to choose from", s.rules.crowd)}, stage
+		return Obstacle{Code: NeedsCrowd, Message: fmt.Sprintf("gathering %d players in range to choose from", s.rules.crowd)}, stage
 	}
 	return o, stage + 1
 }
@@ -136,7 +142,7 @@ func (s *search) roleShortage() Obstacle {
 		}
 	}
 	if takers[role] == 0 {
-		return Obstacle{NeedsRole, fmt.Sprintf("no %s in range", r.roles[role])}
+		return Obstacle{Code: NeedsRole, Message: fmt.Sprintf("no %s in range", r.roles[role])}
 	}
-	return Obstacle{NeedsRole, fmt.Sprintf("too few %s players in range", r.roles[role])}
+	return Obstacle{Code: NeedsRole, Message: fmt.Sprintf("too few %s players in range", r.roles[role])}
 }

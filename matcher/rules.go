@@ -7,6 +7,20 @@ import "time"
 type Rules struct {
 	// Teams holds the size of each team.
 	Teams []int
+	// Shapes describes teams that need more than a size. Give it or Teams, not both.
+	Shapes []Shape
+	// SizeGap limits the most minus the fewest players, among playing teams of one size.
+	SizeGap Steps
+	// Defaults holds the attributes of players who give none, "rating" and "tier" too.
+	Defaults map[string][]string
+	// RatingFrom names the attribute that is a player's rating in this queue.
+	RatingFrom string
+	// AutofillAfter is the wait from which a ticket takes any role. 0 is never.
+	AutofillAfter time.Duration
+	// Declared holds the config's `rules`.
+	Declared []Rule
+	// TargetWait, unless 0, is the mean wait to aim for.
+	TargetWait time.Duration
 	// Roles names a team's seats. A name is repeated for several seats.
 	Roles []string
 	// RoleWeights makes a team's rating a weighted mean of its seats.

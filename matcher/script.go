@@ -17,7 +17,7 @@ type Script interface {
 }
 
 // Hooks lists the functions that a script defines.
-type Hooks struct{ Allows, Score, WinChance bool }
+type Hooks struct{ Allows, Score, WinChance, AllowsMatch bool }
 
 // Relation is a question that a script answers.
 type Relation uint8
@@ -40,4 +40,19 @@ type Group struct {
 	Attributes map[string][]string
 	// Wait is the longest wait among the group's tickets.
 	Wait time.Duration
+	// Name is the team's. Region and Forced are the match's.
+	Name, Region string
+	Forced       bool
+}
+
+// MatchScript is a [Script] that can judge a whole match.
+type MatchScript interface {
+	// AllowsMatch is given all the teams in order, empty ones too.
+	AllowsMatch(teams []Group) (bool, error)
+}
+
+// MeteredScript is a [Script] that counts its own work.
+type MeteredScript interface {
+	// Steps counts the work of all calls so far. A step takes about 10 ns.
+	Steps() int
 }

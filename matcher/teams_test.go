@@ -41,7 +41,7 @@ func TestRolesAreFoundInEveryOrder(t *testing.T) {
 	inEveryOrder([]matcher.Ticket{
 		playing("t", 0, "dps", "tank"), playing("h", 0, "dps", "healer"), playing("a", 0, "dps"), playing("b", 0, "dps"), playing("c", 0, "dps"),
 	}, func(tickets []matcher.Ticket) {
-		if seats := newQueue(t, rules, tickets...).only().Teams[0].Seats; !slices.Contains(seats, matcher.Seat{Ticket: "t", Role: "tank"}) {
+		if seats := newQueue(t, rules, tickets...).only().Teams[0].Seats; !slices.ContainsFunc(seats, func(s matcher.Seat) bool { return s.Ticket == "t" && s.Role == "tank" }) {
 			t.Fatalf("got %+v", seats)
 		}
 	})
@@ -314,7 +314,7 @@ func TestAJoinKeepsItsTagButNotItsPlayersOrRoles(t *testing.T) {
 			t.Fatalf("%s: SetRules = %v, %v", name, dropped, err)
 		}
 		want := []matcher.Seat{{Ticket: "tank", Role: "tank", Tag: 7}, {Ticket: "healer", Role: "healer", Tag: 8}}
-		if got := q.only().Teams[0].Seats; !slices.Equal(got, want) {
+		if got := q.only().Teams[0].Seats; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: the seats are %v, want %v", name, got, want)
 		}
 	}

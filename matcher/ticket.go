@@ -9,6 +9,14 @@ type Ticket struct {
 	Attributes map[string][]string
 	// Avoid lists the ids of players whom this ticket must not meet.
 	Avoid []string
+	// Require holds conditions on the players of the other tickets.
+	Require []Requirement
+	// NoFill gives the ticket a team to itself.
+	NoFill bool
+	// HeadStart counts as waited already, though not towards MaxWait.
+	HeadStart time.Duration
+	// Elsewhere says that the ticket waits in other queues too.
+	Elsewhere bool
 	// Tag is any number of the caller's. It comes back as [Seat.Tag].
 	Tag uint32
 	// Vouched is the caller's promise that neither the ticket's id nor any of its players waits already.
@@ -24,6 +32,10 @@ type Player struct {
 	// Roles are in order of preference. None means any.
 	Roles     []string
 	LatencyMS map[string]float64
+	// Attributes are the player's own, which come before the ticket's.
+	Attributes map[string][]string
+	// NoRating and NoTier say that the player gave none.
+	NoRating, NoTier bool
 }
 
 // Place is where a ticket stands in line.
