@@ -24,6 +24,9 @@ func (s *Service) Reload(cfg *config.Config, err error) {
 	if err == nil {
 		err = s.admitConfig(cfg)
 	}
+	if err == nil {
+		err = s.webhooks.Configure(cfg)
+	}
 	s.mu.Lock()
 	s.reloadedAt, s.reloadErr = time.Now(), err
 	if err == nil {

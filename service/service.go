@@ -26,6 +26,7 @@ import (
 	"github.com/muster/muster/service/internal/journal"
 	"github.com/muster/muster/service/internal/outbox"
 	"github.com/muster/muster/service/internal/registry"
+	"github.com/muster/muster/service/internal/webhook"
 )
 
 // Options configure a service. The zero value serves the built-in queues.
@@ -84,6 +85,7 @@ type Info struct {
 	ReloadError string
 	// ScriptErrors counts the failed calls of each queue's present script.
 	ScriptErrors map[string]uint64
+	Webhooks     []WebhookStatus
 }
 
 // Service is a running shard. Its methods are safe to call from any goroutine.
@@ -95,6 +97,7 @@ type Service struct {
 	metrics  *metrics
 	journal  *journal.Journal
 	registry *registry.Registry
+	webhooks *webhook.Dispatcher
 	started  time.Time
 	// clock and recorder belong to the goroutine that follows or leads.
 	clock    clock
@@ -202,7 +205,8 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 	}
 	s.announceRole = sync.OnceFunc(func() { close(s.hasRole) })
 	s.recorder = newRecorder(o.Record, o.RecordAfterMS, s.log)
-	return s, nil
+	s.webhooks = s.newDispatcher()
+	return s, s.webhooks.Configure(o.Config)
 }
 
 // advertise lists the service in `nats service ls`. Requests do not go through micro, whose endpoints would reorder them.
@@ -222,8 +226,10 @@ func (s *Service) run(ctx context.Context) error {
 		if won == nil {
 			return err
 		}
+		stopWebhooks := s.webhooks.Start()
 		err = cmp.Or(s.lead(won.leading, won), context.Cause(won.leading))
 		won.resign(err)
+		stopWebhooks()
 		select {
 		case <-ctx.Done(): // a handover that failed has lost nothing
 			return nil
@@ -290,6 +296,7 @@ func (s *Service) Info() Info {
 	info := Info{
 		Shard: s.options.Shard, Prefix: s.options.Prefix, Version: s.options.Version, Role: s.role, Started: s.started,
 		DefaultQueue: cfg.DefaultQueue, Queues: queueNames(cfg), ReloadedAt: s.reloadedAt, ScriptErrors: maps.Clone(s.scriptErrors),
+		Webhooks: s.webhooks.Statuses(),
 	}
 	if s.reloadErr != nil {
 		info.ReloadError = s.reloadErr.Error()

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/muster/muster/service"
 	"github.com/muster/muster/web/internal/dashboard"
 	"github.com/muster/muster/web/internal/respond"
 )
@@ -54,17 +55,18 @@ func (h *Handler) page(w http.ResponseWriter, r *http.Request) int {
 func isNavigation(r *http.Request) bool { return r.Header.Get("Origin") == "" }
 
 type processInfo struct {
-	Shard        string            `json:"shard"`
-	Prefix       string            `json:"prefix"`
-	Role         string            `json:"role"`
-	NowMS        int64             `json:"now_ms"`
-	StartedMS    int64             `json:"started_ms"`
-	DefaultQueue string            `json:"default_queue"`
-	Queues       []string          `json:"queues"`
-	ReloadedMS   int64             `json:"reloaded_ms,omitzero"`
-	ReloadError  string            `json:"reload_error,omitzero"`
-	Version      string            `json:"version"`
-	ScriptErrors map[string]uint64 `json:"script_errors"`
+	Shard        string                  `json:"shard"`
+	Prefix       string                  `json:"prefix"`
+	Role         string                  `json:"role"`
+	NowMS        int64                   `json:"now_ms"`
+	StartedMS    int64                   `json:"started_ms"`
+	DefaultQueue string                  `json:"default_queue"`
+	Queues       []string                `json:"queues"`
+	ReloadedMS   int64                   `json:"reloaded_ms,omitzero"`
+	ReloadError  string                  `json:"reload_error,omitzero"`
+	Version      string                  `json:"version"`
+	ScriptErrors map[string]uint64       `json:"script_errors"`
+	Webhooks     []service.WebhookStatus `json:"webhooks"`
 }
 
 func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
@@ -76,6 +78,7 @@ func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
 	reply := processInfo{
 		Shard: info.Shard, Prefix: string(info.Prefix), Role: string(info.Role), NowMS: time.Now().UnixMilli(), StartedMS: info.Started.UnixMilli(),
 		DefaultQueue: info.DefaultQueue, Queues: info.Queues, ReloadError: info.ReloadError, Version: info.Version, ScriptErrors: info.ScriptErrors,
+		Webhooks: info.Webhooks,
 	}
 	if !info.ReloadedAt.IsZero() {
 		reply.ReloadedMS = info.ReloadedAt.UnixMilli()

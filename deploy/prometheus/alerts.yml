@@ -9,6 +9,28 @@ groups:
           summary: "Shard {{ $labels.shard }} has no leader"
           description: Nobody can join or be matched. Look in the log for a lost NATS connection, a lost majority or a failed write.
 
+      # MusterNoLeader and MusterProcessDown need an `up` series, which a target that has vanished no longer has.
+      - alert: MusterTargetsGone
+        expr: >-
+          count by (namespace, shard) (max_over_time(up{job="muster"}[1h])) unless count by (namespace, shard) (up{job="muster"})
+          or absent_over_time(up{job="muster"}[1h])
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "Prometheus finds no process of shard {{ $labels.shard }}"
+          description: Its pods are gone, or the scrape config no longer selects them. No other alert can fire for it.
+
+      - alert: MusterWebhookFailing
+        expr: >-
+          sum by (namespace, shard, webhook) (rate(muster_webhook_attempts_total{result="failed"}[2m]))
+          > sum by (namespace, shard, webhook) (rate(muster_webhook_attempts_total{result="ok"}[2m]))
+          or max by (namespace, shard, webhook) (muster_webhook_backlog) > 1000
+        for: 3m
+        labels: {severity: critical}
+        annotations:
+          summary: "Webhook {{ $labels.webhook }} fails or falls behind"
+          description: Its events are kept and sent again. The leader's log and /v1/info name the cause.
+
       - alert: MusterRefusingWork
         expr: sum by (namespace, shard) (rate(muster_request_errors_total{code="busy"}[2m])) > 0
         for: 3m

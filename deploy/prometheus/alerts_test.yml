@@ -53,6 +53,8 @@ tests:
   - name: overload
     interval: 1m
     input_series:
+      - &up {series: 'up{job="muster", shard="main", instance="a"}', values: 1x20}
+      - &leads {series: 'muster_leader{job="muster", shard="main", instance="a"}', values: 1x20}
       - {series: 'muster_request_errors_total{job="muster", shard="main", instance="a", code="busy"}', values: 0+9x20}
       - {series: 'muster_event_backlog_bytes{job="muster", shard="main", instance="a"}', values: 9000000x20}
       - {series: 'muster_commit_seconds_bucket{job="muster", shard="main", instance="a", le="0.064"}', values: 0x20}
@@ -73,6 +75,8 @@ tests:
   - name: flapping
     interval: 1m
     input_series:
+      - *up
+      - *leads
       - {series: 'muster_leader_terms_total{job="muster", shard="main", instance="a"}', values: 0+1x20}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -83,6 +87,8 @@ tests:
   - name: bad rules, in a queue that has never formed a match
     interval: 1m
     input_series:
+      - *up
+      - *leads
       - {series: 'muster_config_last_reload_successful{job="muster", shard="main", instance="a"}', values: 0x20}
       - {series: 'muster_script_errors_total{job="muster", shard="main", instance="a", queue="moba"}', values: 0+9x20}
       - {series: 'muster_tickets{job="muster", shard="main", instance="a", queue="moba", state="queued"}', values: 500x20}
@@ -93,3 +99,47 @@ tests:
           - {labels: '{alertname="MusterConfigRejected"}', value: 1}
           - {labels: '{alertname="MusterNoMatches"}', value: 1}
           - {labels: '{alertname="MusterScriptFailing"}', value: 1}
+
+  - name: one shard's targets vanish
+    interval: 1m
+    input_series:
+      - *up
+      - *leads
+      - {series: 'up{job="muster", shard="eu", instance="b"}', values: 1x9 stale}
+      - {series: 'muster_leader{job="muster", shard="eu", instance="b"}', values: 1x9 stale}
+    promql_expr_test:
+      - expr: count by (alertname, shard) (ALERTS{alertstate="firing"})
+        eval_time: 13m
+        exp_samples:
+          - {labels: '{alertname="MusterTargetsGone", shard="eu"}', value: 1}
+
+  - name: all targets vanish, and stay away
+    interval: 1m
+    input_series:
+      - {series: 'up{job="muster", shard="main", instance="a"}', values: 1x9 stale}
+      - {series: 'muster_leader{job="muster", shard="main", instance="a"}', values: 1x9 stale}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 13m
+        exp_samples: &gone
+          - {labels: '{alertname="MusterTargetsGone"}', value: 1}
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 3h
+        exp_samples: *gone
+
+  - name: one webhook fails, one is slow, and one only stumbles
+    interval: 1m
+    input_series:
+      - *up
+      - *leads
+      - {series: 'muster_webhook_attempts_total{shard="main", webhook="dead", result="ok"}', values: 0x20}
+      - {series: 'muster_webhook_attempts_total{shard="main", webhook="dead", result="failed"}', values: 0+1x20}
+      - {series: 'muster_webhook_backlog{shard="main", webhook="slow"}', values: 0+500x20}
+      - {series: 'muster_webhook_attempts_total{shard="main", webhook="fine", result="ok"}', values: 0+90x20}
+      - {series: 'muster_webhook_attempts_total{shard="main", webhook="fine", result="failed"}', values: 0+1x20}
+    promql_expr_test:
+      - expr: count by (alertname, webhook) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterWebhookFailing", webhook="dead"}', value: 1}
+          - {labels: '{alertname="MusterWebhookFailing", webhook="slow"}', value: 1}

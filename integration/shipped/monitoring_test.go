@@ -5,6 +5,8 @@ package shipped
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,10 +30,13 @@ func serve(t *testing.T, config string, env []string) (p *process, natsURL, http
 // scrapeEverything first causes the metrics that appear only once they have something to count.
 func scrapeEverything(t *testing.T) (page string) {
 	t.Helper()
-	const queues = "queues: {duel: {teams: [1, 1], rating_gap: 100, script: rules.lua}}"
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	defer receiver.Close()
+	queues := "queues: {duel: {teams: [1, 1], rating_gap: 100, script: rules.lua}}\n" +
+		"webhooks: {allocator: {url: " + receiver.URL + ", events: [match.formed], secret_env: HOOK_SECRET}}"
 	config := rig.File(t, "muster.yaml", queues)
 	write(t, "function match() return true end", filepath.Dir(config), "rules.lua")
-	p, natsURL, httpURL := serve(t, config, nil)
+	p, natsURL, httpURL := serve(t, config, []string{"HOOK_SECRET=" + hookSecret})
 	env := []string{"NATS_URL=" + natsURL}
 	run(t, env, rig.Binary(t), "join", "duel", "ana", "--rating", "1500")
 	run(t, env, rig.Binary(t), "join", "duel", "bob", "--rating", "1500", "--wait")
@@ -40,7 +45,7 @@ func scrapeEverything(t *testing.T) (page string) {
 	p.await("config reloaded")
 	rig.Eventually(t, "the leader's gauges", func() bool {
 		_, page = get(t, httpURL+"/metrics", "")
-		return strings.Contains(page, "muster_script_errors_total")
+		return strings.Contains(page, "muster_script_errors_total") && strings.Contains(page, "muster_webhook_backlog")
 	})
 	return page
 }
