@@ -55,7 +55,7 @@ func (v value) expanded() (*yaml.Node, error) {
 	}
 	node := &yaml.Node{Kind: v.node.Kind, Style: yaml.FlowStyle}
 	for _, part := range parts {
-		copied, err := value{node: resolve(part), merged: v.merged}.expanded()
+		copied, err := value{node: resolve(part), tree: v.tree}.expanded()
 		if err != nil {
 			return nil, err
 		}

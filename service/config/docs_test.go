@@ -10,6 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/muster/muster/matcher"
 )
 
 const (
@@ -48,7 +50,13 @@ func manual(t *testing.T) string {
 func TestSchemaAndManualHaveTheParsersKeys(t *testing.T) {
 	top, queue := compileSchema(t)
 	page := manual(t)
-	for schema, known := range map[*jsonschema.Schema]keys{top: parser{}.topKeys(&Config{}), queue: queueKeys(&Queue{}, nil)} {
+	part := func(name string) *jsonschema.Schema {
+		return jsonschema.NewCompiler().MustCompile(schemaPath + "#/$defs/" + name)
+	}
+	for schema, known := range map[*jsonschema.Schema]keys{
+		top: parser{}.topKeys(&Config{}), queue: queueKeys(&Queue{}, nil),
+		part("team"): shapeKeys(&matcher.Shape{}), part("rule"): ruleKeys(&matcher.Rule{}), part("condition"): conditionKeys(&matcher.Condition{}),
+	} {
 		assertEqual(t, sortedNames(schema.Properties), sortedNames(known))
 		for key := range known {
 			if !strings.Contains(page, "\n| `"+key+"` |") {

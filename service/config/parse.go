@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/muster/muster/matcher"
@@ -52,27 +51,33 @@ func (p parser) topKeys(c *Config) keys {
 func queueKeys(q *Queue, scriptPath *string) keys {
 	r := &q.Rules
 	return keys{
-		"teams":         into(&r.Teams, listOf("a list of team sizes, such as [5, 5]", count)),
-		"roles":         into(&r.Roles, listOf("a list of a team's seats, such as [tank, dps, dps]", name)),
-		"role_weights":  into(&r.RoleWeights, weights),
-		"rating_gap":    into(&r.RatingGap, curve),
-		"team_gap":      into(&r.TeamGap, curve),
-		"tier_gap":      into(&r.TierGap, curve),
-		"party_gap":     into(&r.PartyGap, curve),
-		"latency_ms":    into(&r.LatencyMS, curve),
-		"widen_by":      into(&r.WidenBy, oneOf(map[string]matcher.WidenBy{"oldest": matcher.Oldest, "newest": matcher.Newest})),
-		"party_rating":  into(&r.PartyRating, oneOf(map[string]matcher.PartyRating{"mean": matcher.Mean, "max": matcher.Max})),
-		"shared":        into(&r.Shared, listOf("a list of attributes, such as [build, maps]", name)),
-		"load_factor":   into(&r.LoadFactor, number),
-		"tick":          into(&r.Tick, duration),
-		"max_wait":      into(&r.MaxWait, duration),
-		"on_timeout":    into(&r.OnTimeout, oneOf(map[string]matcher.OnTimeout{"cancel": matcher.Cancel, "start": matcher.Start})),
-		"min_players":   into(&r.MinPlayers, count),
-		"script":        into(scriptPath, text),
-		"retain":        into(&q.Retain, duration),
-		"accept_within": into(&q.AcceptWithin, durationOrOff),
-		"ticket_ttl":    into(&q.TicketTTL, durationOrOff),
-		"state":         into(&q.State, oneOf(map[string]State{"open": Open, "paused": Paused, "draining": Draining})),
+		"teams":          teams(r),
+		"roles":          into(&r.Roles, roles),
+		"autofill_after": into(&r.AutofillAfter, durationOrOff),
+		"size_gap":       into(&r.SizeGap, steps),
+		"defaults":       into(&r.Defaults, defaults),
+		"rating_from":    into(&r.RatingFrom, name),
+		"rules":          into(&r.Declared, listOf("a list of rules, such as [{same: maps}]", rule)),
+		"target_wait":    into(&r.TargetWait, durationOrOff),
+		"role_weights":   into(&r.RoleWeights, mapOf("a map from role to weight, such as {tank: 2, dps: 1}", number)),
+		"rating_gap":     into(&r.RatingGap, curve),
+		"team_gap":       into(&r.TeamGap, curve),
+		"tier_gap":       into(&r.TierGap, curve),
+		"party_gap":      into(&r.PartyGap, curve),
+		"latency_ms":     into(&r.LatencyMS, curve),
+		"widen_by":       into(&r.WidenBy, oneOf(map[string]matcher.WidenBy{"oldest": matcher.Oldest, "newest": matcher.Newest})),
+		"party_rating":   into(&r.PartyRating, oneOf(map[string]matcher.PartyRating{"mean": matcher.Mean, "max": matcher.Max})),
+		"shared":         into(&r.Shared, listOf("a list of attributes, such as [build, maps]", name)),
+		"load_factor":    into(&r.LoadFactor, number),
+		"tick":           into(&r.Tick, duration),
+		"max_wait":       into(&r.MaxWait, duration),
+		"on_timeout":     into(&r.OnTimeout, oneOf(map[string]matcher.OnTimeout{"cancel": matcher.Cancel, "start": matcher.Start})),
+		"min_players":    into(&r.MinPlayers, count),
+		"script":         into(scriptPath, text),
+		"retain":         into(&q.Retain, duration),
+		"accept_within":  into(&q.AcceptWithin, durationOrOff),
+		"ticket_ttl":     into(&q.TicketTTL, durationOrOff),
+		"state":          into(&q.State, oneOf(map[string]State{"open": Open, "paused": Paused, "draining": Draining})),
 	}
 }
 
@@ -124,12 +129,12 @@ func (p parser) queues(v value) (map[string]Queue, error) {
 
 func (p parser) queue(v value) (Queue, error) {
 	queue, scriptPath := defaultQueue(), ""
-	given, err := queueKeys(&queue, &scriptPath).read(v, "teams", "rating_gap")
+	given, err := queueKeys(&queue, &scriptPath).read(v, "teams")
 	if err != nil {
 		return Queue{}, err
 	}
 	if err := queue.Rules.Validate(); err != nil {
-		return Queue{}, locate(err, v, given)
+		return Queue{}, locate(err, v)
 	}
 	if scriptPath != "" {
 		if err := p.addScript(&queue, scriptPath); err != nil {
@@ -141,16 +146,13 @@ func (p parser) queue(v value) (Queue, error) {
 }
 
 // locate places the matcher's complaint about a queue's rules on the line of the key that it names.
-func locate(err error, queue value, given map[string]value) error {
+func locate(err error, queue value) error {
 	fault, ok := errors.AsType[*matcher.FieldError](err)
 	if !ok {
 		return queue.errorf("%v", err)
 	}
 	at := queue.missing(fault.Field)
-	key, _, _ := strings.Cut(strings.ReplaceAll(fault.Field, "[", "."), ".")
-	if entry, ok := given[key]; ok {
-		at.line = entry.line
-	}
+	at.line = queue.lineOf(at.key)
 	return at.errorf("%s", fault.Cause)
 }
 

@@ -131,6 +131,14 @@ func TestQueuesShareRulesThroughAnchors(t *testing.T) {
 	assertEqual(t, got.DefaultQueue, "")
 }
 
+func TestNestedAliasesAreBounded(t *testing.T) {
+	thousand := func(item string) string { return strings.Repeat(", "+item, 1000) }
+	text := "queues: {a: {teams: [&t {size: 1, require: [&c {attribute: a, in: [1" + thousand("1") + "]}" + thousand("*c") + "]}" + thousand("*t") + "]}}"
+	if _, err := Parse([]byte(text)); !strings.Contains(fmt.Sprint(err), "with its aliases filled in") {
+		t.Errorf("a billion values: got %.200v", err)
+	}
+}
+
 func TestNestedMergesDoNotMultiply(t *testing.T) {
 	text := "queues:\n  q0: &q0 {teams: [2], rating_gap: 1, <<: *q0}\n"
 	for i := range 100 {
@@ -152,7 +160,7 @@ var shapeMistakes = []mistake{
 	{"queues: {}", 1, "queues", "at least one queue"},
 	{"- duel", 1, "", "must be a map with queues, not a list"},
 	{"max_waiting: 5", 1, "queues", "is required"},
-	{"queues:\n  duel:\n", 2, "queues.duel", "a map with teams and rating_gap"},
+	{"queues:\n  duel:\n", 2, "queues.duel", "a map with teams"},
 	{"queues:\n  duel:\n    teams: [1, 1]\n", 2, "queues.duel.rating_gap", "is required"},
 	{"queues:\n  a.b: {teams: [2], rating_gap: 1}", 2, "queues.a.b", "1 to 64 of the characters"},
 	{"queues:\n  a:\n    rating_gap: 1\n    teams:\n    - 1\n    - 1.5", 6, "queues.a.teams[1]", "whole number"},
@@ -174,6 +182,19 @@ var shapeMistakes = []mistake{
 	{duelWith("state: closed"), 5, "queues.duel.state", "one of draining, open, paused"},
 	{duelWith("maxwait: 1s"), 5, "queues.duel.maxwait", "unknown key; the keys here are accept_within, "},
 	{duelWith("shared: [" + strings.Repeat("x", 65) + "]"), 5, "queues.duel.shared[0]", "longer than 64 bytes"},
+	{"queues:\n  a:\n    teams:\n    - 1\n    - {count: 2}", 5, "queues.a.teams[1].size", "is required"},
+	{"queues:\n  a:\n    teams:\n    - size: 4\n      minsize: 3", 5, "queues.a.teams[0].minsize", "the keys here are count, min_count, "},
+	{"queues:\n  a:\n    teams:\n    - size: 4\n      min_size: {45: 3}", 5, "queues.a.teams[0].min_size.45", "write 45s"},
+	{"queues:\n  a:\n    teams:\n    - size: 4\n      require: {attribute: a}", 5, "queues.a.teams[0].require", "a list of conditions"},
+	{duelWith("rules: {same: maps}"), 5, "queues.duel.rules", "a list of rules"},
+	{duelWith("rules: [maps]"), 5, "queues.duel.rules[0]", "must be a rule"},
+	{duelWith("rules:\n    - same: maps\n      within: teams"), 7, "queues.duel.rules[0].within", "one of match, team"},
+	{duelWith("rules:\n    - same: maps\n      until: 30"), 7, "queues.duel.rules[0].until", "write 30s"},
+	{duelWith("rules: [{count: {in: [a]}, max: 1}]"), 5, "queues.duel.rules[0].count.attribute", "is required"},
+	{duelWith("rules: [{max: {0s: 1}, count: {attribute: a, in: [a]}}]"), 5, "queues.duel.rules[0].max", "a whole number from 0"},
+	{duelWith("rules: [{count: {attribute: a, in: [true]}, max: 1}]"), 5, "queues.duel.rules[0].count.in[0]", `write "true" in quotes`},
+	{duelWith("defaults:\n      level:"), 6, "queues.duel.defaults.level", "text or a number, but has no value"},
+	{duelWith("target_wait: 30"), 5, "queues.duel.target_wait", "write 30s"},
 	{duelWith("") + "tick: 1s", 6, "tick", "unknown key"},
 	{duelWith("") + "max_pending: 0", 6, "max_pending", "from 1 to"},
 	{duelWith("") + "event_max_bytes: 512", 6, "event_max_bytes", "such as 512MiB"},
@@ -190,6 +211,7 @@ var otherMistakes = []mistake{
 	{duelWith("") + "  duel: {}", 6, "queues.duel", "twice, first on line 2"},
 	{duelWith("team_gap: {60s: 1, 1m: 2}"), 5, "queues.duel.team_gap.1m", "same wait as 60s"},
 	{duelWith("team_gap: .nan"), 5, "queues.duel.team_gap", "must be a number"},
+	{duelWith("defaults: {clan: 76561198000000001}"), 5, "queues.duel.defaults.clan", "put it in quotes"},
 	{duelWith("<<: 5"), 5, "queues.duel.<<", "alias of a map"},
 	{duelWith("min_players: 3\n    on_timeout: start"), 5, "queues.duel.min_players", ""},
 	{duelWith("roles: [a, b, c]"), 5, "queues.duel.roles", ""},

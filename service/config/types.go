@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -57,10 +58,14 @@ func number(v value) (float64, error) {
 	return n, nil
 }
 
-func count(v value) (int, error) {
+func count(v value) (int, error) { return wholeFrom(1, v) }
+
+func countOrZero(v value) (int, error) { return wholeFrom(0, v) }
+
+func wholeFrom(least float64, v value) (int, error) {
 	n, err := number(v)
-	if err != nil || n != math.Trunc(n) || n < 1 || n > math.MaxInt32 {
-		return 0, v.mustBe("a whole number from 1 to " + strconv.Itoa(math.MaxInt32))
+	if err != nil || n != math.Trunc(n) || n < least || n > math.MaxInt32 {
+		return 0, v.mustBe(fmt.Sprintf("a whole number from %v to %d", least, math.MaxInt32))
 	}
 	return int(n), nil
 }
@@ -134,17 +139,26 @@ func limit(v value) (float64, error) {
 }
 
 func curve(v value) (matcher.Curve, error) {
+	return byWait(v, "a number, .inf, or a map from wait to limit such as {0s: 20, 85s: 300}")
+}
+
+func steps(v value) (matcher.Steps, error) {
+	return byWait(v, "a number, or a map from wait to value such as {45s: 3, 90s: 2}")
+}
+
+// byWait reads the points of a curve or of steps, and sorts them.
+func byWait(v value, wanted string) ([]matcher.Point, error) {
 	if flat, err := limit(v); err == nil {
-		return matcher.Curve{{Limit: flat}}, nil
+		return []matcher.Point{{Limit: flat}}, nil
 	}
-	entries, err := v.entries("a number, .inf, or a map from wait to limit such as {0s: 20, 85s: 300}")
+	entries, err := v.entries(wanted)
 	if err != nil {
 		return nil, err
 	}
 	if len(entries) == 0 {
 		return nil, v.errorf("needs at least one point, such as {0s: 20}")
 	}
-	points := make(matcher.Curve, len(entries))
+	points := make([]matcher.Point, len(entries))
 	written := map[time.Duration]string{}
 	for i, entry := range entries {
 		point := &points[i]
@@ -161,18 +175,4 @@ func curve(v value) (matcher.Curve, error) {
 	}
 	slices.SortFunc(points, func(a, b matcher.Point) int { return cmp.Compare(a.Wait, b.Wait) })
 	return points, nil
-}
-
-func weights(v value) (map[string]float64, error) {
-	entries, err := v.entries("a map from role to weight, such as {tank: 2, dps: 1}")
-	if err != nil {
-		return nil, err
-	}
-	byRole := make(map[string]float64, len(entries))
-	for _, entry := range entries {
-		if byRole[entry.name], err = number(entry); err != nil {
-			return nil, err
-		}
-	}
-	return byRole, nil
 }

@@ -20,8 +20,26 @@ type value struct {
 	// name is the last part of key.
 	name, key string
 	line      int
+	*tree
+}
+
+// tree is what the values of one file share.
+type tree struct {
 	// merged remembers each map's pairs, so that nested "<<" keys cost no more than their text.
 	merged map[*yaml.Node][]pair
+	// valuesRead counts a value each time that an alias repeats it.
+	valuesRead int
+}
+
+// maxValues is more than a file can hold without aliases, which nest to multiply it.
+const maxValues = maxFileBytes
+
+func (v value) spend(values int) error {
+	v.valuesRead += values
+	if v.valuesRead > maxValues {
+		return v.errorf("with its aliases filled in, the config has more than %d values", maxValues)
+	}
+	return nil
 }
 
 type pair struct{ key, value *yaml.Node }
@@ -36,7 +54,7 @@ func document(text []byte) (value, error) {
 		case errors.Is(err, io.EOF) && found == nil:
 			return value{}, &Error{Line: 1, Key: "queues", Cause: "is required, but the file is empty"}
 		case errors.Is(err, io.EOF):
-			return value{node: found, line: found.Line, merged: map[*yaml.Node][]pair{}}, nil
+			return value{node: found, line: found.Line, tree: &tree{merged: map[*yaml.Node][]pair{}}}, nil
 		case err != nil:
 			return value{}, syntaxError(err, text)
 		case isNull(next.Content[0]):
@@ -95,7 +113,7 @@ func (v value) mustBe(wanted string) error {
 func (v value) child(p pair) value {
 	name := resolve(p.key).Value
 	key := strings.TrimPrefix(v.key+"."+name, ".")
-	return value{node: resolve(p.value), name: name, key: key, line: p.key.Line, merged: v.merged}
+	return value{node: resolve(p.value), name: name, key: key, line: p.key.Line, tree: v.tree}
 }
 
 // entries returns a map's values in the file's order.
@@ -104,11 +122,38 @@ func (v value) entries(wanted string) ([]value, error) {
 		return nil, v.mustBe(wanted)
 	}
 	pairs, err := v.pairs(v.node)
+	if err != nil {
+		return nil, err
+	}
 	entries := make([]value, len(pairs))
 	for i, p := range pairs {
 		entries[i] = v.child(p)
 	}
-	return entries, err
+	return entries, v.spend(len(entries))
+}
+
+// items returns a list's values.
+func (v value) items(wanted string) ([]value, error) {
+	if v.node.Kind != yaml.SequenceNode {
+		return nil, v.mustBe(wanted)
+	}
+	items := make([]value, len(v.node.Content))
+	for i, node := range v.node.Content {
+		items[i] = value{node: resolve(node), key: fmt.Sprintf("%s[%d]", v.key, i), line: node.Line, tree: v.tree}
+	}
+	return items, v.spend(len(items))
+}
+
+// lineOf returns the line of a key at or below v. For one that was not given, it is that of the nearest key above.
+func (v value) lineOf(key string) int {
+	entries, _ := v.entries("") // a value that is no map has none
+	items, _ := v.items("")
+	for _, part := range slices.Concat(entries, items) {
+		if rest, found := strings.CutPrefix(key, part.key); found && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+			return part.lineOf(key)
+		}
+	}
+	return v.line
 }
 
 // pairs returns a map's own pairs, then those that "<<" brings in under other keys.
@@ -130,10 +175,11 @@ func (v value) pairs(node *yaml.Node) ([]pair, error) {
 			pairs = append(pairs, p)
 			continue
 		}
-		var err error
-		if inherited, err = entry.inherited(); err != nil {
+		more, err := entry.inherited()
+		if err != nil {
 			return nil, err
 		}
+		inherited = more
 	}
 	for _, p := range inherited {
 		if name := resolve(p.key).Value; lines[name] == 0 {
@@ -213,17 +259,43 @@ func sortedNames[T any](m map[string]T) string {
 // listOf reads a list whose items are all read the same way.
 func listOf[T any](wanted string, read func(value) (T, error)) func(value) ([]T, error) {
 	return func(v value) ([]T, error) {
-		if v.node.Kind != yaml.SequenceNode {
-			return nil, v.mustBe(wanted)
+		items, err := v.items(wanted)
+		if err != nil {
+			return nil, err
 		}
-		var items []T
-		for i, node := range v.node.Content {
-			item, err := read(value{node: resolve(node), key: fmt.Sprintf("%s[%d]", v.key, i), line: node.Line})
+		var list []T
+		for _, item := range items {
+			one, err := read(item)
 			if err != nil {
 				return nil, err
 			}
-			items = append(items, item)
+			list = append(list, one)
 		}
-		return items, nil
+		return list, nil
+	}
+}
+
+// mapOf reads a map with any keys, whose values are all read the same way.
+func mapOf[T any](wanted string, read func(value) (T, error)) func(value) (map[string]T, error) {
+	return func(v value) (map[string]T, error) {
+		entries, err := v.entries(wanted)
+		if err != nil {
+			return nil, err
+		}
+		byName := make(map[string]T, len(entries))
+		for _, entry := range entries {
+			if byName[entry.name], err = read(entry); err != nil {
+				return nil, err
+			}
+		}
+		return byName, nil
+	}
+}
+
+// optional reads a value whose zero differs from leaving it out.
+func optional[T any](read func(value) (T, error)) func(value) (*T, error) {
+	return func(v value) (*T, error) {
+		given, err := read(v)
+		return &given, err
 	}
 }
