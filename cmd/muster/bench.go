@@ -25,8 +25,11 @@ No running service is touched.
 
     royale, duel, moba  joins over NATS that are journalled, matched and published
     json                the same for royale, in JSON
-    client              joins through the Go client
-    http                joins through /join
+    client, client-3    joins through the Go client, from 100 callers and from 3
+    http, http-1000     joins through /join, on 100 and 1,000 connections
+    v1, v1-1000         the same through /v1
+    game                a live game's mix of requests, and their reply times
+    cluster             the same on a cluster of three
     latency             reply times at 10,000 joins a second
     idle                CPU with nothing to do
     ops                 every op, through each interface that has it`

@@ -7,15 +7,13 @@ import (
 )
 
 const (
-	// minAwaitedBatch is the least batch whose callers are waited for.
-	minAwaitedBatch = 4
 	// lingerPerCall is about the core time that a caller needs to come back through HTTP.
 	lingerPerCall = 50 * time.Microsecond
 	maxLinger     = 2 * time.Millisecond
 )
 
 // batcher gathers one queue's joins and leaves into batches, since a commit costs far more than a join.
-// They are held back until as many wait as are in flight, so a lone caller never is. The callers of a large
+// They are held back until as many wait as are in flight, so a lone caller never is. The callers of a
 // batch tend to call again at once, so the next batch also waits a moment for as many calls.
 type batcher struct {
 	queue    string
@@ -49,7 +47,7 @@ func (c *transport) enqueue(one *call, now time.Time) {
 // expectReturn has a batcher wait for the callers of a batch that has just been answered.
 func (c *transport) expectReturn(p *pendingReply) {
 	b := p.batcher
-	if b == nil || len(p.calls) < minAwaitedBatch {
+	if b == nil || len(p.calls)+len(b.waiting) == 1 {
 		return
 	}
 	b.expected += len(p.calls)

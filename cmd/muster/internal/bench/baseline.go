@@ -18,7 +18,8 @@ func (b baseline) note() string {
 
 // bracket gives the bare load half its time on each side of the work.
 func (r *rig) bracket(ctx context.Context, bare load, work func() error) (b baseline, err error) {
-	if b.before, _, err = sustain(ctx, r.Duration/2, bare, repliesServed); err != nil {
+	b.before, _, err = sustain(ctx, r.Duration/2, bare, repliesServed)
+	if err != nil {
 		return b, err
 	}
 	if err := r.profiled(r.row, work); err != nil {

@@ -4,6 +4,7 @@ package bench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -48,7 +49,7 @@ type row struct {
 	measure func(context.Context, *rig) error
 }
 
-const latencyRow, opsRow = "latency", "ops"
+const latencyRow, gameRow, clusterRow, opsRow = "latency", "game", "cluster", "ops"
 
 var rows = []row{
 	{"royale", throughput("royale", codec.MessagePack)},
@@ -56,7 +57,13 @@ var rows = []row{
 	{"moba", throughput("moba", codec.MessagePack)},
 	{"json", throughput("royale", codec.JSON)},
 	{"client", goClient},
-	{"http", httpJoins},
+	{"client-3", fewCallers},
+	{"http", httpJoins(queryJoin, callers)},
+	{"http-1000", httpJoins(queryJoin, manyConnections)},
+	{"v1", httpJoins(v1Join, callers)},
+	{"v1-1000", httpJoins(v1Join, manyConnections)},
+	{gameRow, liveGame},
+	{clusterRow, liveGame},
 	{latencyRow, latency},
 	{"idle", idle},
 	{opsRow, everyOp},
@@ -78,13 +85,17 @@ func Run(ctx context.Context, options Options) error {
 	if options.Duration <= 0 || options.Duration > maxDuration {
 		return fmt.Errorf("--duration must be above 0 and at most %v", maxDuration)
 	}
+	if slices.Contains(options.Rows, clusterRow) && options.NATS.Server != "" {
+		return errors.New("the cluster row starts its own servers; to measure on yours, run the game row")
+	}
 	if !options.JSON {
 		if _, err := fmt.Fprintf(options.Out, layout, "WORK", "MUSTER", "BASELINE", "RATIO", "NOTE"); err != nil {
 			return err
 		}
 	}
 	for _, r := range rows {
-		if slices.Contains(options.Rows, r.name) || len(options.Rows) == 0 && r.name != opsRow {
+		isDefault := r.name != opsRow && (r.name != clusterRow || options.NATS.Server == "")
+		if slices.Contains(options.Rows, r.name) || len(options.Rows) == 0 && isDefault {
 			if err := withRig(ctx, options, r); err != nil {
 				return fmt.Errorf("%s: %w", r.name, err)
 			}

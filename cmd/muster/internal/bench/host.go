@@ -37,11 +37,18 @@ type hostSettings struct {
 	NATS    dial.Flags
 	Prefix  codec.Prefix
 	DataDir string
+	// NATSConfig, if set, is the file that makes the embedded server a node of a cluster.
+	NATSConfig string
+	// LiveGame adds the live game's queues.
+	LiveGame bool
 	// MaxRetained, if set, replaces the default.
 	MaxRetained int
 }
 
-type hostAddresses struct{ NATS, HTTP, BareHTTP string }
+type hostAddresses struct {
+	NATS, HTTP, BareHTTP string
+	Leads                bool
+}
 
 // pipe joins the benchmark and its host.
 type pipe struct {
@@ -68,7 +75,7 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 		profileOnRequest(parent)
 		stop()
 	}()
-	cfg, err := benchConfig()
+	cfg, err := benchConfig(settings)
 	if err != nil {
 		return err
 	}
@@ -84,21 +91,25 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 	return daemon.Run(ctx, daemon.Options{
 		Service:  service.Options{Config: cfg, Shard: "bench", Prefix: settings.Prefix, Logger: log},
 		NATS:     settings.NATS,
-		Embedded: embedded.Options{Listen: freePort, DataDir: settings.DataDir},
+		Embedded: embedded.Options{Listen: freePort, DataDir: settings.DataDir, ConfigFile: settings.NATSConfig},
 		HTTP:     freePort,
 		Ready: func(at daemon.Endpoints) error {
-			_, err := at.Conn.Subscribe(echoSubject(settings.Prefix), func(msg *nats.Msg) { _ = msg.Respond(msg.Data) })
+			// In a queue group, a server prefers its own process's responder to those of the other nodes.
+			_, err := at.Conn.QueueSubscribe(echoSubject(settings.Prefix), "echo", func(msg *nats.Msg) { _ = msg.Respond(msg.Data) })
 			if err := errors.Join(err, at.Conn.Flush()); err != nil {
 				return err
 			}
-			return parent.Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String()})
+			return parent.Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String(), at.Info.Role == service.Leader})
 		},
 	})
 }
 
-func benchConfig() (*config.Config, error) {
-	cfg := config.Builtin()
-	extra, err := config.Parse([]byte(extraQueues))
+func benchConfig(settings hostSettings) (*config.Config, error) {
+	cfg, yaml := config.Builtin(), extraQueues
+	if settings.LiveGame {
+		yaml += gameQueues
+	}
+	extra, err := config.Parse([]byte(yaml))
 	if err != nil {
 		return nil, err
 	}

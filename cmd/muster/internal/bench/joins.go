@@ -32,7 +32,8 @@ func sample(queue string) ([]*codec.Join, error) {
 		for i := range ticket.Players {
 			ticket.Players[i].ID = "p" + idMark + strconv.Itoa(i)
 		}
-		if tickets = append(tickets, ticket); len(tickets) == sampleSize {
+		tickets = append(tickets, ticket)
+		if len(tickets) == sampleSize {
 			break
 		}
 	}
@@ -63,7 +64,8 @@ func stamped(templates [][]byte) source {
 func encodeAll[B codec.Body](format codec.Format, bodies []B) (encoded [][]byte, err error) {
 	encoded = make([][]byte, len(bodies))
 	for i, body := range bodies {
-		if encoded[i], err = format.Append(nil, body); err != nil {
+		encoded[i], err = format.Append(nil, body)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -90,9 +92,9 @@ func (r *rig) loners(count int) []*codec.Join {
 	const lowestRating, spacing = 1e6, 1e3
 	tickets := make([]*codec.Join, count)
 	for i := range tickets {
-		r.lastID++
-		id := "loner" + strconv.FormatUint(r.lastID, 10)
-		tickets[i] = &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: new(lowestRating + spacing*float64(r.lastID))}}}
+		number := r.lastID.Add(1)
+		id := "loner" + strconv.FormatUint(number, 10)
+		tickets[i] = &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: new(lowestRating + spacing*float64(number))}}}
 	}
 	return tickets
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	fixedRate = 10_000
-	spacing   = time.Second / fixedRate
-	snapshots = "muster_snapshots_total"
+	fixedRate    = 10_000
+	fixedSpacing = time.Second / fixedRate
+	snapshots    = "muster_snapshots_total"
 	// retainedShare gives the row one retained ticket for this many that wait.
 	retainedShare = 10
 )
@@ -26,7 +26,7 @@ func latency(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	echo, err := r.paced(ctx, echoSubject(r.prefix), next, 0, new(tally))
+	echo, err := r.paced(ctx, echoSubject(r.prefix), next, 0, fixedSpacing, new(tally))
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (r *rig) pacedJoins(ctx context.Context, next source, echo replyTimes) erro
 	counts, after := new(tally), before
 	// The load goes on until it has met a snapshot.
 	for started := time.Now(); err == nil && after == before && time.Since(started)+r.Duration <= maxDuration+time.Second; {
-		more, loadErr := r.paced(ctx, r.prefix.Request(mainQueue, codec.OpJoin), next, len(waits), counts)
+		more, loadErr := r.paced(ctx, r.prefix.Request(mainQueue, codec.OpJoin), next, len(waits), fixedSpacing, counts)
 		waits = append(waits, more...)
 		after, err = r.metric(ctx, snapshots)
 		err = errors.Join(loadErr, err)
@@ -53,7 +53,7 @@ func (r *rig) pacedJoins(ctx context.Context, next source, echo replyTimes) erro
 	return r.report(Result{
 		Name: fmt.Sprintf("Reply p99 at %d joins/s", fixedRate), Unit: "ms", Muster: waits.quantileMS(0.99), Baseline: echo.quantileMS(0.99),
 		Note: fmt.Sprintf("median %.2f ms, longest %.2f ms; %d unmatchable tickets; %.0f snapshots in %v%s",
-			waits.quantileMS(0.5), waits.quantileMS(1), r.Waiting, after-before, time.Duration(len(waits))*spacing, counts.note()),
+			waits.quantileMS(0.5), waits.quantileMS(1), r.Waiting, after-before, time.Duration(len(waits))*fixedSpacing, counts.note()),
 	})
 }
 
@@ -66,14 +66,15 @@ func (w replyTimes) quantileMS(share float64) float64 {
 }
 
 // paced sends at a fixed rate whatever the replies do, so a stall counts against every request that it delays.
-func (r *rig) paced(ctx context.Context, subject string, next source, first int, counts *tally) (replyTimes, error) {
+func (r *rig) paced(ctx context.Context, subject string, next source, first int, spacing time.Duration, counts *tally) (replyTimes, error) {
 	total := max(1, int(r.Duration/spacing))
 	waits, done := make(replyTimes, 0, total), make(chan error, 1)
 	inbox, started := r.nc.NewInbox()+".", time.Now()
 	replies, err := r.nc.Subscribe(inbox+"*", func(reply *nats.Msg) {
 		n, _ := strconv.Atoi(reply.Subject[len(inbox):])
 		counts.count(reply)
-		if waits = append(waits, time.Since(started)-time.Duration(n)*spacing); len(waits) == total {
+		waits = append(waits, time.Since(started)-time.Duration(n)*spacing)
+		if len(waits) == total {
 			done <- nil
 		}
 	})

@@ -68,7 +68,8 @@ func overNATS(nc *nats.Conn, subject string, inFlight int, next source) load {
 		defer context.AfterFunc(ctx, func() { stopped.Store(true) })()
 		topUp := func() (err error) {
 			for ; open < uint64(inFlight) && err == nil && !stopped.Load(); sent, open = sent+1, open+1 {
-				if buffer = next(buffer[:0], sent); buffer == nil {
+				buffer = next(buffer[:0], sent)
+				if buffer == nil {
 					break
 				}
 				err = nc.PublishRequest(subject, inbox, buffer)
@@ -116,7 +117,7 @@ func awaitProgress(done <-chan error, counts *tally) error {
 }
 
 // overCalls has each caller make one call after another, until count have been made.
-func overCalls(count uint64, call func(ctx context.Context, caller int, n uint64) error) load {
+func overCalls(callers int, count uint64, call func(ctx context.Context, caller int, n uint64) error) load {
 	return func(loading context.Context, counts *tally) error {
 		var sent atomic.Uint64
 		var group errgroup.Group
@@ -139,11 +140,12 @@ func overCalls(count uint64, call func(ctx context.Context, caller int, n uint64
 }
 
 // overHTTP writes whole requests to plain connections. net/http's client would cost more than the server.
-func overHTTP(address string, next source) load {
+func overHTTP(address string, connections int, next source) load {
 	return func(ctx context.Context, counts *tally) (err error) {
-		conns := make([]net.Conn, callers)
+		conns := make([]net.Conn, connections)
 		for i := range conns {
-			if conns[i], err = net.Dial("tcp", address); err != nil {
+			conns[i], err = net.Dial("tcp", address)
+			if err != nil {
 				return err
 			}
 			defer conns[i].Close()
@@ -239,7 +241,8 @@ func sustain(ctx context.Context, duration time.Duration, run load, read gauge) 
 			if err == nil {
 				readings[i], err = read(running, counts)
 			}
-			if times[i] = time.Now(); err != nil {
+			times[i] = time.Now()
+			if err != nil {
 				return err
 			}
 		}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -30,7 +31,7 @@ type rig struct {
 	js     jetstream.JetStream
 	client *client.Client
 	// lastID keeps every ticket and player of a row distinct.
-	lastID uint64
+	lastID atomic.Uint64
 }
 
 func withRig(ctx context.Context, options Options, r row) (err error) {
@@ -41,7 +42,7 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 	defer os.RemoveAll(dir)
 	// On an existing system, a prefix of its own keeps the load away from every real queue.
 	rig := &rig{Options: options, row: r.name, prefix: codec.Prefix("bench" + client.NewID()[:8])}
-	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir}
+	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir, LiveGame: r.name == gameRow || r.name == clusterRow}
 	if r.name == latencyRow {
 		// A journal is compacted only once it outgrows the state, which the default retention puts minutes away.
 		settings.MaxRetained = 1 + options.Waiting/retainedShare
@@ -52,7 +53,14 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 		}
 	}
 	defer func() { err = errors.Join(err, rig.disconnect(context.WithoutCancel(ctx))) }()
-	stop, err := rig.startHost(settings)
+	hosts := []hostSettings{settings}
+	if r.name == clusterRow {
+		hosts, err = clusterNodes(settings)
+		if err != nil {
+			return err
+		}
+	}
+	stop, err := rig.startHosts(hosts)
 	if err != nil {
 		return err
 	}
@@ -65,29 +73,64 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 	return r.measure(ctx, rig)
 }
 
-func (r *rig) startHost(settings hostSettings) (stop func() error, err error) {
-	host := exec.Command(r.HostCommand[0], r.HostCommand[1:]...)
-	host.Stderr = os.Stderr
-	in, inErr := host.StdinPipe()
-	out, outErr := host.StdoutPipe()
-	if err := errors.Join(inErr, outErr, host.Start()); err != nil {
-		return nil, err
+// startHosts returns once all are ready, and points the rig at the one that leads.
+func (r *rig) startHosts(all []hostSettings) (stop func() error, err error) {
+	var hosts []*host
+	stop = func() (err error) {
+		for _, h := range hosts {
+			err = errors.Join(err, h.stop())
+		}
+		return err
 	}
-	stop = func() error { return errors.Join(in.Close(), host.Wait()) }
-	r.host = newPipe(out, in)
-	if err := errors.Join(r.host.Encode(settings), r.host.Decode(&r.at)); err != nil {
-		return nil, fmt.Errorf("the service did not start: %w", cmp.Or(stop(), err))
+	for _, settings := range all {
+		h, err := startHost(r.HostCommand, settings)
+		if err != nil {
+			return nil, errors.Join(err, stop())
+		}
+		hosts = append(hosts, h)
+	}
+	for _, h := range hosts {
+		var at hostAddresses
+		if err := h.Decode(&at); err != nil {
+			return nil, fmt.Errorf("the service did not start: %w", cmp.Or(stop(), err))
+		}
+		if at.Leads {
+			r.host, r.at = h.pipe, at
+		}
 	}
 	return stop, nil
+}
+
+// host is a process that runs [Host].
+type host struct {
+	pipe
+	stop func() error
+}
+
+func startHost(command []string, settings hostSettings) (*host, error) {
+	process := exec.Command(command[0], command[1:]...)
+	process.Stderr = os.Stderr
+	in, inErr := process.StdinPipe()
+	out, outErr := process.StdoutPipe()
+	if err := errors.Join(inErr, outErr, process.Start()); err != nil {
+		return nil, err
+	}
+	h := &host{newPipe(out, in), func() error { return errors.Join(in.Close(), process.Wait()) }}
+	if err := h.Encode(settings); err != nil {
+		return nil, errors.Join(err, h.stop())
+	}
+	return h, nil
 }
 
 func (r *rig) connect() (err error) {
 	flags := r.NATS
 	flags.Server = cmp.Or(flags.Server, r.at.NATS)
-	if r.nc, err = flags.Connect(); err != nil {
+	r.nc, err = flags.Connect()
+	if err != nil {
 		return err
 	}
-	if r.js, err = jetstream.New(r.nc); err != nil {
+	r.js, err = jetstream.New(r.nc)
+	if err != nil {
 		return err
 	}
 	r.client, err = client.New(r.nc, client.Options{Prefix: r.prefix})

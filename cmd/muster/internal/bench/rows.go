@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	manyInFlight = 1024
-	callers      = 100
-	perSecond    = "/s"
+	manyInFlight    = 1024
+	callers         = 100
+	manyConnections = 1000
+	perSecond       = "/s"
 	// mainQueue takes the rows that are not about one queue's rules.
 	mainQueue = "royale"
 )
@@ -62,16 +63,10 @@ func goClient(ctx context.Context, r *rig) error {
 	if err != nil {
 		return err
 	}
-	tickets, err := sample(mainQueue)
+	call, err := r.clientJoins(callers)
 	if err != nil {
 		return err
 	}
-	players := make([]codec.Player, callers)
-	call := overCalls(math.MaxUint64, func(ctx context.Context, caller int, n uint64) error {
-		players[caller] = codec.Player{ID: strconv.FormatUint(n, 10), Rating: tickets[n%sampleSize].Players[0].Rating}
-		_, err := r.client.Join(ctx, mainQueue, codec.Join{Players: players[caller : caller+1]})
-		return err
-	})
 	disk, err := r.diskNote(ctx)
 	if err != nil {
 		return err
@@ -83,20 +78,63 @@ func goClient(ctx context.Context, r *rig) error {
 	})
 }
 
-func httpJoins(ctx context.Context, r *rig) error {
-	tickets, err := sample(mainQueue)
-	if err != nil {
+// fewCallers shows whether a handful of callers share their commits. Its baseline is a lone caller.
+func fewCallers(ctx context.Context, r *rig) error {
+	const few = 3
+	lone, loneErr := r.clientJoins(1)
+	several, err := r.clientJoins(few)
+	if err := errors.Join(loneErr, err); err != nil {
 		return err
 	}
-	var templates [][]byte
-	for _, ticket := range tickets {
-		templates = append(templates, r.httpRequest("GET", fmt.Sprintf("/join?id=%s&score=%.0f", idMark, *ticket.Players[0].Rating), nil))
-	}
-	next := stamped(templates)
-	return r.compare(ctx, fmt.Sprintf("HTTP /join, %d connections", callers), overHTTP(r.at.BareHTTP, next), func() (float64, string, error) {
-		rate, commits, err := r.sustainJoins(ctx, overHTTP(r.at.HTTP, next), repliesServed)
-		return rate, "joins, beside a bare net/http handler; " + commits, err
+	return r.compare(ctx, fmt.Sprintf("Go client, %d callers", few), lone, func() (float64, string, error) {
+		rate, _, err := sustain(ctx, r.Duration, several, repliesServed)
+		return rate, "joins, beside one caller", err
 	})
+}
+
+// clientJoins has callers of the Go client join new players, however often it is run.
+func (r *rig) clientJoins(callers int) (load, error) {
+	tickets, err := sample(mainQueue)
+	players := make([]codec.Player, callers)
+	return overCalls(callers, math.MaxUint64, func(ctx context.Context, caller int, n uint64) error {
+		players[caller] = codec.Player{ID: strconv.FormatUint(r.lastID.Add(1), 10), Rating: tickets[n%sampleSize].Players[0].Rating}
+		_, err := r.client.Join(ctx, mainQueue, codec.Join{Players: players[caller : caller+1]})
+		return err
+	}), err
+}
+
+// An httpJoin is one of the ways to join over HTTP. Its request has marked ids.
+type httpJoin struct {
+	name    string
+	request func(r *rig, rating float64) []byte
+}
+
+var (
+	queryJoin = httpJoin{"/join", func(r *rig, rating float64) []byte {
+		return r.httpRequest("GET", fmt.Sprintf("/join?id=%s&score=%.0f", idMark, rating), nil)
+	}}
+	v1Join = httpJoin{"/v1 join", func(r *rig, rating float64) []byte {
+		body := fmt.Appendf(nil, `{"ticket":"t%s","players":[{"id":"p%[1]s","rating":%.0f}]}`, idMark, rating)
+		return r.httpRequest("POST", "/v1/queues/"+mainQueue+"/join", body)
+	}}
+)
+
+func httpJoins(join httpJoin, connections int) func(context.Context, *rig) error {
+	return func(ctx context.Context, r *rig) error {
+		tickets, err := sample(mainQueue)
+		if err != nil {
+			return err
+		}
+		var templates [][]byte
+		for _, ticket := range tickets {
+			templates = append(templates, join.request(r, *ticket.Players[0].Rating))
+		}
+		next, name := stamped(templates), fmt.Sprintf("HTTP %s, %d connections", join.name, connections)
+		return r.compare(ctx, name, overHTTP(r.at.BareHTTP, connections, next), func() (float64, string, error) {
+			rate, commits, err := r.sustainJoins(ctx, overHTTP(r.at.HTTP, connections, next), repliesServed)
+			return rate, "joins, beside a bare net/http handler; " + commits, err
+		})
+	}
 }
 
 func (r *rig) httpRequest(method, path string, body []byte) []byte {

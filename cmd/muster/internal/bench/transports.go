@@ -26,7 +26,7 @@ func natsLoads(r *rig, queue string, bodies []codec.Body) (muster, bare load, er
 
 func clientLoads(r *rig, queue string, bodies []codec.Body) (muster, bare load, err error) {
 	_, bare, err = natsLoads(r, queue, bodies)
-	return overCalls(uint64(len(bodies)), func(ctx context.Context, _ int, n uint64) error {
+	return overCalls(callers, uint64(len(bodies)), func(ctx context.Context, _ int, n uint64) error {
 		_, err := r.client.Do(ctx, queue, bodies[n])
 		return err
 	}), bare, err
@@ -37,7 +37,7 @@ func httpLoads(r *rig, queue string, bodies []codec.Body) (muster, bare load, er
 	for i, body := range requests {
 		requests[i] = r.httpRequest("POST", fmt.Sprintf("/v1/queues/%s/%s", queue, bodies[0].Op()), body)
 	}
-	return overHTTP(r.at.HTTP, once(requests)), overHTTP(r.at.BareHTTP, once(requests)), err
+	return overHTTP(r.at.HTTP, callers, once(requests)), overHTTP(r.at.BareHTTP, callers, once(requests)), err
 }
 
 func queryLoads(r *rig, queue string, bodies []codec.Body) (muster, bare load, err error) {
@@ -45,7 +45,7 @@ func queryLoads(r *rig, queue string, bodies []codec.Body) (muster, bare load, e
 	for i, body := range bodies {
 		requests[i] = r.httpRequest("GET", fmt.Sprintf("/%s?queue=%s%s", body.Op(), queue, queryParams(body)), nil)
 	}
-	return overHTTP(r.at.HTTP, once(requests)), overHTTP(r.at.BareHTTP, once(requests)), nil
+	return overHTTP(r.at.HTTP, callers, once(requests)), overHTTP(r.at.BareHTTP, callers, once(requests)), nil
 }
 
 func queryParams(body codec.Body) string {
