@@ -38,8 +38,10 @@ func BenchmarkMessages(b *testing.B) {
 			return err
 		})
 	}
+	var decoder codec.Decoder
 	eachFormat(b, "decode join", join, func(_ codec.Format, data []byte) error {
-		if _, refusal := decode(codec.OpJoin, data); refusal != nil {
+		decoder.Reuse()
+		if _, refusal := decoder.Request(codec.Route{Op: codec.OpJoin}, data); refusal != nil {
 			return refusal
 		}
 		return nil

@@ -12,28 +12,32 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/vmihailenco/msgpack/v5"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/codec"
 )
 
 const fullJoin = `{"ticket":"t-81f3","players":[{"id":"ana","rating":1512,"tier":3.0,"roles":["mid","top"],
-	"latency_ms":{"eu":24,"us-east":101.5},"data":"passed through"}],
+	"latency_ms":{"eu":24,"us-east":101.5},"data":"passed through","attributes":{"level":7,"skins":["7",0.5]}}],
+	"require":[{"attribute":"id","not_in":["bob"],"of":"opponents","until_ms":60000},{"attribute":"level","in":[7,"any"],"min":1,"max":9}],
+	"fill":false,"head_start_ms":5000,"also":["arena"],
 	"attributes":{"build":"1.5","maps":["dunes","metro"]},"avoid":["bob"],"notify":true}`
 
 var samples = map[codec.Op]string{
-	codec.OpJoin:     fullJoin,
-	codec.OpLeave:    `{"player":"ana"}`,
-	codec.OpStatus:   `{"match":"m-1"}`,
-	codec.OpRemove:   `{"ticket":"t-1"}`,
-	codec.OpETA:      `{"players":[{"rating":0}]}`,
-	codec.OpStats:    `{}`,
-	codec.OpSwap:     `{"match":"m-1","players":["a","b"],"id":"s1"}`,
-	codec.OpAccept:   `{"match":"m-1","player":"a"}`,
-	codec.OpDecline:  `{"ticket":"t-1","player":"a"}`,
-	codec.OpAssign:   `{"match":"m-1","connection":"game.example:7777"}`,
-	codec.OpRequeue:  `{"match":"m-1","without":["a"],"delay_ms":1500.0,"reason":"no server","force":true}`,
-	codec.OpBackfill: `{"game":"g","revision":2,"teams":[{"players":[{"id":"a","rating":-1.5,"role":"top"}]},{"players":[]}]}`,
-	codec.OpBatch:    `{"requests":[{"join":` + fullJoin + `},{"leave":{"ticket":"t"}}]}`,
-	codec.OpInspect:  `{"waiting":10,"matched":20,"held":true}`,
+	codec.OpJoin:    fullJoin,
+	codec.OpLeave:   `{"player":"ana"}`,
+	codec.OpStatus:  `{"match":"m-1"}`,
+	codec.OpRemove:  `{"ticket":"t-1"}`,
+	codec.OpETA:     `{"players":[{"rating":0}]}`,
+	codec.OpStats:   `{}`,
+	codec.OpSwap:    `{"match":"m-1","players":["a","b"],"id":"s1"}`,
+	codec.OpAccept:  `{"match":"m-1","player":"a"}`,
+	codec.OpDecline: `{"ticket":"t-1","player":"a"}`,
+	codec.OpAssign:  `{"match":"m-1","connection":"game.example:7777"}`,
+	codec.OpRequeue: `{"match":"m-1","without":["a"],"delay_ms":1500.0,"reason":"no server","force":true}`,
+	codec.OpBackfill: `{"game":"g","revision":2,"teams":[{"players":[{"id":"a","rating":-1.5,"role":"top",
+		"attributes":{"level":2},"require":[{"attribute":"x","min":0}],"fill":false}]},{"players":[]}]}`,
+	codec.OpBatch:   `{"requests":[{"join":` + fullJoin + `},{"leave":{"ticket":"t"}}]}`,
+	codec.OpInspect: `{"waiting":10,"matched":20,"held":true}`,
 }
 
 // packed is the same document as another language's MessagePack library would send it.
@@ -88,10 +92,16 @@ func TestJoinKeepsEveryField(t *testing.T) {
 		Players: []codec.Player{{
 			ID: "ana", Rating: new(1512.0), Tier: new(codec.Whole(3)), Roles: []string{"mid", "top"},
 			LatencyMS: map[string]float64{"eu": 24, "us-east": 101.5}, Data: "passed through",
+			Attributes: codec.Attributes{"level": {attribute.Number(7)}, "skins": {"7", attribute.Number(0.5)}},
 		}},
 		Attributes: codec.Attributes{"build": {"1.5"}, "maps": {"dunes", "metro"}},
 		Avoid:      []string{"bob"},
 		Notify:     true,
+		Require: []codec.Requirement{
+			{Attribute: "id", NotIn: []string{"bob"}, Of: codec.OfOpponents, UntilMS: 60000},
+			{Attribute: "level", In: []string{attribute.Number(7), "any"}, Min: new(1.0), Max: new(9.0)},
+		},
+		Fill: new(false), HeadStartMS: 5000, Also: []string{"arena"},
 	}
 	if !reflect.DeepEqual(got.Body, want) {
 		t.Errorf("got %+v", got.Body)
@@ -129,6 +139,19 @@ func TestBadDocumentsNameTheFieldInBothEncodings(t *testing.T) {
 		{"join", `{"ticket":"a b","players":[{"id":"a"}]}`, `ticket: "a b" must match`},
 		{"join", `{"players":[{"id":"a"}],"attributes":{"build":true}}`, "attributes.build: must be text, a number or a list"},
 		{"join", `{"bad\r\nkey":1}`, `"bad\r\nkey": unknown field`},
+		{"eta", `{"players":[{"attributes":{"clan":76561198000000001}}]}`, "players[0].attributes.clan: a number must be finite"},
+		{"eta", `{"attributes":{"maps":["a",null]}}`, "attributes.maps[1]: must be text or a number"},
+		{"eta", `{"require":[{"attribute":"x"}]}`, `require[0].attribute: "x" needs one of`},
+		{"eta", `{"require":[{"min":1}]}`, "require[0].attribute: must not be empty"},
+		{"eta", `{"require":[{"attribute":"x","in":[]}]}`, "require[0].in: is empty"},
+		{"eta", `{"require":[{"attribute":"x","min":2,"max":1}]}`, "require[0].min: is above max"},
+		{"eta", `{"require":[{"attribute":"x","min":2,"of":"foes"}]}`, "require[0].of: must be everyone, teammates or opponents"},
+		{"eta", `{"require":[{"attribute":"id","not_in":[17]}]}`, "require[0].attribute: an id is text"},
+		{"eta", `{"head_start_ms":-1}`, "head_start_ms: must be from 0"},
+		{"eta", `{"also":["a","a"]}`, `also: "a" is listed twice`},
+		{"eta", `{"also":["a.*"]}`, `also: "a.*" must match`},
+		{"backfill", `{"game":"g","teams":[{"players":[{"id":"a","require":[{"attribute":"x"}]}]}]}`, "teams[0].players[0].require[0]."},
+		{"inspect", `{"ticket":"t","match":"m"}`, "give exactly one of"},
 		{"eta", `{"rating":1,"players":[{"rating":1}]}`, "give rating or players"},
 		{"leave", `{"ticket":"t","player":"p"}`, "give exactly one of ticket and player"},
 		{"leave", `{"match":"m"}`, "match: leave takes"},
@@ -169,6 +192,7 @@ func TestBrokenBytesAreRefused(t *testing.T) {
 		{[]byte(`{"players":[{"id":"a","rating":NaN}]}`), "players[0].rating: bad JSON"},
 		{[]byte(`{"players":[{"id":"a","rating":1e999}]}`), "players[0].rating: must be a finite"},
 		{[]byte(`{"players":[{"id":"a"`), "cut off"},
+		{[]byte("\x82\xa6ticket\xa1a\xa6ticket\xa1b"), "ticket: is a duplicate"},
 		{[]byte(`{"ticket":"a","ticket":"b"}`), "duplicate"},
 		{[]byte(strings.Repeat("[", 60000)), "[0]: is nested more than 16"},
 		{[]byte(fullJoin + "x"), "bad JSON"},
@@ -179,6 +203,32 @@ func TestBrokenBytesAreRefused(t *testing.T) {
 	}
 	if _, err := decode(codec.OpJoin, make([]byte, codec.MaxBodyBytes+1)); !errors.Is(err, codec.TooLarge) {
 		t.Errorf("a body past the limit: got %v", err)
+	}
+}
+
+func TestAJoinAndItsETAHaveTheSameFields(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 20 {
+		var join codec.Join
+		fill(reflect.ValueOf(&join).Elem(), random)
+		if got := join.ETA().Join(); !reflect.DeepEqual(got, &join) {
+			t.Fatalf("got %+v, want %+v", got, join)
+		}
+	}
+}
+
+func TestACutOffRequestStillNamesItsTicket(t *testing.T) {
+	for _, data := range []string{`{"ticket":"t-1","players":[{"id":`, "\x82\xa6ticket\xa3t-1\xa7players\x91"} {
+		if request, refusal := decode(codec.OpJoin, []byte(data)); refusal == nil || request.TicketID() != "t-1" {
+			t.Errorf("%q: got %+v, %v", data, request.Body, refusal)
+		}
+	}
+}
+
+func TestATraceHoldsNoToken(t *testing.T) {
+	join := &codec.Join{Ticket: "t-1", Token: "secret"}
+	if line := must(codec.AppendTraceLine(nil, 0, codec.Request{Queue: "q", Body: join})); bytes.Contains(line, []byte("secret")) || join.Token == "" {
+		t.Errorf("got %s, and the join is now %+v", line, join)
 	}
 }
 

@@ -33,6 +33,14 @@ type field struct {
 	*layout
 }
 
+// of returns the field in its struct, which may hold it in an embedded one.
+func (f *field) of(v reflect.Value) reflect.Value {
+	for _, i := range f.index {
+		v = v.Field(i)
+	}
+	return v
+}
+
 // customType is a type whose form on the wire is not that of its Go type.
 type customType interface {
 	pack(out []byte) []byte

@@ -72,7 +72,7 @@ func (l *layout) packFields(out []byte, v reflect.Value) []byte {
 	written := 0
 	for i := range l.fields {
 		f := &l.fields[i]
-		if value := v.FieldByIndex(f.index); !f.omitZero || !value.IsZero() {
+		if value := f.of(v); !f.omitZero || !value.IsZero() {
 			out = f.pack(append(out, f.key...), value)
 			written++
 		}

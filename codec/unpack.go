@@ -108,7 +108,7 @@ func (u *unpacker) fields(l *layout, v reflect.Value) *fault {
 		default:
 			seen |= 1 << i
 			if field := &l.fields[i]; field.noLimit == 0 || !u.skipNumber(field.noLimit) {
-				f = u.value(field.layout, v.FieldByIndex(field.index))
+				f = u.value(field.layout, field.of(v))
 			}
 		}
 		if f != nil {

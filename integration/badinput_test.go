@@ -2,6 +2,7 @@ package integration
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -49,6 +50,54 @@ func TestBadInputIsNamedAndChangesNothing(t *testing.T) {
 		rig.Check(t, l.nc.Publish("mm.queue."+bad.route, []byte(bad.body)))
 	}
 	l.ask("duel.stats", "", `{"joined": 0}`)
+}
+
+// nats.java stops reading a connection at a header that is not printable ASCII.
+func TestEveryHeaderIsASCII(t *testing.T) {
+	inBothEncodings(t, func(t *testing.T, format codec.Format) {
+		t.Helper()
+		l := servedLab(t, format, tourConfig)
+		everything := must(l.nc.SubscribeSync(">"))
+		for _, request := range [][2]string{
+			{"duel.status", `{"player": "josé"}`},
+			{"duel.join", `{"players": [{"id": "玩家🎮", "rating": 1e300}]}`},
+			{"duel.join", `{"players": [{"id": "玩家🎮", "rating": 1}], "clé\u007f": 1}`},
+			{"duel.join", `{"players": [{"id": "玩家🎮", "rating": 1}]}`},
+			{"duel.join", `{"players": [{"id": "玩家🎮", "rating": 1}]}`},
+			{"duél.join", `{"players": [{"id": "a", "rating": 1}]}`},
+			{"duel.jöin", `{}`},
+			{"duel.status.josé", `{}`},
+			{"duel.leave", `{"player": "玩家🎮"}`},
+		} {
+			rig.Check(t, l.nc.Publish("mm.queue."+request[0]+"x", l.encode(request[1])))
+			must(l.nc.Request("mm.queue."+request[0], l.encode(request[1]), rig.Patience))
+		}
+		var headers strings.Builder
+		for stored := false; !stored; {
+			msg := must(everything.NextMsg(rig.Patience))
+			fmt.Fprint(&headers, msg.Header)
+			stored = msg.Subject == "mm.ticket.left.duel"
+		}
+		mustContain(t, headers.String(), `jos\u00e9`, `\u73a9\u5bb6\ud83c\udfae`, "Nats-Msg-Id")
+		if strings.ContainsFunc(headers.String(), func(c rune) bool { return c < ' ' || c > '~' }) {
+			t.Errorf("not all of these are printable ASCII: %q", &headers)
+		}
+	})
+}
+
+func TestEmptyCollectionsOfLuaAndPHP(t *testing.T) {
+	inBothEncodings(t, func(t *testing.T, format codec.Format) {
+		t.Helper()
+		l := servedLab(t, format, tourConfig)
+		l.ask("duel.backfill", `{"game": "g", "avoid": {}, "teams": [{"players": [{"id": "di", "rating": 1}]}, {"players": {}}]}`, `{"open_seats": 1}`)
+		l.ask("duel.join", `{"players": [{"id": "a", "rating": 1e6, "latency_ms": [], "roles": {}}], "attributes": []}`, queued)
+		emptyList := map[codec.Format]string{codec.JSON: "[]", codec.MessagePack: "\x90"}[format]
+		reply := must(l.nc.Request("mm.queue.duel.stats", []byte(emptyList), rig.Patience))
+		var counts codec.Counts
+		if err := codec.Unmarshal(reply.Data, &counts); err != nil || counts.Waiting != 1 || codec.FormatOf(reply.Data) != format {
+			t.Errorf("an empty list as the body: got %q, %v", reply.Data, err)
+		}
+	})
 }
 
 func TestMangledRequestsNeverStopTheService(t *testing.T) {

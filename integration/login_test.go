@@ -7,6 +7,8 @@ import (
 	"encoding/pem"
 	"fmt"
 	"net"
+	"net/http"
+	"os/exec"
 	"strings"
 	"syscall"
 	"testing"
@@ -43,6 +45,36 @@ func TestServeLogsInToAnExistingSystem(t *testing.T) {
 			if code := stranger.Wait(); code == 0 || strings.Contains(stranger.Log(), "wrong-guess") {
 				t.Errorf("without the login it exited with code %d, or showed its password", code)
 			}
+		})
+	}
+}
+
+// The image and the chart always set MUSTER_TOKEN, whatever the NATS system asks for.
+func TestTheHTTPTokenIsNotInTheWayOfTheNATSLogin(t *testing.T) {
+	t.Parallel()
+	for name, system := range map[string]struct{ config, variable string }{
+		"no login":       {"", ""},
+		"a default user": {"authorization {users: [{user: u, password: p}]}\nno_auth_user: u", ""},
+		"its own token":  {"authorization {token: for-nats}", "NATS_TOKEN=for-nats"},
+		"the same token": {"authorization {token: for-http}", "NATS_TOKEN=of-another-system"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, address := rig.NATS(t, rig.JetStream(t)+system.config)
+			p := rig.Muster(t, "muster", "--server", address)
+			p.Env = append(strings.Fields(system.variable), "MUSTER_TOKEN=for-http")
+			p.Start().AwaitReady()
+			for token, want := range map[string]int{"for-http": http.StatusOK, "for-nats": http.StatusUnauthorized, "": http.StatusUnauthorized} {
+				reply, err := http.Get("http://:" + token + "@" + p.HTTP + "/stats")
+				rig.Check(t, err)
+				reply.Body.Close()
+				if reply.StatusCode != want {
+					t.Errorf("HTTP with the token %q: got %d, want %d", token, reply.StatusCode, want)
+				}
+			}
+			stats := exec.Command(rig.Binary(t), "stats", "duel", "--server", address)
+			stats.Env = p.Env
+			mustContain(t, string(must(stats.CombinedOutput())), "duel")
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"math"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -58,17 +59,18 @@ func bandWaits(list *codec.Listing) []float64 {
 	return each(list.Bands, func(band codec.Band) float64 { return seconds(band.ETAMS) })
 }
 
+// playerDetail has whole numbers, since that API's own types decode nothing else.
 type playerDetail struct {
-	ID       string  `json:"id"`
-	JoinTime float64 `json:"join_time"`
-	Score    float64 `json:"score"`
+	ID       string `json:"id"`
+	JoinTime int64  `json:"join_time"`
+	Score    int64  `json:"score"`
 }
 
 // detailOf describes a player whose wait ended agoMS before the listing.
 func detailOf(seat codec.Seat, agoMS int64) playerDetail {
-	detail := playerDetail{ID: seat.ID, JoinTime: seconds(-agoMS - seat.WaitedMS)}
+	detail := playerDetail{ID: seat.ID, JoinTime: int64(math.Round(seconds(-agoMS - seat.WaitedMS)))}
 	if seat.Rating != nil {
-		detail.Score = *seat.Rating
+		detail.Score = int64(math.Round(*seat.Rating))
 	}
 	return detail
 }

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -131,8 +132,8 @@ func TestGroupWaitTime(t *testing.T) {
 
 type detail struct {
 	ID         string
-	JoinTime   float64 `json:"join_time"`
-	Score      float64
+	JoinTime   int `json:"join_time"`
+	Score      int
 	GroupIndex *int `json:"group_index"`
 }
 
@@ -145,7 +146,7 @@ func TestPlayerDetails(t *testing.T) {
 	slices.SortFunc(flat, func(a, b detail) int { return strings.Compare(a.ID, b.ID) })
 
 	var got []string
-	earliest := -time.Since(started).Seconds() - minute
+	earliest := -int(time.Since(started).Seconds()) - 1 - minute
 	for _, player := range flat {
 		got = append(got, fmt.Sprint(player.ID, player.Score, *player.GroupIndex))
 		if player.JoinTime < earliest || player.JoinTime > -minute {
@@ -153,17 +154,57 @@ func TestPlayerDetails(t *testing.T) {
 		}
 		earliest = player.JoinTime
 	}
-	equal(t, "/player_distribute", got, []string{"a100 0", "b100 0", "c100 0", "d200 1", "e200 1", "f200 1", "w42.5 -1"})
+	equal(t, "/player_distribute", got, []string{"a100 0", "b100 0", "c100 0", "d200 1", "e200 1", "f200 1", "w43 -1"})
 
 	got = nil
 	for group, players := range nested {
 		for _, player := range players {
 			got = append(got, fmt.Sprint(player.ID, player.Score, group))
-			equal(t, "joined a minute ago", player.JoinTime < -minute && player.JoinTime > -2*minute, true)
+			equal(t, "joined a minute ago", player.JoinTime <= -minute && player.JoinTime > -2*minute, true)
 		}
 	}
 	slices.Sort(got)
 	equal(t, "/group_player_details", got, []string{"a100 0", "b100 0", "c100 0", "d200 1", "e200 1", "f200 1"})
+}
+
+// The types are those that go-game-matching's agent package gives each reply.
+func TestEveryReplyDecodesIntoTheOriginalsTypes(t *testing.T) {
+	s := busySite(t)
+	s.Advance(1234 * time.Millisecond)
+	type player struct {
+		ID       string
+		JoinTime int `json:"join_time"`
+		Score    int
+	}
+	var stats map[string]json.RawMessage
+	for path, into := range map[string]any{
+		"/join?id=n&score=7.5&queue=paused": new(struct {
+			WaitTime int `json:"wait_time"`
+		}),
+		"/status?id=a":          new(struct{ IDs []string }),
+		"/stats":                &stats,
+		"/player_ids":           new([]string),
+		"/player_in_queue_ids":  new([]string),
+		"/group_player_ids":     new([][]string),
+		"/group_wait_time":      new([]float64),
+		"/group_player_details": new([][]player),
+		"/player_distribute": new([]struct {
+			player
+			GroupIndex int `json:"group_index"`
+		}),
+	} {
+		decoder := json.NewDecoder(strings.NewReader(s.get(path).body))
+		decoder.DisallowUnknownFields()
+		reply := envelope[any]{Data: into}
+		if err := decoder.Decode(&reply); err != nil || reply.Msg != "OK" || reflect.ValueOf(into).Elem().IsZero() {
+			t.Errorf("%s: got %+v, %v", path, reply, err)
+		}
+	}
+	for name, figure := range stats {
+		if err := json.Unmarshal(figure, new(int)); err != nil && strings.HasSuffix(name, "_count") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }
 
 // crowd leaves players waiting in the paused queue.

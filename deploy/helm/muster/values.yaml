@@ -28,7 +28,7 @@ auth:
   existingSecret: ""
 
 nats:
-  # Use this NATS system and embed none. Give its login in extraEnv, such as NATS_CREDS.
+  # Use this NATS system and embed none. Give its login in extraEnv, such as NATS_CREDS or NATS_TOKEN.
   url: ""
   # More of the embedded server's config: TLS, accounts, WebSocket. A change restarts the pods one at a time.
   # It is stored in a ConfigMap, so write secrets as $VARIABLES from extraEnv.

@@ -2,6 +2,7 @@
 package dial
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +28,8 @@ const (
 // Flags say where NATS is and how to log in.
 type Flags struct {
 	Server      string `short:"s" env:"MUSTER_SERVER,NATS_URL" placeholder:"URL" help:"${server_help}"`
-	Token       string `env:"MUSTER_TOKEN,NATS_TOKEN" placeholder:"TOKEN" help:"The token to log in with. serve requires it of HTTP clients, and of the embedded server's."`
+	Token       string `env:"MUSTER_TOKEN,NATS_TOKEN" placeholder:"TOKEN" help:"Muster's token. serve requires it of HTTP clients, and of the embedded server's."`
+	NATSToken   string `name:"nats-token" env:"MUSTER_NATS_TOKEN,NATS_TOKEN" placeholder:"TOKEN" help:"The token of a NATS system that has its own."`
 	User        string `env:"MUSTER_USER,NATS_USER" placeholder:"NAME" help:"User name, or a token if there is no password."`
 	Password    string `env:"MUSTER_PASSWORD,NATS_PASSWORD" placeholder:"TEXT" help:"The user's password."`
 	Creds       string `env:"MUSTER_CREDS,NATS_CREDS" placeholder:"FILE" help:"Credentials file."`
@@ -40,16 +43,12 @@ type Flags struct {
 
 // Connect tries once. The connection then reconnects for ever.
 func (f Flags) Connect(extra ...nats.Option) (*nats.Conn, error) {
-	options, err := f.options()
-	if err != nil {
-		return nil, err
-	}
-	nc, err := nats.Connect(f.Server, append(options, extra...)...)
+	nc, err := f.logIn(append(f.options(), extra...))
 	if _, malformed := errors.AsType[*url.Error](err); malformed {
 		return nil, errors.New("--server is not a URL: write nats://host:port") // the cause would repeat any password
 	}
 	if errors.Is(err, nats.ErrAuthorization) {
-		return nil, fmt.Errorf("%s refused the login (%w): check --token, --user, --creds or --nkey", f.Shown(), err)
+		return nil, fmt.Errorf("%s refused the login (%w): check --token, --nats-token, --user, --creds or --nkey", f.Shown(), err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w", f.Shown(), err)
@@ -91,7 +90,8 @@ func (f Flags) Shown() string {
 	for address := range strings.SplitSeq(f.Server, ",") {
 		if at := strings.LastIndexByte(address, '@'); at >= 0 {
 			scheme, _, found := strings.Cut(address, "://")
-			if address = address[at+1:]; found {
+			address = address[at+1:]
+			if found {
 				address = scheme + "://" + address
 			}
 		}
@@ -100,13 +100,9 @@ func (f Flags) Shown() string {
 	return strings.Join(shown, ",")
 }
 
-func (f Flags) options() ([]nats.Option, error) {
-	login, err := f.login()
-	if err != nil {
-		return nil, err
-	}
+func (f Flags) options() []nats.Option {
 	options := []nats.Option{
-		login, nats.Name("muster"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
+		nats.Name("muster"), nats.MaxReconnects(-1), nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(reconnectWait), nats.ReconnectJitter(reconnectWait, reconnectWait),
 		nats.PingInterval(pingEvery), nats.MaxPingsOutstanding(pingsMissed),
 	}
@@ -122,20 +118,41 @@ func (f Flags) options() ([]nats.Option, error) {
 	if f.InboxPrefix != "" {
 		options = append(options, nats.CustomInboxPrefix(f.InboxPrefix))
 	}
-	return options, nil
+	return options
 }
 
-// login takes the token last, since serve may have it only to guard HTTP.
-func (f Flags) login() (nats.Option, error) {
+// logIn connects with the first login that the server takes.
+func (f Flags) logIn(options []nats.Option) (nc *nats.Conn, err error) {
+	logins, err := f.logins()
+	for _, login := range logins {
+		nc, err = nats.Connect(f.Server, append(slices.Clip(options), login)...)
+		if !errors.Is(err, nats.ErrAuthorization) {
+			break
+		}
+	}
+	return nc, err
+}
+
+func (f Flags) logins() ([]nats.Option, error) {
 	switch {
 	case f.Creds != "":
-		return nats.UserCredentials(f.Creds), nil
+		return []nats.Option{nats.UserCredentials(f.Creds)}, nil
 	case f.NKey != "":
-		return nats.NkeyOptionFromSeed(f.NKey)
+		login, err := nats.NkeyOptionFromSeed(f.NKey)
+		if err != nil {
+			return nil, err
+		}
+		return []nats.Option{login}, nil
 	case f.Password != "":
-		return nats.UserInfo(f.User, f.Password), nil
+		return []nats.Option{nats.UserInfo(f.User, f.Password)}, nil
 	case f.User != "":
-		return nats.Token(f.User), nil
+		return []nats.Option{nats.Token(f.User)}, nil
 	}
-	return nats.Token(f.Token), nil
+	// Muster's token opens a server that Muster embeds. On any other it may only guard HTTP, and a
+	// server with no_auth_user refuses a token but takes a client that has none.
+	var logins []nats.Option
+	for _, token := range slices.Compact([]string{cmp.Or(f.NATSToken, f.Token), f.Token, ""}) {
+		logins = append(logins, nats.Token(token))
+	}
+	return logins, nil
 }
