@@ -1,5 +1,7 @@
-// Package attribute holds an attribute's value, which is text or a number, in a string.
-// Values can then be compared, sorted and used as keys without regard to their type.
+// Package attribute makes and reads the values of attributes, which are text or numbers.
+//
+// Both kinds are held in a string, so that lists of values are compared, sorted and stored in one way.
+// Text stands for itself. A number starts with a byte that UTF-8 never has, so 7 and "7" are different values.
 package attribute
 
 import (
@@ -8,26 +10,39 @@ import (
 	"strconv"
 )
 
-// numberMark starts a number. Valid UTF-8 never has this byte, so no text equals a number.
-const numberMark = 0xff
+const (
+	numberMark   = 0xff
+	numberLength = 1 + 8
+	signBit      = 1 << 63
+)
 
-// Number returns the value that stands for x.
+// Number returns the value that stands for x. Numbers sort in their natural order, after all text.
 func Number(x float64) string {
 	if x == 0 {
 		x = 0 // -0 equals 0, so it must give the same string
 	}
-	return string(binary.BigEndian.AppendUint64([]byte{numberMark}, math.Float64bits(x)))
+	bits := math.Float64bits(x)
+	if bits&signBit == 0 {
+		bits |= signBit
+	} else {
+		bits = ^bits
+	}
+	return string(binary.BigEndian.AppendUint64([]byte{numberMark}, bits))
 }
 
-// AsNumber returns the number that a value stands for, or false if it is text.
+// AsNumber returns the number that a value stands for. It reports false for text.
 func AsNumber(value string) (float64, bool) {
-	if len(value) != 9 || value[0] != numberMark {
+	if len(value) != numberLength || value[0] != numberMark {
 		return 0, false
 	}
-	return math.Float64frombits(binary.BigEndian.Uint64([]byte(value[1:]))), true
+	bits := binary.BigEndian.Uint64([]byte(value[1:]))
+	if bits&signBit == 0 {
+		return math.Float64frombits(^bits), true
+	}
+	return math.Float64frombits(bits &^ signBit), true
 }
 
-// Format returns a value as people write it.
+// Format returns a value as people would write it.
 func Format(value string) string {
 	if x, ok := AsNumber(value); ok {
 		return strconv.FormatFloat(x, 'f', -1, 64)
