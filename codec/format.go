@@ -62,3 +62,8 @@ func Unmarshal(data []byte, into any) error {
 	}
 	return nil
 }
+
+// UnmarshalStrictly decodes a part of a request, such as a [Requirement]. An unknown field is an error.
+func UnmarshalStrictly[T any](data []byte, into *T) *Error {
+	return (&unpacker{strict: true}).decode(data, into)
+}

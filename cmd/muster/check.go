@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/muster/muster/cmd/muster/internal/render"
 	"github.com/muster/muster/service/config"
 )
 
@@ -30,6 +31,6 @@ func (c *checkCmd) Run() error {
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Printf("%s is valid. Queues: %s\n", c.Config, strings.Join(slices.Sorted(maps.Keys(cfg.Queues)), ", "))
+	_, err = fmt.Printf("%s is valid. Queues: %s\n%s\n", c.Config, strings.Join(slices.Sorted(maps.Keys(cfg.Queues)), ", "), render.Queues(cfg))
 	return err
 }

@@ -37,8 +37,10 @@ func (f *answerFlags) answer(ctx context.Context, body func(codec.Target) codec.
 			if err != nil {
 				return err
 			}
-			if target.Ticket = state.Ticket; state.Match != nil {
-				target.Ticket, target.Match = "", state.Match.ID
+			if state.Match != nil {
+				target.Match = state.Match.ID
+			} else {
+				target.Ticket = state.Ticket
 			}
 		}
 		reply, err := s.Do(ctx, f.Queue, body(target))

@@ -43,7 +43,8 @@ func (c *watchCmd) Run(ctx context.Context) error {
 			if err := s.print.Event(event); err != nil {
 				return err
 			}
-			if printed++; printed == c.Count {
+			printed++
+			if printed == c.Count {
 				break
 			}
 		}
@@ -60,7 +61,8 @@ func (c *statsCmd) Run(ctx context.Context) error {
 	return c.connect("", func(s session) (err error) {
 		var shards map[string]string
 		if len(c.Queues) == 0 {
-			if shards, err = service.Queues(ctx, s.nc, c.Prefix); err != nil {
+			shards, err = service.Queues(ctx, s.nc, c.Prefix)
+			if err != nil {
 				return fmt.Errorf("cannot list the queues, so name one: %w", err)
 			}
 			c.Queues = slices.Sorted(maps.Keys(shards))

@@ -22,6 +22,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service"

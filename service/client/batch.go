@@ -1,11 +1,10 @@
 package client
 
 import (
-	"encoding/binary"
 	"errors"
 
 	"github.com/nats-io/nats.go"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
+	"github.com/tinylib/msgp/msgp"
 
 	"github.com/muster/muster/codec"
 )
@@ -25,7 +24,7 @@ func appendBatch(dst []byte, format codec.Format, calls []*call) []byte {
 		}
 		return append(dst[:len(dst)-len(",")], `]}`...)
 	}
-	dst = binary.BigEndian.AppendUint16(append(appendOnlyKey(dst, "requests"), msgpcode.Array16), uint16(len(calls)))
+	dst = msgp.AppendArrayHeader(appendOnlyKey(dst, "requests"), uint32(len(calls)))
 	for _, one := range calls {
 		dst = append(appendOnlyKey(dst, string(one.op)), one.data...)
 	}
@@ -34,7 +33,7 @@ func appendBatch(dst []byte, format codec.Format, calls []*call) []byte {
 
 // appendOnlyKey starts a MessagePack map of one entry.
 func appendOnlyKey(dst []byte, key string) []byte {
-	return append(append(dst, msgpcode.FixedMapLow|1, msgpcode.FixedStrLow|byte(len(key))), key...)
+	return msgp.AppendString(msgp.AppendMapHeader(dst, 1), key)
 }
 
 func (c *transport) deliverBatch(p *pendingReply, msg *nats.Msg) {

@@ -53,11 +53,16 @@ func (c *Client) Remove(ctx context.Context, queue string, target codec.Remove) 
 
 // ETA says how long a rating or a ticket would wait, without joining.
 func (c *Client) ETA(ctx context.Context, queue string, ask codec.ETA) (time.Duration, error) {
-	estimate, err := do[*codec.Estimate](ctx, c, queue, &ask)
+	estimate, err := c.Estimate(ctx, queue, ask)
 	if err != nil {
 		return 0, err
 	}
 	return milliseconds(estimate.ETAMS), nil
+}
+
+// Estimate is [Client.ETA] with the high end of the range too.
+func (c *Client) Estimate(ctx context.Context, queue string, ask codec.ETA) (*codec.Estimate, error) {
+	return do[*codec.Estimate](ctx, c, queue, &ask)
 }
 
 // Stats returns the queue's counts.

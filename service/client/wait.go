@@ -66,9 +66,9 @@ func (c *Client) follow(ctx context.Context, queue, ticket string, yield func(*c
 	if err := checkName("queue", queue); err != nil {
 		return err
 	}
-	listener := newListener(c, ticket)
+	listener := newListener(c)
 	defer listener.close()
-	if err := listener.listenTo(queue, ""); err != nil {
+	if err := listener.listenTo(topic{queue, ticket}); err != nil {
 		return err
 	}
 	var last codec.TicketState
@@ -83,7 +83,7 @@ func (c *Client) follow(ctx context.Context, queue, ticket string, yield func(*c
 			if news && !yield(state, nil) || last.State == codec.Left || last.State == codec.Expired {
 				return nil
 			}
-			if err := listener.listenTo(last.Queue, matchID(last)); err != nil {
+			if err := listener.listenTo(topicsOf(&last)...); err != nil {
 				return err
 			}
 		}
@@ -109,8 +109,9 @@ func (c *Client) awaitHint(ctx context.Context, listener *listener, ttl time.Dur
 	return nil
 }
 
+// differs passes over what changes with time alone.
 func differs(a, b codec.TicketState) bool {
-	a.WaitedMS = b.WaitedMS
+	a.WaitedMS, a.WaitedOn, a.Ranges = b.WaitedMS, b.WaitedOn, b.Ranges
 	return !reflect.DeepEqual(a, b)
 }
 

@@ -32,13 +32,33 @@ type watcher struct {
 
 // listener gets a hint whenever an event may concern a ticket.
 type listener struct {
-	client               *Client
-	queue, ticket, match string
-	hints                chan struct{}
+	client *Client
+	topics []topic
+	hints  chan struct{}
 }
 
-func newListener(c *Client, ticket string) *listener {
-	return &listener{client: c, ticket: ticket, hints: make(chan struct{}, 1)}
+// topic is the events of one queue that name a ticket or a match.
+type topic struct{ queue, id string }
+
+// topicsOf covers every queue that may match a ticket, and its match, whose match.dissolved names no ticket.
+func topicsOf(state *codec.TicketState) []topic {
+	topics := []topic{{state.Queue, state.Ticket}}
+	for _, queue := range state.Queues {
+		if queue != state.Queue {
+			topics = append(topics, topic{queue, state.Ticket})
+		}
+	}
+	if state.Match != nil && state.Match.ID != state.Ticket {
+		topics = append(topics, topic{state.Match.Queue, state.Match.ID})
+	}
+	return topics
+}
+
+func newListener(c *Client) *listener {
+	c.watchers.mu.Lock()
+	defer c.watchers.mu.Unlock()
+	c.watchers.followers++
+	return &listener{client: c, hints: make(chan struct{}, 1)}
 }
 
 func (w *watchers) pollEvery() time.Duration {
@@ -54,61 +74,52 @@ func (l *listener) hint() {
 	}
 }
 
-// listenTo listens for the ticket in a queue, and for its match, whose match.dissolved names no ticket.
-func (l *listener) listenTo(queue, match string) error {
-	if queue == l.queue && match == l.match {
-		return nil
-	}
+// listenTo replaces the listener's topics.
+func (l *listener) listenTo(topics ...topic) error {
 	all := &l.client.watchers
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if queue != l.queue {
-		w, err := l.client.watcherOf(queue)
+	for _, t := range topics {
+		if slices.Contains(l.topics, t) {
+			continue
+		}
+		w, err := l.client.watcherOf(t.queue)
 		if err != nil {
 			return err
 		}
-		if l.queue != "" {
-			l.hint() // its events were not heard until now
-			l.detach()
+		if len(l.topics) > 0 {
+			l.hint() // an event may have passed since the ticket's state was read
 		}
-		l.queue, l.match = queue, ""
-		w.listeners[l.ticket] = append(w.listeners[l.ticket], l)
-		all.followers++
+		w.listeners[t.id], l.topics = append(w.listeners[t.id], l), append(l.topics, t)
 	}
-	w := all.byQueue[queue]
-	w.forget(l.match, l)
-	l.match = match
-	if match != "" {
-		w.listeners[match] = append(w.listeners[match], l)
-		l.hint() // it may have been dissolved already
+	for _, t := range l.topics {
+		if !slices.Contains(topics, t) {
+			all.forget(t, l)
+		}
 	}
+	l.topics = topics
 	return nil
 }
 
 func (l *listener) close() {
-	l.client.watchers.mu.Lock()
-	defer l.client.watchers.mu.Unlock()
-	if l.queue != "" {
-		l.detach()
-	}
-}
-
-func (l *listener) detach() {
 	all := &l.client.watchers
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	all.followers--
-	w := all.byQueue[l.queue]
-	w.forget(l.ticket, l)
-	w.forget(l.match, l)
-	if len(w.listeners) == 0 {
-		w.stop()
-		delete(all.byQueue, l.queue)
+	for _, t := range l.topics {
+		all.forget(t, l)
 	}
 }
 
-func (w *watcher) forget(id string, gone *listener) {
-	w.listeners[id] = slices.DeleteFunc(w.listeners[id], func(l *listener) bool { return l == gone })
-	if len(w.listeners[id]) == 0 {
-		delete(w.listeners, id)
+func (w *watchers) forget(t topic, gone *listener) {
+	queue := w.byQueue[t.queue]
+	queue.listeners[t.id] = slices.DeleteFunc(queue.listeners[t.id], func(l *listener) bool { return l == gone })
+	if len(queue.listeners[t.id]) == 0 {
+		delete(queue.listeners, t.id)
+	}
+	if len(queue.listeners) == 0 {
+		queue.stop()
+		delete(w.byQueue, t.queue)
 	}
 }
 

@@ -37,7 +37,12 @@ func lineUp(teams []codec.Team) string {
 			side = append(side, word(seat.ID))
 		}
 		side.add(len(team.Players) > namedPerTeam, "%d more", len(team.Players)-namedPerTeam)
-		if sides[i] = "[" + side.String() + "]"; team.Rating != nil {
+		side.add(team.OpenSeats > 0, "%d open", team.OpenSeats)
+		sides[i] = "[" + side.String() + "]"
+		if team.Name != "" {
+			sides[i] = word(team.Name) + " " + sides[i]
+		}
+		if team.Rating != nil && len(team.Players) > 0 {
 			sides[i] += " " + number(*team.Rating)
 		}
 	}
@@ -50,9 +55,11 @@ func ticketFacts(event *codec.TicketEvent) phrases {
 	facts.add(event.Op != "", "%s", event.Op)
 	facts.add(len(event.Players) > 0, "[%s]", words(event.Players))
 	facts.add(event.Reason != "", "reason %s", word(event.Reason))
-	if event.ETAMS != nil {
-		facts.add(true, "about %s to go", duration(*event.ETAMS))
+	facts.add(len(event.Queues) > 0, "queues [%s]", words(event.Queues))
+	if event.WaitedMS != nil {
+		facts = append(facts, waited(*event.WaitedMS, event.WaitedOn))
 	}
+	facts = append(facts, remaining(event.ETAMS, event.ETAHighMS)...)
 	facts.add(event.Error != nil, "%v", event.Error)
 	return facts
 }

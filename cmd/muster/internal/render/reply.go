@@ -2,8 +2,6 @@ package render
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -19,7 +17,7 @@ func describeReply(reply codec.Reply) string {
 	case *codec.Removal:
 		return "Removed " + count(reply.Removed, "player")
 	case *codec.Estimate:
-		return "Expected wait: " + duration(reply.ETAMS)
+		return fmt.Sprintf("Expected wait: %s, and at most %s for nine in ten", duration(reply.ETAMS), duration(reply.ETAHighMS))
 	case *codec.Game:
 		return "Game " + describeGame(reply)
 	}
@@ -28,18 +26,49 @@ func describeReply(reply codec.Reply) string {
 
 func describeTicket(ticket *codec.TicketState) string {
 	line := phrases{fmt.Sprintf("Ticket %s in %s: %s", ticket.Ticket, ticket.Queue, ticket.State)}
+	line.add(len(ticket.Queues) > 0, "queues [%s]", words(ticket.Queues))
 	line.add(ticket.Reason != "", "reason %s", word(ticket.Reason))
-	line.add(ticket.WaitedMS > 0, "waited %s", duration(ticket.WaitedMS))
-	if ticket.ETAMS != nil {
-		line.add(true, "about %s to go", duration(*ticket.ETAMS))
-	}
+	line.add(ticket.WaitedMS > 0, "%s", waited(ticket.WaitedMS, ticket.WaitedOn))
+	line = append(line, remaining(ticket.ETAMS, ticket.ETAHighMS)...)
 	if ticket.WaitingOn != nil {
 		line.add(true, "waiting on: %s", oneLine(ticket.WaitingOn.Message))
 	}
-	if ticket.Match != nil {
-		return line.String() + "\n" + describeMatch(ticket.Match)
+	lines := []string{line.String()}
+	for _, r := range ticket.Ranges {
+		gap := "no limit"
+		if r.Gap != nil {
+			gap = number(*r.Gap)
+		}
+		lines = append(lines, fmt.Sprintf("  In %s: rating %s, rating gap %s", r.Queue, number(r.Rating), gap))
 	}
-	return line.String()
+	if ticket.JoinedAs != nil {
+		lines = append(lines, describeTerms(ticket.JoinedAs)...)
+	}
+	if ticket.Match != nil {
+		lines = append(lines, describeMatch(ticket.Match))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func waited(ms int64, on codec.WaitedOn) string {
+	var causes phrases
+	for _, spent := range on.LongestFirst() {
+		causes.add(spent.MS >= shortestShownMS, "%s %s", spent.Code, duration(spent.MS))
+	}
+	if len(causes) == 0 {
+		return "waited " + duration(ms)
+	}
+	return fmt.Sprintf("waited %s (%s)", duration(ms), causes)
+}
+
+func remaining(etaMS, highMS *int64) (facts phrases) {
+	if etaMS != nil {
+		facts.add(true, "about %s to go", duration(*etaMS))
+	}
+	if highMS != nil {
+		facts.add(true, "likely within %s", duration(*highMS))
+	}
+	return facts
 }
 
 // oneLine is for the service's sentences, which may cite a user's text.
@@ -50,13 +79,17 @@ func describeMatch(match *codec.Match) string {
 	lines := []string{headline.String()}
 	for i, team := range match.Teams {
 		line := phrases{fmt.Sprintf("  Team %d", i+1)}
-		if team.Rating != nil {
+		if team.Name != "" {
+			line[0] += " " + word(team.Name)
+		}
+		if team.Rating != nil && len(team.Players) > 0 {
 			line.add(true, "rating %s", number(*team.Rating))
 		}
 		if team.WinChance != nil {
 			line.add(true, "%.0f%% to win", 100**team.WinChance)
 		}
-		lines = append(lines, line.String())
+		line.add(team.OpenSeats > 0, "%s", count(team.OpenSeats, "open seat"))
+		lines = append(lines, append(line, attributeFacts(team.Attributes)...).String())
 		for _, seat := range team.Players {
 			lines = append(lines, seatRow(seat))
 		}
@@ -75,7 +108,7 @@ func seatRow(seat codec.Seat) string {
 	if seat.Data != "" {
 		data = "data " + word(seat.Data)
 	}
-	return fmt.Sprintf("    %s\t%s\t%s\twaited %s\tticket %s\t%s", word(seat.ID), rating, role, duration(seat.WaitedMS), seat.Ticket, data)
+	return fmt.Sprintf("    %s\t%s\t%s\t%s\tticket %s\t%s", word(seat.ID), rating, role, waited(seat.WaitedMS, seat.WaitedOn), seat.Ticket, data)
 }
 
 func matchFacts(match *codec.Match) phrases {
@@ -83,9 +116,7 @@ func matchFacts(match *codec.Match) phrases {
 	facts.add(match.Forced, "forced")
 	facts.add(match.Game != "", "for the game %s", match.Game)
 	facts.add(match.Region != "", "region %s", word(match.Region))
-	for _, name := range slices.Sorted(maps.Keys(match.Attributes)) {
-		facts.add(true, "%s [%s]", word(name), words(match.Attributes[name]))
-	}
+	facts = append(facts, attributeFacts(match.Attributes)...)
 	facts.add(match.Connection != "", "server %s", word(match.Connection))
 	facts.add(match.State == codec.StateProposed, "answer by %s", clock(match.DeadlineMS))
 	facts.add(match.Reason != "", "reason %s", word(match.Reason))
@@ -107,13 +138,22 @@ func describeGame(game *codec.Game) string {
 }
 
 func countsTable(queues []*codec.Counts) string {
-	rows := []string{"QUEUE\tSTATE\tWAITING\tPROPOSED\tJOINED\tREQUEUED\tMATCHED\tLEFT\tEXPIRED\tMATCHES\tBACKFILLS\tMEAN WAIT\tDEVIATION"}
+	rows := []string{"QUEUE\tSTATE\tWAITING\tPROPOSED\tJOINED\tREQUEUED\tMATCHED\tLEFT\tEXPIRED\tMATCHES\tBACKFILLS\tMEAN WAIT\tDEVIATION\tELSEWHERE"}
+	var notes phrases
 	for _, c := range queues {
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s",
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%d",
 			c.Queue, c.State, c.Waiting, c.Proposed, c.Joined, c.Requeued, c.Matched, c.Left, c.Expired,
-			c.Matches, c.Backfills, duration(int64(c.MeanWaitMS)), number(c.MeanDeviation)))
+			c.Matches, c.Backfills, duration(int64(c.MeanWaitMS)), number(c.MeanDeviation), c.MatchedElsewhere))
+		notes.add(c.StateReason != "", "%s is %s: %s", c.Queue, c.State, word(c.StateReason))
+		if c.TargetWaitMS > 0 {
+			verb := "aims for"
+			if c.MissesTarget {
+				verb = "misses"
+			}
+			notes.add(true, "%s %s its target wait of %s; the latest matches waited %s", c.Queue, verb, duration(c.TargetWaitMS), duration(c.RecentWaitMS))
+		}
 	}
-	return table(rows)
+	return strings.Join(append([]string{table(rows)}, notes...), "\n")
 }
 
 func table(rows []string) string {

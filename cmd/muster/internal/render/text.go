@@ -97,6 +97,9 @@ func words(texts []string) string {
 	return strings.Join(shown, ", ")
 }
 
+// shortestShownMS is the least that [duration] does not round to nothing.
+const shortestShownMS = 50
+
 func duration(ms int64) string {
 	wait, precision := time.Duration(ms)*time.Millisecond, 100*time.Millisecond
 	if wait >= 10*time.Second {
