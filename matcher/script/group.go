@@ -4,164 +4,160 @@ import (
 	"maps"
 	"slices"
 
-	lua "github.com/yuin/gopher-lua"
-
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/matcher/script/internal/lua"
 )
 
-// groupView shows one group after another to Lua, read-only. It looks a field up only when
-// the script asks for it, so a call copies nothing.
+// groupView shows a group to Lua for one call. It makes a field only when the script asks for it.
+// Each call gets new views, so a table with groups or players for keys never mistakes one for another.
 type groupView struct {
-	group   *matcher.Group
-	value   *lua.LUserData
-	players *lua.LTable
-	// listed says that players holds this call's members.
-	listed       bool
-	playerValues []*lua.LUserData
-	playerFields *lua.LTable
+	userdata lua.Userdata
+	group    *matcher.Group // nil once the call is over
+
+	// Tables that have been made, so that reading one in a loop costs no more than reading it once.
+	players, attributes lua.Value
+	playerAttributes    []lua.Value
 }
 
-// playerView is one position in a groupView.
+// playerView shows one member of a group.
 type playerView struct {
-	of    *groupView
-	index int
+	userdata lua.Userdata
+	of       *groupView
+	index    int
 }
 
-func newGroupView(state *lua.LState) *groupView {
-	view := &groupView{value: state.NewUserData(), players: state.NewTable(), playerFields: readOnly(state, playerField)}
-	view.value.Value, view.value.Metatable = view, readOnly(state, groupField)
-	return view
-}
-
-func readOnly(state *lua.LState, field lua.LGFunction) *lua.LTable {
-	metatable := state.NewTable()
-	metatable.RawSetString("__index", state.NewFunction(field))
-	metatable.RawSetString("__newindex", state.NewFunction(func(state *lua.LState) int {
-		state.RaiseError("cannot set %q: groups and players are read-only", state.ToString(2))
-		return 0
-	}))
-	metatable.RawSetString("__metatable", lua.LFalse)
-	return metatable
-}
-
-func (v *groupView) show(group *matcher.Group) lua.LValue {
+func (s *Script) show(group *matcher.Group) lua.Value {
 	if group == nil {
-		return lua.LNil
+		return lua.Nil
 	}
-	v.group = group
-	return v.value
+	view := &groupView{group: group}
+	s.shown = append(s.shown, view)
+	return s.running.state.InitUserdata(&view.userdata, view)
 }
 
-func (v *groupView) hide() { v.group, v.listed = nil, false }
-
-// checkGroup returns the group that is a function's first argument.
-func checkGroup(state *lua.LState) *groupView {
-	if value, ok := state.Get(1).(*lua.LUserData); ok {
-		if view, ok := value.Value.(*groupView); ok && view.group != nil {
-			return view
-		}
+// hideGroups ends the call's views. One that the script has kept then holds no other memory.
+func (s *Script) hideGroups() {
+	for _, view := range s.shown {
+		*view = groupView{userdata: view.userdata}
 	}
-	state.ArgError(1, "expected a group of this call, got "+describeValue(state.Get(1)))
-	return nil
+	s.shown = s.shown[:0]
 }
 
-func groupField(state *lua.LState) int {
-	view := checkGroup(state)
-	switch name := state.CheckString(2); name {
+func (v *groupView) current(state *lua.State) *matcher.Group {
+	if v.group == nil {
+		state.Raise("a group or player cannot be kept from one call to the next")
+	}
+	return v.group
+}
+
+func (v *groupView) Field(state *lua.State, name string) lua.Value {
+	switch group := v.current(state); name {
 	case "wait":
-		state.Push(lua.LNumber(view.group.Wait.Seconds()))
+		return lua.Number(group.Wait.Seconds())
 	case "rating":
-		state.Push(lua.LNumber(view.group.Rating))
+		return lua.Number(group.Rating)
 	case "players":
-		state.Push(view.listPlayers(state))
-	case "attributes":
-		state.Push(attributeTable(state, view.group.Attributes))
-	default:
-		state.RaiseError("a group has no field %q: it has players, rating, wait and attributes", name)
-	}
-	return 1
-}
-
-// listPlayers refills one table, which is real so that ipairs and table.sort work on it.
-func (v *groupView) listPlayers(state *lua.LState) *lua.LTable {
-	if v.listed {
+		if v.players.IsNil() {
+			v.players = v.listPlayers(state)
+		}
 		return v.players
-	}
-	size := len(v.group.Members)
-	for len(v.playerValues) < size {
-		player := state.NewUserData()
-		player.Value, player.Metatable = playerView{v, len(v.playerValues)}, v.playerFields
-		v.playerValues = append(v.playerValues, player)
-	}
-	for v.players.Len() > size {
-		v.players.Remove(-1) // setting nil would leave a slot that table.sort compares
-	}
-	for i, player := range v.playerValues[:size] {
-		v.players.RawSetInt(i+1, player)
-	}
-	v.listed = true
-	return v.players
-}
-
-func playerField(state *lua.LState) int {
-	view, _ := state.CheckUserData(1).Value.(playerView)
-	if !view.of.listed || view.index >= len(view.of.group.Members) {
-		state.RaiseError("a player cannot be kept from one call to the next")
-	}
-	member := &view.of.group.Members[view.index]
-	switch name := state.CheckString(2); name {
-	case "id":
-		state.Push(lua.LString(member.ID))
-	case "rating":
-		state.Push(lua.LNumber(member.Rating))
-	case "tier":
-		state.Push(integer(member.Tier))
-	case "roles":
-		state.Push(stringList(state, member.Roles))
-	case "seat":
-		state.Push(stringOrNil(member.Role))
-	case "ticket":
-		state.Push(stringOrNil(member.Ticket))
+	case "attributes":
+		if v.attributes.IsNil() {
+			v.attributes = record(state, group.Attributes, valueList)
+		}
+		return v.attributes
+	case "name":
+		return textOrNil(state, group.Name)
+	case "region":
+		return textOrNil(state, group.Region)
+	case "forced":
+		return lua.Bool(group.Forced)
 	default:
-		state.RaiseError("a player has no field %q: it has id, rating, tier, roles, seat and ticket", name)
+		state.Raise("a group has no field %q: it has players, rating, wait, attributes, name, region and forced", name)
+		return lua.Nil
 	}
-	return 1
 }
 
-func attributeTable(state *lua.LState, attributes map[string][]string) *lua.LTable {
-	table := state.CreateTable(0, len(attributes))
-	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		table.RawSetString(name, stringList(state, attributes[name]))
+func (v *groupView) listPlayers(state *lua.State) lua.Value {
+	players := make([]lua.Value, len(v.group.Members))
+	for i := range players {
+		player := &playerView{of: v, index: i}
+		players[i] = state.InitUserdata(&player.userdata, player)
 	}
-	return table
+	return state.NewList(players).Value()
 }
 
-func stringList(state *lua.LState, values []string) *lua.LTable {
-	list := state.CreateTable(len(values), 0)
-	for _, value := range values {
-		list.Append(lua.LString(value))
+func (p *playerView) Field(state *lua.State, name string) lua.Value {
+	switch member := &p.of.current(state).Members[p.index]; name {
+	case "id":
+		return state.NewString(member.ID)
+	case "rating":
+		return lua.Number(member.Rating)
+	case "tier":
+		return lua.Int(member.Tier)
+	case "wait":
+		return lua.Number(member.Wait.Seconds())
+	case "attributes":
+		return p.attributes(state)
+	case "latency_ms":
+		return record(state, member.LatencyMS, func(_ *lua.State, ms float64) lua.Value { return lua.Number(ms) })
+	case "roles":
+		return valueList(state, member.Roles)
+	case "seat":
+		return textOrNil(state, member.Role)
+	case "ticket":
+		return textOrNil(state, member.Ticket)
+	default:
+		state.Raise("a player has no field %q: it has id, rating, tier, wait, attributes, latency_ms, roles, seat and ticket", name)
+		return lua.Nil
 	}
-	return list
 }
 
-func stringOrNil(text string) lua.LValue {
+func (p *playerView) attributes(state *lua.State) lua.Value {
+	members := p.of.group.Members
+	if p.of.playerAttributes == nil {
+		state.Charge(len(members))
+		p.of.playerAttributes = make([]lua.Value, len(members))
+	}
+	made := &p.of.playerAttributes[p.index]
+	if made.IsNil() {
+		*made = record(state, members[p.index].Attributes, valueList)
+	}
+	return *made
+}
+
+// record makes a table from a map, in the order of its keys so that pairs repeats itself.
+func record[V any](state *lua.State, fields map[string]V, convert func(*lua.State, V) lua.Value) lua.Value {
+	const sortSteps = 8
+	state.Charge(sortSteps * len(fields))
+	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(fields))
+	slices.Sort(names)
+	table := state.NewRecord(len(fields))
+	for _, name := range names {
+		state.SetField(table, name, convert(state, fields[name]))
+	}
+	return table.Value()
+}
+
+func valueList(state *lua.State, values []string) lua.Value {
+	items := make([]lua.Value, len(values))
+	for i, value := range values {
+		items[i] = numberOrText(state, value)
+	}
+	return state.NewList(items).Value()
+}
+
+func numberOrText(state *lua.State, value string) lua.Value {
+	if x, ok := attribute.AsNumber(value); ok {
+		return lua.Number(x)
+	}
+	return state.NewString(value)
+}
+
+func textOrNil(state *lua.State, text string) lua.Value {
 	if text == "" {
-		return lua.LNil
+		return lua.Nil
 	}
-	return lua.LString(text)
-}
-
-// smallIntegers spares tiers, sizes and role bitmaps an allocation each.
-var smallIntegers = func() (values [256]lua.LValue) {
-	for i := range values {
-		values[i] = lua.LNumber(i)
-	}
-	return values
-}()
-
-func integer[N int | uint32](n N) lua.LValue {
-	if uint64(n) < uint64(len(smallIntegers)) {
-		return smallIntegers[n]
-	}
-	return lua.LNumber(n)
+	return state.NewString(text)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/matcher"
 )
 
@@ -23,11 +24,15 @@ func member(id string, rating float64, tier int, seat string, roles ...string) m
 }
 
 func duo() *matcher.Group {
+	ana := member("ana", 100, -1, "tank", "tank", "dps")
+	ana.Attributes = map[string][]string{"level": {attribute.Number(7.5)}, "maps": {"dunes", "metro", "7"}}
+	ana.Wait, ana.LatencyMS = 500*time.Millisecond, map[string]float64{"eu": 30}
 	return &matcher.Group{
-		Members:    []matcher.Member{member("ana", 100, -1, "tank", "tank", "dps"), member("bob", 200, 4, "healer", "healer")},
+		Name: "red", Region: "eu", Forced: true,
+		Members:    []matcher.Member{ana, member("bob", 200, 4, "healer", "healer")},
 		Capacity:   4,
 		Rating:     150,
-		Attributes: map[string][]string{"maps": {"dunes", "metro"}, "build": {"1.5"}},
+		Attributes: map[string][]string{"maps": {"dunes", "metro"}, "build": {"1.5"}, "season": {attribute.Number(3)}},
 		Wait:       1500 * time.Millisecond,
 	}
 }
@@ -66,13 +71,17 @@ func TestLoadErrorsGiveFileAndLine(t *testing.T) {
 		"\nfunction match(a b) end":                 `rules.lua:2: syntax error near "b"`,
 		"function match()\r\n  return true\r\n\r\n": "rules.lua:2: syntax error at the end of the file",
 		"\n\nbreak":             "rules.lua:3: no loop to break",
-		"\nlocal x = nil + 1":   "rules.lua:2: cannot perform add",
+		"\nlocal x = nil + 1":   "rules.lua:2: attempt to perform arithmetic on a nil value",
 		"\n\nwhile true do end": "rules.lua:3: ran out of steps",
-		"return pcall(function() repeat until false end)": "rules.lua: defines none",
-		`require "os"`:               `rules.lua:1: module "os" is not available`,
-		"score = 3":                  "rules.lua: score is a number, and must be a function",
-		"local function match() end": "rules.lua: defines none",
-		"":                           "rules.lua: defines none",
+		"return pcall(function() repeat until false end)": "rules.lua:1: ran out of steps",
+		"goto done\n::done::":                             "rules.lua:1: Lua 5.1 has no goto",
+		"x = 1e;":                                          `rules.lua:1: malformed number near "1e`,
+		"function match() return ... end":                 "rules.lua:1: cannot use '...' outside",
+		"x = " + strings.Repeat("not ", 5000) + "y":       "rules.lua:1: the code nests more than",
+		`require "os"`:                                    `rules.lua:1: module "os" is not available`,
+		"score = 3":                                       "rules.lua: score is a number, and must be a function",
+		"local function match() end":                      "rules.lua: defines none",
+		"":                                                "rules.lua: defines none",
 	} {
 		_, err := Load(write(t, source), testRules)
 		wantError(t, err, want)
@@ -99,6 +108,13 @@ func TestWhatAScriptSees(t *testing.T) {
 		`a.players[1].rating == 100 and a.players[1].tier == -1 and a.players[1].roles[2] == "dps"`,
 		`a.players[2].seat == "healer" and b.players[1].seat == nil and #b.players[1].roles == 0`,
 		`a.attributes.maps[2] == "metro" and next(a.attributes) == "build" and next(b.attributes) == nil`,
+		`a.attributes.build[1] == "1.5" and a.attributes.season[1] == 3`,
+		`a.players[1].attributes.level[1] == 7.5 and a.players[1].attributes.maps[3] == "7" and a.players[2].attributes.level == nil`,
+		`a.players[1].wait == 0.5 and a.players[1].latency_ms.eu == 30 and next(a.players[2].latency_ms) == nil`,
+		`a.name == "red" and a.region == "eu" and a.forced and b.name == nil and b.region == nil and b.forced == false`,
+		`m.values(a, "level")[1] == 7.5 and m.values(a, "level")[2] == false and m.values(a, "maps")[1] == "dunes"`,
+		`#m.lists(a, "maps")[1] == 3 and #m.lists(a, "maps")[2] == 0`,
+		`a.players == a.players and a.players[1] == a.players[1] and a.players[1] ~= b.players[1]`,
 		`m.size(a) == 2 and m.capacity(a) == 4 and m.min_tier(a) == -1 and m.max_tier(a) == 4`,
 		`m.role_bitmap(a) == 7 and m.role_bitmap(a, 1) == 5 and m.role_bitmap(b, 1) == 7`,
 		`m.weighted_score(a) == 140 and m.weighted_score(a, {tank = 1, healer = 3}) == 175 and m.weighted_score(b) == 50`,
@@ -106,13 +122,69 @@ func TestWhatAScriptSees(t *testing.T) {
 		`m.lshift(1, 31) == 2^31 and m.lshift(1, 32) == 0 and m.rshift(12, 2) == 3 and m.popcount(-1) == 32`,
 		`("a" .. 1 .. "b"):upper():rep(2) == "A1BA1B" and ("eu-west"):match("(.-)%-(.*)") == "eu"`,
 		`table.concat({1, 2}, ",") == "1,2" and math.huge == 1/0 and ({[60000000] = true})[60000000]`,
-		`tostring({}) == "table" and tostring(a) == "userdata" and tostring(1) == "1" and print("x") == nil`,
+		`tostring({}) == "table: 0x00000001" and tostring(a) == "userdata: 0x00000002" and tostring(1) == "1" and print("x") == nil`,
 		`not (io or os or debug or package or coroutine or dofile or loadfile or load or loadstring or getfenv or string.dump)`,
 	} {
 		s := load(t, `local m = require "muster" function match(a, b, relation) return `+claim+` end`, testRules)
 		if holds, err := s.Allows(duo(), solo("cy"), matcher.Opponents); !holds {
 			t.Errorf("%s: false, error %v", claim, err)
 		}
+	}
+}
+
+func TestAllowSeesEveryTeam(t *testing.T) {
+	s := load(t, `local m = require "muster"
+		function allow(teams)
+			local empty = teams[2]
+			assert(#teams == 3 and #empty.players + m.min_tier(empty) + m.max_tier(empty) + m.weighted_score(empty) == 0)
+			return teams[1].name == "red" and teams[3].players[1].id == "cy"
+		end`, testRules)
+	if want := (matcher.Hooks{AllowsMatch: true}); s.Defines() != want {
+		t.Errorf("Defines() = %+v", s.Defines())
+	}
+	for id, want := range map[string]bool{"cy": true, "di": false} {
+		if got, err := s.AllowsMatch([]matcher.Group{*duo(), {}, *solo(id)}); got != want || err != nil {
+			t.Errorf("with %s: %v, %v", id, got, err)
+		}
+	}
+}
+
+// The package lua checks many more against the lua5.1 program. These need no tool.
+func TestAnswersAreLua51s(t *testing.T) {
+	for body, want := range map[string]float64{
+		`local low, high = 1900, 1000 if low > high then low, high = high, low end return high - low`: 900,
+		`local n = 0 local function add() n = n + 1 end pcall(error) add() return n`:                  1,
+		`local t = {3, 1, 2} t[#t] = nil table.sort(t) return table.remove(t)`:                        3,
+		`local t = {} for i = 1, 2600 do t[i] = "x" end return #table.concat(t, ",")`:                 5199,
+		`return tonumber("1e3") + "010"`:                                                              1010,
+		`return (("concat cat"):find("%f[%w]cat"))`:                                                   8,
+		`return math.floor(8 ^ (1 / 3)) + math.floor(math.log10(1000))`:                               5,
+	} {
+		if got, err := load(t, "function score() "+body+" end", testRules).Score(duo()); got != want {
+			t.Errorf("%s: got %v, %v, want %v", body, got, err, want)
+		}
+	}
+}
+
+func TestAGroupOrPlayerLastsForOneCall(t *testing.T) {
+	cached := load(t, `local ratings = {}
+		function score(team)
+			local player = team.players[1]
+			ratings[team], ratings[player] = ratings[team] or team.rating, ratings[player] or player.rating
+			return ratings[team] + ratings[player]
+		end`, testRules)
+	for group, want := range map[*matcher.Group]float64{duo(): 250, solo("cy"): 100} {
+		if got, err := cached.Score(group); got != want {
+			t.Errorf("a cache by group and player gave %v, %v, want %v", got, err, want)
+		}
+	}
+	for _, value := range []string{"team", "team.players[1]"} {
+		s := load(t, "function score(team) kept = kept or "+value+" return kept.rating end", testRules)
+		if _, err := s.Score(duo()); err != nil {
+			t.Fatal(err)
+		}
+		_, err := s.Score(duo())
+		wantError(t, err, "cannot be kept from one call to the next")
 	}
 }
 
@@ -139,7 +211,7 @@ func TestAMistakeRefusesOnlyItsCandidate(t *testing.T) {
 		`return a.tier`:                        `rules.lua:3: a group has no field "tier"`,
 		`return a.players[1].elo`:              `a player has no field "elo"`,
 		`a.rating = 1`:                         "read-only",
-		`return require("muster").size(b)`:     "expected a group of this call, got nil",
+		`return require("muster").size(b)`:     "expected a group, got nil",
 		`return require("muster").bor(1, 0.5)`: "whole number",
 		`return math.random() < 2`:             "math.random is not available",
 		`local function f() return 1 + f() end f()`:                                         "stack overflow",
@@ -157,7 +229,10 @@ func TestAMistakeRefusesOnlyItsCandidate(t *testing.T) {
 		`return ("x"):rep(200):find(".-.-.-.-.-.-y")`:                                       loop,
 		`return ("a"):rep(40):find(("a*"):rep(12) .. "b")`:                                  loop,
 		`return ("a"):rep(3000):find("%w*[a-z]+%w-b")`:                                      loop,
-		`return unpack({}, 1, 1e9)`:                                                         "overflow",
+		`local t = {} for i = 1, 1e9 do t[i] = {[200000] = i} end`:                          loop,
+		`local function f(...) return f(1, ...) end f()`:                                    loop,
+		`return tostring(setmetatable({}, {__tostring = tostring}))`:                        "stack overflow",
+		`return unpack({}, 1, 1e9)`:                                                         "too many results",
 	} {
 		t.Run(mistake, func(t *testing.T) {
 			s := load(t, "function match(a, b)\nif a.players[1].id == 'bad' then\n"+mistake+"\nend return true end", testRules)
