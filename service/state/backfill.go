@@ -2,32 +2,32 @@ package state
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/internal/store"
 )
 
 const defaultReserveMS = 60_000
 
-func (l *Leader) backfill(q *queue, body *codec.Backfill) (*codec.Game, *codec.Error) {
-	if q.duty == nil {
-		return nil, l.unknownQueue(q.name)
+func (l *Leader) backfill(q *store.Queue, body *codec.Backfill) (*codec.Game, *codec.Error) {
+	if l.runtimes[q] == nil {
+		return nil, l.unknownQueue(q.Name)
 	}
-	known, revision := q.games[body.Game], int64(body.Revision)
-	next := game{id: body.Game, queue: q}
+	known, revision := q.Games[body.Game], int64(body.Revision)
+	next := store.Game{ID: body.Game, Queue: q}
 	if known != nil {
 		next = *known
 	}
 	var err *codec.Error
-	switch stale, cancelled := revision < next.revision, next.state == codec.GameCancelled; {
-	case body.Cancel && (revision == 0 || !stale) && (!cancelled || revision > next.revision):
-		next.revision = max(next.revision, revision)
+	switch stale, cancelled := revision < next.Revision, next.State == codec.GameCancelled; {
+	case body.Cancel && (revision == 0 || !stale) && (!cancelled || revision > next.Revision):
+		next.Revision = max(next.Revision, revision)
 		l.closeGame(next, codec.GameCancelled, codec.ReasonCancelled)
-	case body.Cancel, stale, cancelled && revision == next.revision:
+	case body.Cancel, stale, cancelled && revision == next.Revision:
 		// A late or repeated request changes nothing.
-	case known != nil && revision == next.revision && !sameRoster(known.teams, body.Teams):
+	case known != nil && revision == next.Revision && !sameRoster(known.Teams, body.Teams):
 		err = codec.Errorf(codec.Conflict, "revision: %d of game %s had another roster; raise it with each change", revision, body.Game)
 	default:
 		err = l.takeRoster(next, body)
@@ -35,76 +35,54 @@ func (l *Leader) backfill(q *queue, body *codec.Backfill) (*codec.Game, *codec.E
 	if err != nil {
 		return nil, err
 	}
-	return new(q.games[body.Game].view()), nil
+	return new(l.gameView(q.Games[body.Game])), nil
 }
 
-func sameRoster(a, b []codec.RosterTeam) bool {
-	return slices.EqualFunc(a, b, func(a, b codec.RosterTeam) bool {
-		return len(a.Players) == len(b.Players) &&
-			!slices.ContainsFunc(a.Players, func(p codec.RosterPlayer) bool { return !onTeam(b, p.ID) })
-	})
-}
-
-func onTeam(team codec.RosterTeam, player string) bool {
-	return slices.ContainsFunc(team.Players, func(p codec.RosterPlayer) bool { return p.ID == player })
-}
-
-func (l *Leader) takeRoster(g game, body *codec.Backfill) *codec.Error {
-	d := g.queue.duty
-	news := !g.open() || int64(body.Revision) != g.revision
-	if !g.open() {
+func (l *Leader) takeRoster(g store.Game, body *codec.Backfill) *codec.Error {
+	news := !g.Open() || int64(body.Revision) != g.Revision
+	if !g.Open() {
 		if err := l.checkRoom(); err != nil {
 			return err
 		}
-		g.place, g.state = l.shard.lastPlace+1, codec.GameOpen
+		g.Order, g.State = l.store.NextOrder(), codec.GameOpen
 	}
-	g.revision, g.teams, g.connection = int64(body.Revision), body.Teams, body.Connection
-	g.region, g.attributes, g.avoid = body.Region, body.Attributes, body.Avoid
-	g.deadline = l.now + cmp.Or(int64(body.ExpiresInMS), d.Rules.MaxWait.Milliseconds())
-	g.reserveMS = cmp.Or(int64(body.ReserveMS), defaultReserveMS)
-	g.dropReservations(func(r reservation) bool { return g.shows(r.player.ID) })
+	g.Teams = l.members(&g, body)
+	g.Revision, g.Connection = int64(body.Revision), body.Connection
+	g.Region, g.Attributes, g.Avoid = body.Region, body.Attributes, body.Avoid
+	g.Deadline = l.now + cmp.Or(int64(body.ExpiresInMS), l.runtimes[g.Queue].config.Rules.MaxWait.Milliseconds())
+	g.ReserveMS = cmp.Or(int64(body.ReserveMS), defaultReserveMS)
+	dropReservations(&g, func(r store.Reservation) bool { return shows(&g, r.Player.ID) })
 	if err := l.offerGame(&g); err != nil {
-		return err
+		return invalid(err)
 	}
 	l.commit(&g)
 	l.watchGame(&g)
 	if news {
 		l.announceGame(&g, codec.ReasonRoster)
 	}
-	if g.overfull() {
+	if slices.ContainsFunc(l.openSeats(&g), func(open int) bool { return open < 0 }) {
 		l.dissolveProposedFills(&g)
 	}
 	return nil
 }
 
 // offerGame shows the matcher a game's roster and reserved seats.
-func (l *Leader) offerGame(g *game) *codec.Error {
-	d := g.queue.duty
-	offer := matcher.Game{ID: g.id, Teams: make([][]matcher.Member, len(g.teams)), Region: g.region, Attributes: g.attributes, Avoid: g.avoid}
-	for i, team := range g.teams {
-		for j, p := range team.Players {
-			if field := d.needs.lacking(p.Rating != nil, p.Tier != nil); field != "" {
-				return missing(fmt.Sprintf("teams[%d].players[%d].%s", i, j, field))
-			}
-			offer.Teams[i] = append(offer.Teams[i], rosterMember(p))
+func (l *Leader) offerGame(g *store.Game) error {
+	offer := matcher.Game{ID: g.ID, Teams: make([][]matcher.Member, len(g.Teams)), Region: g.Region, Attributes: g.Attributes, Avoid: g.Avoid}
+	for i, team := range g.Teams {
+		for j := range team {
+			offer.Teams[i] = append(offer.Teams[i], l.matcherMember(&team[j]))
 		}
 	}
-	for _, r := range g.reserved {
-		if r.team < len(offer.Teams) {
-			offer.Teams[r.team] = append(offer.Teams[r.team], rosterMember(r.player))
-			offer.Avoid = append(slices.Clip(offer.Avoid), r.wishes.avoid...)
-			offer.Attributes = narrowed(offer.Attributes, r.wishes.attributes)
+	for _, r := range g.Reserved {
+		if r.Team < len(offer.Teams) {
+			offer.Teams[r.Team] = append(offer.Teams[r.Team], l.matcherMember(&r.Player))
+			offer.Avoid = append(slices.Clip(offer.Avoid), r.Avoid...)
+			offer.Attributes = narrowed(offer.Attributes, r.Attributes)
 		}
 	}
-	if _, err := d.matcher.SetGame(offer, l.clock()); err != nil {
-		return invalid(err)
-	}
-	return nil
-}
-
-func rosterMember(p codec.RosterPlayer) matcher.Member {
-	player := matcher.Player{ID: p.ID, Rating: valueOf(p.Rating), Tier: int(valueOf(p.Tier))}
-	return matcher.Member{Player: player, Role: p.Role, Ticket: p.Ticket}
+	_, err := l.runtimes[g.Queue].matcher.SetGame(offer, l.clock())
+	return err
 }
 
 // narrowed keeps the game's values that a fill also takes. A game that has since moved to other values keeps those.
@@ -119,15 +97,8 @@ func narrowed(game, fill codec.Attributes) codec.Attributes {
 	return common
 }
 
-// offerGames shows the matcher every open game of a queue whose rules are new.
-func (l *Leader) offerGames(q *queue) {
-	for _, g := range q.openGames() {
-		l.reoffer(g)
-	}
-}
-
 // reoffer closes an open game that the present rules cannot fill.
-func (l *Leader) reoffer(g *game) {
+func (l *Leader) reoffer(g *store.Game) {
 	if l.offerGame(g) != nil {
 		l.closeGame(*g, codec.GameExpired, codec.ReasonConfigChanged)
 		return
@@ -135,47 +106,48 @@ func (l *Leader) reoffer(g *game) {
 	l.watchGame(g)
 }
 
-// setGame commits a change to a game's reserved seats.
-func (l *Leader) setGame(g game) {
-	if !g.open() {
-		g.deadline = l.now
+// setGame commits a change to a game's state or its reserved seats.
+func (l *Leader) setGame(g store.Game) {
+	if !g.Open() {
+		g.Deadline = l.now
 	}
-	if l.commit(&g); g.open() && g.queue.duty != nil {
+	l.commit(&g)
+	if g.Open() && l.runtimes[g.Queue] != nil {
 		l.reoffer(&g)
 	}
 }
 
-func (l *Leader) closeGame(g game, state codec.GameState, reason string) {
-	if d := g.queue.duty; d != nil {
-		d.matcher.CloseGame(g.id)
+func (l *Leader) closeGame(g store.Game, state codec.GameState, reason string) {
+	if q := l.runtimes[g.Queue]; q != nil {
+		q.matcher.CloseGame(g.ID)
 	}
-	g.state = state
+	g.State = state
 	l.setGame(g)
 	l.announceGame(&g, reason)
 	l.dissolveProposedFills(&g)
 }
 
-func (l *Leader) announceGame(g *game, reason string) {
-	l.out.Event(&codec.BackfillEvent{Event: codec.BackfillUpdated, AtMS: l.now, Reason: reason, Game: g.view()})
+func (l *Leader) announceGame(g *store.Game, reason string) {
+	l.out.Event(&codec.BackfillEvent{Event: codec.BackfillUpdated, AtMS: l.now, Reason: reason, Game: l.gameView(g)})
 }
 
 // openSeats counts, for each team, the seats that are neither taken nor reserved. Too many players make it negative.
-func (g *game) openSeats() []int {
-	if !g.open() || g.queue.duty == nil {
+func (l *Leader) openSeats(g *store.Game) []int {
+	q := l.runtimes[g.Queue]
+	if !g.Open() || q == nil {
 		return nil
 	}
-	open := slices.Clone(g.queue.duty.Rules.Teams)
-	for i := range min(len(open), len(g.teams)) {
-		open[i] -= len(g.teams[i].Players)
+	open := make([]int, len(q.layout))
+	for i, team := range q.layout {
+		open[i] = team.Size
+		if i < len(g.Teams) {
+			open[i] -= len(g.Teams[i])
+		}
 	}
-	for _, r := range g.reserved {
-		if r.team < len(open) {
-			open[r.team]--
+	for _, r := range g.Reserved {
+		if r.Team < len(open) {
+			open[r.Team]--
 		}
 	}
 	return open
-}
-
-func (g *game) overfull() bool {
-	return slices.ContainsFunc(g.openSeats(), func(open int) bool { return open < 0 })
 }

@@ -47,7 +47,7 @@ func (b *bench) ask(queue string, body codec.Body) {
 func (b *bench) joinAt(rating float64) {
 	b.joins++
 	id := strconv.Itoa(b.joins)
-	b.ask(b.ordered[b.joins%len(b.ordered)].name, &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: &rating}}})
+	b.ask(b.queues[b.joins%len(b.queues)].Name, &codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: &rating}}})
 }
 
 func (b *bench) tick() {
@@ -83,7 +83,7 @@ func BenchmarkJoinToForgotten(b *testing.B) {
 	}
 }
 
-// BenchmarkReturningPlayers times the same life for players whose last match is frozen, as in any game that people play twice.
+// BenchmarkReturningPlayers times the same life for players whose last match is archived, as in any game that people play twice.
 func BenchmarkReturningPlayers(b *testing.B) {
 	const players, joinsPerTick = 200_000, 10_000
 	for _, seats := range []int{2, 25, 100} {
@@ -129,10 +129,10 @@ func BenchmarkCrowded(b *testing.B) {
 		{"tick", shard.tick},
 		{"reload", func() { shard.Configure(shard.config, shard.now) }},
 		{"reload and tick", func() { shard.Configure(shard.config, shard.now); shard.tick() }},
-		{"start of a snapshot", func() { shard.shard.Snapshot() }},
+		{"start of a snapshot", func() { shard.store.Snapshot() }},
 		{"largest listing", func() { shard.ask("q0", &codec.Inspect{Waiting: codec.MaxListed, Matched: codec.MaxListed}) }},
 		{"status while waiting", func() { status(crowd + 1) }},
-		{"status in a frozen match of 100", func() { status(1) }},
+		{"status in a archived match of 100", func() { status(1) }},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for shard.B = b; b.Loop(); {

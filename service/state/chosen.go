@@ -1,79 +1,110 @@
 package state
 
 import (
+	"iter"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/internal/store"
 )
 
-// This file turns the matches that a matcher has chosen into the state's own.
+// This file records what a matcher has chosen.
 
-// fetchSeats is about as many reads as a processor can wait for at once.
-const fetchSeats = 48
+// maxTeamAttributeBytes bounds the common values of all a match's teams, which no limit on a request keeps inside one message.
+const maxTeamAttributeBytes = 16 << 10
 
-// seated finds a seat's ticket by its tag. It is live, and so never frozen.
-func (d *directory) seated(s *matcher.Seat) *ticket { return d.holders.at(handle(s.Tag)).ticket }
+// recordNext takes one match or expiry off an outcome that has some, and counts its players.
+func (l *Leader) recordNext(q *queueRuntime, o *matcher.Outcome) (players int) {
+	if len(o.Matches) > 0 {
+		proposal := l.newProposal(q, &o.Matches[0])
+		o.Matches, players = o.Matches[1:], proposal.Match.Size()
+		l.propose(q, proposal)
+	} else {
+		var blocked []matcher.Spent
+		if len(o.ExpiredOn) > 0 {
+			blocked, o.ExpiredOn = o.ExpiredOn[0], o.ExpiredOn[1:]
+		}
+		t := l.store.Ticket(o.Expired[0])
+		o.Expired, players = o.Expired[1:], len(t.Players)
+		l.expireFrom(q.Queue, t, codec.ReasonMaxWait, l.waitedIn(q, t, blocked))
+	}
+	l.archive()
+	l.forgetExcess()
+	return players
+}
 
-// fetchTickets returns the first few matches, and brings their tickets into the cache.
-func (l *Leader) fetchTickets(matches []matcher.Match) (some []matcher.Match, seats int) {
-	d, tickets := &l.shard.directory, make([]*ticket, 0, 2*fetchSeats)
-	for some = matches[:0]; len(some) < len(matches) && len(tickets) < fetchSeats; some = matches[:len(some)+1] {
-		for _, side := range matches[len(some)].Teams {
-			for i := range side.Seats {
-				tickets = append(tickets, d.seated(&side.Seats[i]))
+// seatedIn lists a chosen match's tickets.
+func (l *Leader) seatedIn(chosen *matcher.Match) iter.Seq[*store.Ticket] {
+	return func(yield func(*store.Ticket) bool) {
+		for _, team := range chosen.Teams {
+			for i := range team.Seats {
+				if s := &team.Seats[i]; s.Player == 0 && !yield(l.store.Tagged(store.Tag(s.Tag))) {
+					return
+				}
 			}
 		}
 	}
-	sum := 0
-	for _, t := range tickets {
-		sum += int(t.promisedMS) + len(t.card)
-	}
-	for _, t := range tickets {
-		sum += t.size() + int(t.card[len(t.card)-1])
-	}
-	d.fetched = uint32(sum)
-	return some, len(tickets)
 }
 
-func (l *Leader) proposeAll(q *queue, chosen []matcher.Match) {
-	matches := make([]*match, 0, fetchSeats)
-	for i := range chosen {
-		matches = append(matches, l.newMatch(q, &chosen[i]))
-		l.shard.directory.expect(matchIDs, matches[i].id)
-	}
-	l.shard.directory.fetch()
-	for _, m := range matches {
-		l.propose(m)
-	}
-}
-
-func (l *Leader) newMatch(q *queue, chosen *matcher.Match) *match {
-	m := &match{id: l.newID("m"), queue: q, at: l.now, terms: terms{
-		teams: make([]team, len(chosen.Teams)), region: chosen.Region, forced: chosen.Forced, game: chosen.Game,
+func (l *Leader) newProposal(q *queueRuntime, chosen *matcher.Match) *store.Proposed {
+	m := &store.Match{ID: l.newID("m"), Queue: q.Queue, At: l.now, Details: store.Details{
+		Teams: make([]store.Team, len(chosen.Teams)), Region: chosen.Region, Forced: chosen.Forced, Game: chosen.Game,
+		Attributes: copyAttributes(chosen.Attributes, math.MaxInt),
 	}}
-	if len(chosen.Attributes) > 0 {
-		m.attributes = codec.Attributes{}
-		for name, values := range chosen.Attributes {
-			m.attributes[name] = slices.Clone(values)
-		}
-	}
+	proposal := &store.Proposed{Match: m, WaitedOn: make([]codec.WaitedOn, 0, q.seats())}
 	for i := range chosen.Teams {
-		m.teams[i] = l.newTeam(&chosen.Teams[i])
+		from := &chosen.Teams[i]
+		team := store.Team{
+			Name: from.Name, Rating: from.Rating, WinChance: from.WinChance, OpenSeats: from.OpenSeats,
+			Attributes: copyAttributes(from.Attributes, maxTeamAttributeBytes/len(chosen.Teams)),
+			Tickets:    make([]*store.Ticket, 0, len(from.Seats)),
+		}
+		for j := range from.Seats {
+			s := &from.Seats[j]
+			if s.Player == 0 {
+				t := l.store.Tagged(store.Tag(s.Tag))
+				team.Tickets, proposal.WaitedOn = append(team.Tickets, t), append(proposal.WaitedOn, l.waitedIn(q, t, s.WaitedOn))
+				l.dropCarried(t)
+			}
+			if s.Role != "" {
+				team.Roles = append(slices.Grow(team.Roles, len(from.Seats)-j), s.Role)
+			}
+		}
+		team.Ratings = derivedRatings(&team, from.Seats)
+		m.Teams[i] = team
 	}
-	return m
+	return proposal
 }
 
-func (l *Leader) newTeam(chosen *matcher.Team) team {
-	t := team{rating: chosen.Rating, winChance: chosen.WinChance, tickets: make([]*ticket, 0, len(chosen.Seats))}
-	for i := range chosen.Seats {
-		s := &chosen.Seats[i]
-		if s.Player == 0 {
-			t.tickets = append(t.tickets, l.shard.directory.seated(s))
-		}
-		if s.Role != "" {
-			t.roles = append(slices.Grow(t.roles, len(chosen.Seats)-i), s.Role)
+// derivedRatings returns the seats' ratings, unless all are the ones that the players gave.
+func derivedRatings(team *store.Team, seats []matcher.Seat) (ratings []float64) {
+	for i, s := range team.Seats() {
+		if valueOf(s.Rating) != seats[i].Rating && interimSeatsRated(seats) {
+			for j := range seats {
+				ratings = append(ratings, seats[j].Rating)
+			}
+			break
 		}
 	}
-	return t
+	return ratings
+}
+
+// copyAttributes keeps the first values of each attribute, in about that many bytes in all.
+func copyAttributes(attributes map[string][]string, bytes int) codec.Attributes {
+	if len(attributes) == 0 {
+		return nil
+	}
+	copied := maps.Clone(attributes)
+	for name, values := range attributes {
+		count, room := 0, bytes/len(attributes)
+		for count < len(values) && (count == 0 || room > 0) {
+			room -= codec.EscapedLen(values[count]) + len(`"",`)
+			count++
+		}
+		copied[name] = slices.Clone(values[:count])
+	}
+	return copied
 }

@@ -5,19 +5,14 @@ import (
 	"strings"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/store"
 )
-
-// fate is what becomes of a dissolved match's ticket.
-type fate struct {
-	state  codec.State
-	reason string
-}
 
 var waitAgain = fate{state: codec.Queued}
 
 // only ends one ticket and lets the others wait again.
-func only(ending *ticket, f fate) func(*ticket) fate {
-	return func(t *ticket) fate {
+func only(ending *store.Ticket, f fate) func(*store.Ticket) fate {
+	return func(t *store.Ticket) fate {
 		if t == ending {
 			return f
 		}
@@ -26,55 +21,57 @@ func only(ending *ticket, f fate) func(*ticket) fate {
 }
 
 // dissolve ends a proposed or formed match. why holds the reason and who declined or was silent.
-func (l *Leader) dissolve(m *match, why dissolvedMatch, delayMS int64, fateOf func(*ticket) fate) {
-	why.id, why.queue, why.at, why.game = m.id, m.queue, l.now, m.game
-	tickets := slices.Collect(m.tickets())
+func (l *Leader) dissolve(m *store.Match, why store.DissolvedMatch, delayMS int64, fateOf func(*store.Ticket) fate) {
+	why.ID, why.Queue, why.At, why.Game = m.ID, m.Queue, l.now, m.Game
+	tickets := slices.Collect(m.Tickets())
 	fates := make([]fate, len(tickets))
 	for i, t := range tickets {
 		fates[i] = fateOf(t)
-		for _, id := range t.playerIDs() {
+		for _, p := range t.Players {
 			switch {
 			case fates[i] == waitAgain:
-				why.requeued = append(why.requeued, id)
-			case !why.has(id):
-				why.dropped = append(why.dropped, id)
+				why.Requeued = append(why.Requeued, p.ID)
+			case !why.Has(p.ID):
+				why.Dropped = append(why.Dropped, p.ID)
 			}
 		}
 	}
-
-	for _, list := range why.lists() {
+	for _, list := range why.Lists() {
 		for i, id := range *list {
-			(*list)[i] = strings.Clone(id) // or it would keep its whole card or request in memory
+			(*list)[i] = strings.Clone(id) // or it would keep its whole join or request in memory
 		}
 	}
 
-	l.commit(&dissolved{m, why})
+	l.commit(&store.Dissolved{Match: m, Remains: why})
 	for i, t := range tickets {
-		if fates[i] != waitAgain {
-			l.end(t, fates[i].state, fates[i].reason)
-			continue
-		}
-		since := l.now + delayMS
-		if t.state == codec.Proposed {
-			since = t.resumedSince(l.now)
-		}
-		l.commit(&returned{t, since})
-		if l.enter(t); t.live() {
-			l.keepAlive(t)
-			l.notify(t)
+		if fates[i] == waitAgain {
+			l.sendBack(t, delayMS)
+		} else {
+			l.end(t, fates[i], l.waitedOn(t))
 		}
 	}
-	l.freeSeats(m.queue.games[why.game], why.id)
+	l.freeSeats(m.Queue.Games[why.Game], why.ID)
 }
 
-// resumedSince is a live ticket's since if it waits on from now. Time in a ready check does not count against max_wait.
-func (t *ticket) resumedSince(now int64) int64 {
-	if t.state == codec.Proposed {
-		return t.since + now - t.match.at
+// sendBack lets a dissolved match's ticket wait again.
+func (l *Leader) sendBack(t *store.Ticket, delayMS int64) {
+	since := l.now + delayMS
+	if t.State == codec.Proposed {
+		since = l.resumedSince(t)
 	}
-	return t.since
+	l.saveWait(t, l.waitedOn(t))
+	l.commit(&store.Returned{Ticket: t, Since: since})
+	l.reenterAll(t)
+	if t.Live() {
+		l.keepAlive(t)
+		l.notify(t)
+	}
 }
 
-func (d *dissolvedMatch) has(player string) bool {
-	return slices.ContainsFunc(d.lists(), func(list *codec.PlayerIDs) bool { return slices.Contains(*list, player) })
+// resumedSince is a live ticket's Since if it waits on from now. Time in a ready check does not count against max_wait.
+func (l *Leader) resumedSince(t *store.Ticket) int64 {
+	if t.State == codec.Proposed {
+		return t.Since + l.now - t.Match.At
+	}
+	return t.Since
 }

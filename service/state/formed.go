@@ -6,27 +6,28 @@ import (
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/internal/store"
 )
 
 // maxRememberedSwaps bounds the swap ids that a match keeps to absorb retries.
 const maxRememberedSwaps = 32
 
 // formedMatch finds a formed match by its id or by one of its tickets.
-func (l *Leader) formedMatch(id, ticket string) (*match, *codec.Error) {
-	m := l.shard.match(id)
-	if t := l.shard.ticket(ticket); t != nil {
-		m = t.match
+func (l *Leader) formedMatch(id, ticket string) (*store.Match, *codec.Error) {
+	m := l.store.Match(id)
+	if t := l.store.Ticket(ticket); t != nil {
+		m = t.Match
 	}
 	var err *codec.Error
-	switch d := l.shard.dissolved[id]; {
+	switch d := l.store.DissolvedMatch(id); {
 	case d != nil:
-		err = codec.Errorf(codec.Conflict, "match %s was dissolved: %q", id, d.reason)
+		err = codec.Errorf(codec.Conflict, "match %s was dissolved: %q", id, d.Reason)
 	case m == nil && ticket != "":
 		return nil, codec.Errorf(codec.NotFound, "ticket %s is in no match", ticket)
 	case m == nil:
 		return nil, noMatch(id)
-	case m.state == codec.StateProposed:
-		id, err = m.id, codec.Errorf(codec.Conflict, "match %s has not formed: its ready check is still open", m.id)
+	case m.State == codec.StateProposed:
+		id, err = m.ID, codec.Errorf(codec.Conflict, "match %s has not formed: its ready check is still open", m.ID)
 	default:
 		return m, nil
 	}
@@ -39,61 +40,61 @@ func (l *Leader) assign(body *codec.Assign) (*codec.Match, *codec.Error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case m.connection == "":
-		next := m.terms
-		next.connection = body.Connection
-		l.commit(&revised{m, next})
+	case m.Connection == "":
+		next := m.Details
+		next.Connection = body.Connection
+		l.commit(&store.Revised{Match: m, Details: next})
 		l.announce(codec.MatchAssigned, m)
-	case m.connection != body.Connection:
-		return nil, m.assigned("the first address wins")
+	case m.Connection != body.Connection:
+		return nil, alreadyAssigned(m, "the first address wins")
 	}
-	return m.view(""), nil
+	return new(matchView(m, "")), nil
 }
 
-func (m *match) assigned(advice string) *codec.Error {
-	err := codec.Errorf(codec.Conflict, "match %s is already assigned to %q; %s", m.id, m.connection, advice)
-	err.Match, err.Queue, err.Connection = m.id, m.queue.name, m.connection
+func alreadyAssigned(m *store.Match, advice string) *codec.Error {
+	err := codec.Errorf(codec.Conflict, "match %s is already assigned to %q; %s", m.ID, m.Connection, advice)
+	err.Match, err.Queue, err.Connection = m.ID, m.Queue.Name, m.Connection
 	return err
 }
 
 func (l *Leader) requeue(body *codec.Requeue) (*codec.Match, *codec.Error) {
-	if d := l.shard.dissolved[body.Match]; d != nil {
-		return new(d.view()), nil
+	if d := l.store.DissolvedMatch(body.Match); d != nil {
+		return new(dissolvedView(d)), nil
 	}
 	m, err := l.formedMatch(body.Match, body.Ticket)
 	if err != nil {
 		return nil, err
 	}
-	if m.inPlay() && !body.Force {
-		return nil, m.assigned("to dissolve it anyway, send force: true")
+	if inPlay(m) && !body.Force {
+		return nil, alreadyAssigned(m, "to dissolve it anyway, send force: true")
 	}
 	for _, player := range body.Without {
-		if m.ticketOf(player) == nil {
-			return nil, codec.Errorf(codec.Invalid, "without: player %q is not in match %s", player, m.id)
+		if m.TicketOf(player) == nil {
+			return nil, codec.Errorf(codec.Invalid, "without: player %q is not in match %s", player, m.ID)
 		}
 	}
-	why := dissolvedMatch{reason: cmp.Or(body.Reason, codec.ReasonRequeued)}
-	l.dissolve(m, why, int64(body.DelayMS), func(t *ticket) fate {
+	why := store.DissolvedMatch{Reason: cmp.Or(body.Reason, codec.ReasonRequeued)}
+	l.dissolve(m, why, int64(body.DelayMS), func(t *store.Ticket) fate {
 		switch {
-		case slices.ContainsFunc(body.Without, t.has):
+		case slices.ContainsFunc(body.Without, t.Has):
 			return fate{codec.Left, codec.ReasonDropped}
-		case t.superseded():
+		case t.Superseded():
 			return fate{codec.Left, codec.ReasonQueuedAgain}
 		}
 		return waitAgain
 	})
-	return new(l.shard.dissolved[m.id].view()), nil
+	return new(dissolvedView(l.store.DissolvedMatch(m.ID))), nil
 }
 
 // inPlay reports whether a match's players may be in their game. A fill has its
 // game's connection from the start, so for one it takes an assign or a roster to say so.
-func (m *match) inPlay() bool {
-	g := m.queue.games[m.game]
-	if g == nil || m.connection != g.connection {
-		return m.connection != ""
+func inPlay(m *store.Match) bool {
+	g := m.Queue.Games[m.Game]
+	if g == nil || m.Connection != g.Connection {
+		return m.Connection != ""
 	}
-	for t := range m.tickets() {
-		if slices.ContainsFunc(t.playerIDs(), g.shows) {
+	for t := range m.Tickets() {
+		if slices.ContainsFunc(t.Players, func(p codec.Player) bool { return shows(g, p.ID) }) {
 			return true
 		}
 	}
@@ -105,51 +106,59 @@ func (l *Leader) swap(body *codec.Swap) (*codec.Match, *codec.Error) {
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(m.swaps, body.ID) {
-		next := m.terms
-		if next.teams, err = l.swapped(m, body.Players[0], body.Players[1]); err != nil {
+	if !slices.Contains(m.Swaps, body.ID) {
+		next := m.Details
+		next.Teams, err = l.swapped(m, body.Players[0], body.Players[1])
+		if err != nil {
 			return nil, err
 		}
 		if body.ID != "" {
-			next.swaps = slices.Concat(m.swaps[max(0, len(m.swaps)+1-maxRememberedSwaps):], []string{body.ID})
+			next.Swaps = slices.Concat(m.Swaps[max(0, len(m.Swaps)+1-maxRememberedSwaps):], []string{body.ID})
 		}
-		l.commit(&revised{m, next})
+		l.commit(&store.Revised{Match: m, Details: next})
 		l.announce(codec.MatchUpdated, m)
 	}
-	return m.view(""), nil
+	return new(matchView(m, "")), nil
 }
 
 // swapped returns a match's teams with two players' roles exchanged, rated afresh.
-func (l *Leader) swapped(m *match, a, b string) ([]team, *codec.Error) {
-	side, i := m.seatOf(a)
-	otherSide, j := m.seatOf(b)
+func (l *Leader) swapped(m *store.Match, a, b string) ([]store.Team, *codec.Error) {
+	q := l.runtimes[m.Queue]
+	side, i := m.SeatOf(a)
+	otherSide, j := m.SeatOf(b)
 	switch {
 	case side < 0 || side != otherSide:
-		return nil, codec.Errorf(codec.Invalid, "players: %q and %q are not teammates in match %s", a, b, m.id)
-	case m.teams[side].roles == nil:
-		return nil, codec.Errorf(codec.Invalid, "match %s has no roles to swap", m.id)
-	case m.game != "":
-		return nil, codec.Errorf(codec.Invalid, "match %s fills a running game; send the new roles in its roster", m.id)
-	case m.queue.duty == nil:
-		return nil, l.unknownQueue(m.queue.name)
+		return nil, codec.Errorf(codec.Invalid, "players: %q and %q are not teammates in match %s", a, b, m.ID)
+	case m.Teams[side].Roles == nil:
+		return nil, codec.Errorf(codec.Invalid, "match %s has no roles to swap", m.ID)
+	case m.Game != "":
+		return nil, codec.Errorf(codec.Invalid, "match %s fills a running game; send the new roles in its roster", m.ID)
+	case q == nil:
+		return nil, l.unknownQueue(m.Queue.Name)
 	}
-	teams := slices.Clone(m.teams)
-	roles := slices.Clone(teams[side].roles)
+	teams := slices.Clone(m.Teams)
+	roles := slices.Clone(teams[side].Roles)
 	roles[i], roles[j] = roles[j], roles[i]
-	teams[side].roles = roles
+	teams[side].Roles = roles
 
-	members, wished := make([][]matcher.Member, len(teams)), new([]string)
+	members := make([][]matcher.Member, len(teams))
 	for t := range teams {
-		for s := teams[t].seats(); s.next(); {
-			members[t] = append(members[t], matcher.Member{Player: s.forMatcher(wished), Role: s.role, Ticket: s.ticket.id()})
+		var said codec.Join
+		for _, s := range teams[t].Seats() {
+			if s.Player == 0 {
+				said = s.Ticket.Whole()
+			}
+			player := matcherPlayer(&said.Players[s.Player])
+			player.Attributes = overlaid(said.Attributes, player.Attributes)
+			members[t] = append(members[t], matcher.Member{Player: player, Role: s.Role, Ticket: s.Ticket.ID, Wait: duration(m.At - s.Ticket.JoinedAt)})
 		}
 	}
-	rated, err := m.queue.duty.matcher.Rate(members)
+	rated, err := q.matcher.Rate(members)
 	if err != nil {
-		return nil, codec.Errorf(codec.Conflict, "the queue's present rules cannot rate match %s: %.200q", m.id, err)
+		return nil, codec.Errorf(codec.Conflict, "the queue's present rules cannot rate match %s: %.200q", m.ID, err)
 	}
 	for t := range teams {
-		teams[t].rating, teams[t].winChance = rated[t].Rating, rated[t].WinChance
+		teams[t].Rating, teams[t].WinChance = rated[t].Rating, rated[t].WinChance
 	}
 	return teams, nil
 }

@@ -10,13 +10,8 @@ import (
 // Handle carries out a request from [codec.DecodeRequest]. It may keep the body, unless that is a
 // join, a leave or a batch. The reply is valid until the leader's next call. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
-	l.queuedViews = l.queuedViews[:0]
-	return l.handle(request, now)
-}
-
-func (l *Leader) handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
 	l.prepareFor(request.Body, now)
-	q := l.shard.queues[request.Queue]
+	q := l.store.Queue(request.Queue)
 	if q == nil {
 		return nil, l.unknownQueue(request.Queue)
 	}
@@ -33,7 +28,7 @@ func (l *Leader) handle(request codec.Request, now int64) (codec.Reply, *codec.E
 	case *codec.ETA:
 		return reply(l.estimate(q, body, actor))
 	case *codec.Stats:
-		counts := q.counts()
+		counts := l.counts(q)
 		if actor != "" { // in a quiet queue these give an opponent's rating away
 			counts.MeanDeviation, counts.MeanTeamGap = 0, 0
 		}
@@ -51,7 +46,7 @@ func (l *Leader) handle(request codec.Request, now int64) (codec.Reply, *codec.E
 	case *codec.Backfill:
 		return reply(l.backfill(q, body))
 	case *codec.Inspect:
-		return l.inspect(q, body), nil
+		return reply(l.inspect(q, body))
 	case *codec.Batch:
 		return l.batch(request.Queue, body), nil
 	}
@@ -86,9 +81,9 @@ func reply[R codec.Reply](result R, err *codec.Error) (codec.Reply, *codec.Error
 
 func (l *Leader) unknownQueue(name string) *codec.Error {
 	var served []string
-	for _, q := range l.ordered {
-		if q.duty != nil {
-			served = append(served, q.name)
+	for _, q := range l.queues {
+		if l.runtimes[q] != nil {
+			served = append(served, q.Name)
 		}
 	}
 	const maxNamed = 20
@@ -107,11 +102,16 @@ func (l *Leader) eachItem(queue string, batch *codec.Batch, carryOut func(codec.
 	seats := 0
 	for _, item := range batch.Requests {
 		request := codec.Request{Queue: queue, Body: item.Body()}
-		if err := request.Body.Validate(); err != nil {
+		err := request.Body.Validate()
+		if err == nil && seats > maxBatchSeats {
+			err = codec.Errorf(codec.TooLarge, "not carried out, as the batch's reply is full; send it again")
+		}
+		if err != nil {
 			refuse(request, err)
-		} else if seats > maxBatchSeats {
-			refuse(request, codec.Errorf(codec.TooLarge, "not carried out, as the batch's reply is full; send it again"))
-		} else if state, _ := carryOut(request).(*codec.TicketState); state != nil && state.Match != nil {
+			continue
+		}
+		state, _ := carryOut(request).(*codec.TicketState)
+		if state != nil && state.Match != nil {
 			for _, team := range state.Match.Teams {
 				seats += len(team.Players)
 			}
@@ -122,7 +122,7 @@ func (l *Leader) eachItem(queue string, batch *codec.Batch, carryOut func(codec.
 func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
 	results := make([]codec.BatchResult, 0, len(batch.Requests))
 	l.eachItem(queue, batch, func(request codec.Request) codec.Reply {
-		answer, err := l.handle(request, l.now)
+		answer, err := l.Handle(request, l.now)
 		state, _ := answer.(*codec.TicketState)
 		results = append(results, codec.BatchResult{Result: state, Error: err})
 		return answer
@@ -175,9 +175,10 @@ func (l *Leader) outcome(request codec.Request, answer codec.Reply) *codec.Ticke
 	}
 	switch answer := answer.(type) {
 	case *codec.TicketState:
-		event.Ticket, event.Players = answer.Ticket, l.shard.ticket(answer.Ticket).playerIDs()
+		event.Ticket, event.Players = answer.Ticket, l.store.Ticket(answer.Ticket).PlayerIDs()
 		if event.Op == codec.OpJoin && answer.State == codec.Queued {
-			event.Event, event.Op, event.ETAMS = codec.TicketQueued, "", answer.ETAMS
+			event.Event, event.Op, event.Queues = codec.TicketQueued, "", answer.Queues
+			event.ETAMS, event.ETAHighMS = answer.ETAMS, answer.ETAHighMS
 		} else {
 			event.Status = answer
 		}
@@ -186,7 +187,7 @@ func (l *Leader) outcome(request codec.Request, answer codec.Reply) *codec.Ticke
 	case *codec.Removal:
 		event.Removed = &answer.Removed
 	case *codec.Estimate:
-		event.ETAMS = &answer.ETAMS
+		event.ETAMS, event.ETAHighMS = &answer.ETAMS, &answer.ETAHighMS
 	case *codec.Counts:
 		event.Stats = answer
 	case *codec.Game:

@@ -2,7 +2,6 @@ package state
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -24,7 +23,7 @@ type table struct {
 	notices map[string][]*codec.TicketState
 }
 
-// newTable serves a queue q with the given rules, and a duel queue named other.
+// newTable serves a queue q with the given rules, a duel queue named other, and a queue of three named third.
 func newTable(t *testing.T, rules string) *table {
 	t.Helper()
 	tb := &table{T: t, notices: map[string][]*codec.TicketState{}}
@@ -35,7 +34,8 @@ func newTable(t *testing.T, rules string) *table {
 
 func (tb *table) parse(rules string) *config.Config {
 	tb.Helper()
-	cfg, err := config.Parse([]byte("queues: {q: {" + rules + "}, other: {teams: [1, 1], rating_gap: .inf}}"))
+	cfg, err := config.Parse([]byte("queues: {q: {" + rules + "}, other: {teams: [1, 1], rating_gap: .inf}, " +
+		"third: {teams: [3], rating_gap: 4, max_wait: 4s, accept_within: 1s}}"))
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -53,38 +53,13 @@ func (tb *table) restart() {
 	if tb.leader != nil {
 		tb.journal = append(tb.journal, tb.leader.TakeRecords(nil)...)
 	}
-	shard := newColdShard()
+	shard := New()
 	if _, err := shard.Apply(Version, tb.journal); err != nil {
 		tb.Fatal(err)
 	}
 	tb.terms++
 	tb.leader = shard.Lead(tb.config, fmt.Sprint(tb.terms), tb.now, tb)
-}
-
-// newColdShard freezes nearly everything, so that tests meet frozen tickets as a busy shard does.
-func newColdShard() *Shard {
-	shard := New()
-	shard.shelf.warmLimit = 2
-	return shard
-}
-
-// everything thaws and lists all tickets and standing matches.
-func (s *Shard) everything() (tickets []*ticket, matches map[string]*match) {
-	matches = map[string]*match{}
-	for _, q := range s.queues {
-		maps.Copy(matches, q.proposals)
-		for _, r := range q.retained {
-			if m, isMatch := s.thaw(r.slot).(*match); isMatch && m.state == codec.StateFormed {
-				matches[m.id] = m
-			}
-		}
-	}
-	for _, h := range s.directory.holders.values {
-		if h.ticket != nil {
-			tickets = append(tickets, h.ticket)
-		}
-	}
-	return tickets, matches
+	tb.leader.keepLoaded = 2 // so that tests meet archived tickets, as a busy shard does
 }
 
 func (tb *table) Event(event codec.Event) {

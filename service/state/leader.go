@@ -8,6 +8,7 @@ import (
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/coder"
+	"github.com/muster/muster/service/internal/store"
 )
 
 // Output takes what a leader has to tell. None of it may be passed on before the records
@@ -36,7 +37,7 @@ type Wait struct {
 
 // Leader makes a shard's decisions. It is for one goroutine.
 type Leader struct {
-	shard  *Shard
+	store  *store.Shard
 	config *config.Config
 	out    Output
 	// term starts every id that this leader makes up.
@@ -49,26 +50,28 @@ type Leader struct {
 	leaves uint64
 	// refusing is why no new work is taken, if none is.
 	refusing error
+	// keepLoaded is how many retained tickets may stay out of the archive.
+	keepLoaded int
 
-	// ordered holds every queue, by name.
-	ordered            []*queue
+	// queues holds every queue, by name. Those that the config has are in runtimes too, and in
+	// served with the largest matches first, so that a small mode does not take all the players whom they share.
+	queues   []*store.Queue
+	runtimes map[*store.Queue]*queueRuntime
+	served   []*queueRuntime
+
 	tickedAt, nextTick int64
 	timers             timers
-	unsettled          []choice
+	unrecorded         []tickOutcome
 	// alive has the live tickets of queues with ticket_ttl.
-	alive map[*ticket]liveness
+	alive map[*store.Ticket]liveness
 	// told has the last ETA sent to each queued ticket with notify, in whole seconds.
-	told map[*ticket]int64
+	told map[*store.Ticket]int64
 	// unnotified has the proposed matches with answers that their players have yet to hear of.
-	unnotified map[*match]bool
+	unnotified map[*store.Match]bool
 
 	// Reused, to spare an allocation for each ticket.
-	packing     []byte
-	players     []matcher.Player
-	roles       []string
-	waits       []Wait
-	canvas      canvas
-	queuedViews []queuedView
+	players []matcher.Player
+	waits   []Wait
 }
 
 // Lead puts a leader in charge of the shard, which must have had none before. term must be
@@ -76,12 +79,13 @@ type Leader struct {
 // the takeover: ready checks start again, and tickets that the config cannot seat expire.
 func (s *Shard) Lead(cfg *config.Config, term string, now int64, out Output) *Leader {
 	l := &Leader{
-		shard: s, out: out, term: term, started: now, now: now,
-		alive: map[*ticket]liveness{}, told: map[*ticket]int64{}, unnotified: map[*match]bool{},
+		store: s.store, out: out, term: term, started: now, now: now, keepLoaded: store.UsualLoaded,
+		runtimes: map[*store.Queue]*queueRuntime{},
+		alive:    map[*store.Ticket]liveness{}, told: map[*store.Ticket]int64{}, unnotified: map[*store.Match]bool{},
 	}
 	l.Configure(cfg, now)
-	for _, q := range l.ordered {
-		for _, m := range byKey(q.proposals) {
+	for _, q := range l.served {
+		for _, m := range q.ReadyChecks() {
 			l.restartReadyCheck(m)
 		}
 	}
@@ -89,7 +93,7 @@ func (s *Shard) Lead(cfg *config.Config, term string, now int64, out Output) *Le
 }
 
 // Live counts the shard's queued and proposed tickets.
-func (l *Leader) Live() int { return l.shard.live }
+func (l *Leader) Live() int { return l.store.Usage().Live }
 
 // TakeRecords returns the records made since the last call. The next ones are written over spare.
 func (l *Leader) TakeRecords(spare []byte) []byte {
@@ -102,22 +106,21 @@ func (l *Leader) TakeRecords(spare []byte) []byte {
 func (l *Leader) HasRecords() bool { return len(l.records.Data) > 0 }
 
 // commit is the only way that a leader changes the shard.
-func (l *Leader) commit(r record) {
-	l.shard.write(&l.records, r)
-	r.apply(l.shard)
-	if a, announces := r.(announcer); announces {
-		l.canvas.wipe()
-		l.out.Event(a.event(&l.canvas))
+func (l *Leader) commit(r store.Record) {
+	l.store.Commit(&l.records, r)
+	if event := eventOf(r); event != nil {
+		l.out.Event(event)
 	}
 }
 
 // advance starts a piece of work. The leader's time never runs backwards.
 func (l *Leader) advance(now int64) {
 	l.now = max(l.now, now)
-	l.cool()
+	l.archive()
 }
 
-func (l *Leader) cool() { l.shard.cool(l.shard.shelf.warmLimit) }
+// archive must not be called by one who holds an ended ticket or a formed match, and will go on to use it.
+func (l *Leader) archive() { l.store.Archive(l.keepLoaded) }
 
 // clock is the leader's time as the matcher counts it.
 func (l *Leader) clock() time.Duration { return duration(l.now) }
@@ -126,6 +129,12 @@ func duration(ms int64) time.Duration { return time.Duration(ms) * time.Millisec
 
 func (l *Leader) newID(kind string) string {
 	l.lastID++
-	l.packing = append(append(append(l.packing[:0], kind...), l.term...), '-')
-	return string(strconv.AppendUint(l.packing, l.lastID, 36))
+	return kind + l.term + "-" + strconv.FormatUint(l.lastID, 36)
+}
+
+func valueOf[T any](optional *T) (value T) {
+	if optional != nil {
+		value = *optional
+	}
+	return value
 }

@@ -2,56 +2,71 @@ package state
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/store"
 )
 
-func (l *Leader) leave(q *queue, target codec.Target, actor string) (*codec.TicketState, *codec.Error) {
-	if target.Ticket != "" && l.shard.ticket(target.Ticket) == nil {
-		l.bar(q, target.Ticket, actor)
+// fate is what becomes of a ticket.
+type fate struct {
+	state  codec.State
+	reason string
+}
+
+var removed = fate{codec.Left, codec.ReasonRemoved}
+
+func (l *Leader) leave(q *store.Queue, target codec.Target, actor string) (*codec.TicketState, *codec.Error) {
+	// An unknown id is remembered as left, so that a late join cannot start it. A player's bar
+	// holds that player, so that anyone else's join with the id is refused aloud, not swallowed.
+	if target.Ticket != "" && l.store.Ticket(target.Ticket) == nil {
+		l.commit(l.store.NewBarred(q, target.Ticket, actor, l.now))
 		l.leaves++
 	}
 	t, err := l.findTicket(target, actor)
 	switch {
 	case err != nil:
 		return nil, err
-	case t.state == codec.Matched:
-		return nil, t.blame(codec.Errorf(codec.AlreadyMatched, "ticket %s is already in match %s", t.id(), t.match.id))
-	case t.live():
-		l.withdraw(t, codec.Left, codec.ReasonRequested, cmp.Or(actor, target.Player))
+	case t.State == codec.Matched:
+		return nil, blame(t, codec.Errorf(codec.AlreadyMatched, "ticket %s is already in match %s", t.ID, t.Match.ID))
+	case t.Live():
+		l.withdraw(t, fate{codec.Left, codec.ReasonRequested}, leftBy(cmp.Or(actor, target.Player)))
 		l.leaves++
 	}
 	return l.ticketView(t, actor), nil
 }
 
-// bar remembers an unknown ticket id as left, so that a late join cannot start it. A player's
-// bar holds that player, so that anyone else's join with the id is refused aloud, not swallowed.
-func (l *Leader) bar(q *queue, id, actor string) {
-	join, after := codec.Join{Ticket: id}, &aftermath{reason: codec.ReasonRequested, endedAt: l.now}
-	if actor != "" {
-		join.Players, after.holds = []codec.Player{{ID: actor}}, []hold{holdSuperseded}
+// leftBy is why a ready check ends if a ticket leaves it. The player who asked for that, if one did, has declined.
+func leftBy(player string) store.DissolvedMatch {
+	why := store.DissolvedMatch{Reason: codec.ReasonLeft}
+	if player != "" {
+		why.Declined = []string{player}
 	}
-	l.commit(&barred{savedTicket{card: newCard(&l.packing, &join), queue: q, state: codec.Left, joinedAt: l.now, aftermath: after}})
+	return why
 }
 
-// withdraw ends a live ticket. If it was proposed, the others of that match wait again,
-// and the player who asked for it, if one did, counts as having declined.
-func (l *Leader) withdraw(t *ticket, state codec.State, reason, askedBy string) {
-	if t.state == codec.Queued {
-		t.queue.duty.matcher.Leave(t.id())
-		l.end(t, state, reason)
+// withdraw ends a live ticket. If it was proposed, its match is dissolved for the given cause, and the others wait again.
+func (l *Leader) withdraw(t *store.Ticket, f fate, why store.DissolvedMatch) {
+	if t.State == codec.Proposed {
+		l.dissolve(t.Match, why, 0, only(t, f))
 		return
 	}
-	why := dissolvedMatch{reason: codec.ReasonLeft}
-	if askedBy != "" {
-		why.declined = []string{askedBy}
+	waitedOn := l.waitedOn(t)
+	for q := range l.queuesOf(t) {
+		q.matcher.Leave(t.ID)
 	}
-	l.dissolve(t.match, why, 0, only(t, fate{state, reason}))
+	l.end(t, f, waitedOn)
 }
 
-// end ends a ticket that the matcher does not hold.
-func (l *Leader) end(t *ticket, state codec.State, reason string) {
-	l.commit(&ended{t, state, reason, l.now})
+// end ends a ticket that no matcher holds.
+func (l *Leader) end(t *store.Ticket, f fate, waitedOn codec.WaitedOn) {
+	ratings := l.ratings(l.firstQueue(t), t)
+	if !slices.ContainsFunc(ratings, func(rating *float64) bool { return rating != nil }) {
+		ratings = nil
+	}
+	l.dropCarried(t)
+	l.saveWait(t, waitedOn)
+	l.commit(&store.Ended{Ticket: t, State: f.state, Reason: f.reason, At: l.now, Ratings: ratings})
 	l.notify(t)
 }
 
@@ -62,40 +77,39 @@ func (l *Leader) remove(target codec.Target, actor string) (players int) {
 		if err != nil {
 			return 0
 		}
-		if actor == "" {
-			actor = target.Player
-		}
-		return l.removeTicket(t, actor)
+		return l.removeTicket(t, cmp.Or(actor, target.Player), actor)
 	}
-	m := l.shard.match(target.Match)
+	m := l.store.Match(target.Match)
 	switch {
 	case m == nil:
 	case actor != "":
-		if t := m.ticketOf(actor); t != nil {
-			players = l.removeTicket(t, actor)
+		if t := m.TicketOf(actor); t != nil {
+			players = l.removeTicket(t, actor, actor)
 		}
-	case m.state == codec.StateProposed:
-		l.dissolve(m, dissolvedMatch{reason: codec.ReasonRemoved}, 0, func(t *ticket) fate {
-			players += t.size()
-			return fate{codec.Left, codec.ReasonRemoved}
-		})
+	case m.State == codec.StateProposed:
+		players = m.Size()
+		l.dissolve(m, store.DissolvedMatch{Reason: codec.ReasonRemoved}, 0, func(*store.Ticket) fate { return removed })
 	default:
-		for t := range m.tickets() {
-			players += l.removeTicket(t, "")
+		for t := range m.Tickets() {
+			players += l.removeTicket(t, "", "")
 		}
 	}
 	return players
 }
 
 // removeTicket ends a live ticket whole. Of a matched one it releases the given player, or all.
-func (l *Leader) removeTicket(t *ticket, player string) (players int) {
-	if t.live() {
-		l.withdraw(t, codec.Left, codec.ReasonRemoved, player)
-		return t.size()
+func (l *Leader) removeTicket(t *store.Ticket, player, actor string) (players int) {
+	if t.Live() {
+		why := store.DissolvedMatch{Reason: codec.ReasonRemoved}
+		if actor != "" { // or a player could dodge a ready check without blame
+			why = leftBy(actor)
+		}
+		l.withdraw(t, removed, why)
+		return len(t.Players)
 	}
-	for p := t.members(); p.next(); {
-		if t.state == codec.Matched && t.hold(p.index) == holdKept && (player == "" || player == p.id) {
-			l.commit(&released{t, p.index})
+	for i, p := range t.Players {
+		if t.State == codec.Matched && t.Hold(i) == store.HoldKept && (player == "" || player == p.ID) {
+			l.commit(&store.Released{Ticket: t, Player: i})
 			players++
 		}
 	}

@@ -1,6 +1,9 @@
 package state
 
-import "github.com/muster/muster/codec"
+import (
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/store"
+)
 
 // liveness tracks a ticket's client under ticket_ttl. It is not stored, so the time starts again at a takeover.
 type liveness struct {
@@ -9,30 +12,42 @@ type liveness struct {
 	checkAt int64
 }
 
+// ttlMS is the shortest ticket_ttl of a ticket's queues, or zero if none has one.
+func (l *Leader) ttlMS(t *store.Ticket) (shortest int64) {
+	for q := range l.queuesOf(t) {
+		if ttl := q.config.TicketTTL.Milliseconds(); ttl > 0 && (shortest == 0 || ttl < shortest) {
+			shortest = ttl
+		}
+	}
+	return shortest
+}
+
 // keepAlive notes a sign of life from a ticket's client.
-func (l *Leader) keepAlive(t *ticket) {
-	if !t.live() || t.queue.duty.TicketTTL == 0 {
+func (l *Leader) keepAlive(t *store.Ticket) {
+	ttl := l.ttlMS(t)
+	if !t.Live() || ttl == 0 {
 		return
 	}
 	state, watched := l.alive[t]
-	state.deadline = l.now + t.queue.duty.TicketTTL.Milliseconds()
-	if l.alive[t] = state; !watched || state.deadline < state.checkAt {
+	state.deadline = l.now + ttl
+	l.alive[t] = state
+	if !watched || state.deadline < state.checkAt {
 		l.watch(t, state.deadline)
 	}
 }
 
-func (l *Leader) watch(t *ticket, deadline int64) {
+func (l *Leader) watch(t *store.Ticket, deadline int64) {
 	l.alive[t] = liveness{deadline, deadline}
 	l.at(deadline, func() {
 		switch state := l.alive[t]; {
 		case state.checkAt != deadline:
-		case t.state != codec.Queued || t.queue.duty.TicketTTL == 0:
+		case t.State != codec.Queued || l.ttlMS(t) == 0:
 			delete(l.alive, t) // a ready check has its own deadline
 		case state.deadline > l.now:
 			l.watch(t, state.deadline)
 		default:
 			delete(l.alive, t)
-			l.withdraw(t, codec.Expired, codec.ReasonTTL, "")
+			l.withdraw(t, fate{codec.Expired, codec.ReasonTTL}, leftBy(""))
 		}
 	})
 }

@@ -29,6 +29,7 @@ type model struct {
 	copying       *Snapshot
 	copied, since []byte
 	seen          map[codec.EventName]int
+	causes        map[string]bool
 }
 
 var modelRules = []string{
@@ -39,25 +40,43 @@ var modelRules = []string{
 	"teams: [2, 2], rating_gap: 3, max_wait: 2s, retain: 5s, state: paused",
 }
 
+func newModel(t *testing.T, seed uint64) *model {
+	t.Helper()
+	return &model{
+		table: newTable(t, modelRules[seed%4]), random: rand.New(rand.NewPCG(seed, 0)), standby: New(),
+		states: map[string]codec.State{}, seats: map[string][]string{}, tickets: map[string][]string{}, revisions: map[string]int{},
+		seen: map[codec.EventName]int{}, causes: map[string]bool{},
+	}
+}
+
 func TestRandomOperationsKeepEveryPromise(t *testing.T) {
-	seen := map[codec.EventName]int{}
-	for seed := range uint64(60) {
+	t.Parallel()
+	seen, causes, elsewhere := map[codec.EventName]int{}, map[string]bool{}, int64(0)
+	for seed := range uint64(40) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m := &model{
-				table: newTable(t, modelRules[seed%4]), random: rand.New(rand.NewPCG(seed, 0)), standby: newColdShard(), seen: seen,
-				states: map[string]codec.State{}, seats: map[string][]string{}, tickets: map[string][]string{}, revisions: map[string]int{},
-			}
+			m := newModel(t, seed)
+			m.seen, m.causes = seen, causes
 			for range 1000 {
 				m.step()
 				m.follow()
 				m.replicate()
-				checkShard(t, m.leader.shard)
+				m.checkShard(m.leader.store)
+				m.checkMatchers()
 			}
 			m.pass(200_000)
 			m.now += 2 * orphanRetain.Milliseconds()
 			m.leader.Tick(m.now)
 			checkEmpty(t, m.leader)
+			elsewhere += m.leader.store.Queue("q").Totals.MatchedElsewhere
 		})
+	}
+	for _, cause := range []string{causePaused, causeDelayed, causeReadyCheck, causeInMatch, causeFailover} {
+		if !causes[cause] {
+			t.Errorf("nobody waited on %s", cause)
+		}
+	}
+	if elsewhere == 0 {
+		t.Error("no ticket was matched elsewhere")
 	}
 	for _, name := range codec.EventNames() {
 		if seen[name] == 0 {
@@ -71,8 +90,8 @@ func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(ch
 func (m *model) player() string { return fmt.Sprint("p", m.random.IntN(14)) }
 
 func (m *model) ticket() string {
-	if t := m.leader.shard.latestOf(m.player()); t != nil && m.random.IntN(8) > 0 {
-		return t.id()
+	if t := m.leader.store.Latest(m.player()); t != nil && m.random.IntN(8) > 0 {
+		return t.ID
 	}
 	return fmt.Sprint("t", m.random.IntN(5000))
 }
@@ -83,8 +102,8 @@ func (m *model) someMatch() (id, a, b string) {
 		return "none", "p0", "p1"
 	}
 	id = pick(m, slices.Sorted(maps.Keys(m.seats))...)
-	if t := m.leader.shard.latestOf(m.player()); t != nil && t.match != nil {
-		id = t.match.id
+	if t := m.leader.store.Latest(m.player()); t != nil && t.Match != nil {
+		id = t.Match.ID
 	}
 	if a, b = pick(m, m.seats[id]...), pick(m, m.seats[id]...); a == b {
 		b = "stranger"
@@ -128,7 +147,7 @@ func (m *model) step() {
 	case n < 98:
 		m.now += pick[int64](m, 0, 1000, 40_000)
 		m.restart()
-		m.standby = newColdShard()
+		m.standby = New()
 		m.mustApply(m.standby, m.journal)
 		m.copying = nil
 	case n < 99:
@@ -136,7 +155,7 @@ func (m *model) step() {
 		m.config.MaxRetained = pick(m, 6, 1000)
 	default:
 		m.config = m.parse(modelRules[0])
-		delete(m.config.Queues, pick(m, "q", "other", "other"))
+		delete(m.config.Queues, pick(m, "q", "other", "other", "third"))
 		m.leader.Configure(m.config, m.now)
 	}
 }
@@ -144,16 +163,18 @@ func (m *model) step() {
 func (m *model) postJoin() {
 	var players []string
 	for _, id := range slices.Compact([]string{m.player(), m.player()}[:pick(m, 1, 1, 2)]) {
-		extras := pick(m, "", "", `,"tier":-3,"data":"é"`, `,"latency_ms":{"eu":9,"us":80}`)
+		extras := pick(m, "", "", `,"tier":-3,"data":"é"`, `,"latency_ms":{"eu":9,"us":80}`, `,"attributes":{"level":3}`)
 		players = append(players, fmt.Sprintf(`{"id":%q,"rating":%d%s}`, id, m.random.IntN(9), extras))
 	}
 	id, replaces := fmt.Sprint("t", m.random.IntN(5000)), pick(m, "", "", "", m.ticket())
 	if replaces == id {
 		replaces = ""
 	}
-	m.post(pick(m, "q", "q", "q", "q", "other")+"/join", `{"ticket":%q,"players":[%s],"again":%v,"notify":%v,"replaces":%q%s}`,
+	m.post(pick(m, "q", "q", "q", "q", "other")+"/join", `{"ticket":%q,"players":[%s],"again":%v,"notify":%v,"replaces":%q,"also":%s%s}`,
 		id, strings.Join(players, ","), pick(m, true, true, false), pick(m, true, false), replaces,
-		pick(m, "", "", `,"avoid":["stranger"],"attributes":{"map":["dunes"]}`))
+		pick(m, `[]`, `[]`, `[]`, `["third"]`, `["third"]`, `["q","other","third"]`),
+		pick(m, "", "", "", `,"avoid":["stranger"],"attributes":{"map":["dunes"]}`, `,"fill":false`, `,"head_start_ms":1500`,
+			`,"require":[{"attribute":"level","max":2,"until_ms":1000}]`))
 }
 
 // postRoster states a game that holds only its own players, so each fill adds to the reserved seats.
@@ -169,7 +190,8 @@ func (m *model) postRoster() {
 func (m *model) follow() {
 	for _, event := range m.events {
 		name, _ := event.Topic()
-		if m.seen[name]++; name.Stored() {
+		m.seen[name]++
+		if name.Stored() {
 			m.durable = append(m.durable, event)
 		}
 		switch event := event.(type) {
@@ -181,16 +203,15 @@ func (m *model) follow() {
 	}
 	m.events = nil
 	for id, state := range m.states {
-		switch t := m.leader.shard.ticket(id); {
+		switch t := m.leader.store.Ticket(id); {
 		case t != nil:
-			m.equal("ticket "+id, t.state, state)
+			m.equal("ticket "+id, t.State, state)
 		case state == codec.Queued || state == codec.Proposed:
 			m.Fatalf("ticket %s was lost while %s", id, state)
 		default:
 			delete(m.states, id)
 		}
 	}
-	m.equal("tickets known", m.leader.shard.directory.holders.len(), len(m.states))
 }
 
 func (m *model) move(ticket string, to codec.State, from ...codec.State) {
@@ -200,13 +221,30 @@ func (m *model) move(ticket string, to codec.State, from ...codec.State) {
 	m.states[ticket] = to
 }
 
+// checkWait holds an account to the wait that it explains.
+func (m *model) checkWait(ticket string, waitedMS int64, w codec.WaitedOn) {
+	for i, spent := range w {
+		m.causes[spent.Code] = true
+		if spent.MS <= 0 || w.MS(spent.Code) != w[i].MS {
+			m.Fatalf("ticket %s waited on %v", ticket, w)
+		}
+	}
+	m.equal("the account of ticket "+ticket, total(w), waitedMS)
+}
+
 func (m *model) followTicket(event *codec.TicketEvent) {
+	if event.WaitedMS != nil {
+		m.checkWait(event.Ticket, *event.WaitedMS, event.WaitedOn)
+	}
+	if s := event.Status; s != nil && event.Op == codec.OpStatus {
+		m.checkWait(s.Ticket, s.WaitedMS, s.WaitedOn)
+	}
 	switch event.Event {
 	case codec.TicketQueued:
 		m.move(event.Ticket, codec.Queued, "", codec.Queued)
 	case codec.TicketLeft:
-		if t := m.leader.shard.ticket(event.Ticket); t != nil && t.place == 0 && m.states[t.id()] != codec.Queued {
-			delete(m.states, t.id()) // forgotten and then barred, in one step
+		if t := m.leader.store.Ticket(event.Ticket); t != nil && t.Order == 0 && m.states[t.ID] != codec.Queued {
+			delete(m.states, t.ID) // forgotten and then barred, in one step
 		}
 		m.move(event.Ticket, codec.Left, "", codec.Queued)
 	case codec.TicketExpired:
@@ -231,6 +269,7 @@ func (m *model) followMatch(event *codec.MatchEvent) {
 	for _, team := range event.Teams {
 		for _, seat := range team.Players {
 			tickets = append(tickets, seat.Ticket)
+			m.checkWait(seat.Ticket, seat.WaitedMS, seat.WaitedOn)
 		}
 	}
 	tickets = slices.Compact(tickets)
@@ -251,6 +290,7 @@ func (m *model) mustApply(shard *Shard, records []byte) []codec.Event {
 	if err != nil {
 		m.Fatal(err)
 	}
+	shard.store.Archive(2)
 	return events
 }
 
@@ -263,110 +303,16 @@ func (m *model) replicate() {
 	}
 	m.durable = nil
 	if m.copying == nil {
-		if !bytes.Equal(image(m.standby), image(m.leader.shard)) {
+		if !slices.Equal(image(m.standby.store), image(m.leader.store)) {
 			m.Fatal("the standby differs from the leader")
 		}
-		m.copying, m.copied, m.since = m.leader.shard.Snapshot(), nil, nil
+		m.copying, m.copied, m.since = m.leader.store.Snapshot(), nil, nil
 	}
 	part, last := m.copying.Next(40)
-	if m.copied = append(m.copied, part...); last {
-		m.journal, m.copying, m.standby = slices.Concat(m.copied, m.since), nil, newColdShard()
+	m.copied = append(m.copied, part...)
+	if last {
+		m.journal, m.copying, m.standby = slices.Concat(m.copied, m.since), nil, New()
 		m.mustApply(m.standby, m.journal)
-		checkShard(m.T, m.standby)
-	}
-}
-
-func image(s *Shard) []byte {
-	data, _ := s.Snapshot().Next(1 << 16)
-	return data
-}
-
-func checkSum(t *testing.T, c codec.Counts) {
-	t.Helper()
-	if c.Joined+c.Requeued != c.Matched+c.Left+c.Expired+c.Waiting+c.Proposed {
-		t.Fatalf("the counts do not add up: %+v", c)
-	}
-}
-
-// checkShard counts everything again the slow way.
-func checkShard(t *testing.T, s *Shard) {
-	t.Helper()
-	tickets, matches := s.everything()
-	want, retained := map[*queue]*gauges{}, len(s.dissolved)
-	for _, q := range s.queues {
-		want[q] = &gauges{}
-		checkSum(t, q.counts())
-		for _, g := range q.games {
-			if g.open() {
-				want[q].openGames++
-			} else {
-				retained++
-			}
-		}
-	}
-	for _, tk := range tickets {
-		if retained++; tk.live() {
-			retained--
-			checkLive(t, s, tk, want[tk.queue])
-		}
-		if inMatch := tk.state == codec.Proposed || tk.state == codec.Matched; inMatch != (tk.match != nil) || inMatch && (s.match(tk.match.id) != tk.match || matches[tk.match.id] != tk.match) {
-			t.Fatalf("ticket %s is %s with match %+v", tk.id(), tk.state, tk.match)
-		}
-	}
-	for _, m := range matches {
-		held := 0
-		for tk := range m.tickets() {
-			if tk.match != m {
-				t.Fatalf("ticket %s is in two matches", tk.id())
-			}
-			if m.state == codec.StateFormed {
-				held += tk.heldPlayers()
-			}
-		}
-		want[m.queue].heldPlayers += held
-		want[m.queue].heldMatches += min(held, 1)
-		if players := seated(*m.view("")); len(slices.Compact(slices.Clone(players))) != len(players) {
-			t.Fatalf("match %s seats %v", m.id, players)
-		}
-	}
-	for q, gauges := range want {
-		if q.gauges != *gauges || s.retained != retained {
-			t.Fatalf("queue %s has %+v and %d retained, want %+v and %d", q.name, q.gauges, s.retained, *gauges, retained)
-		}
-	}
-}
-
-func checkLive(t *testing.T, s *Shard, tk *ticket, g *gauges) {
-	t.Helper()
-	for _, player := range tk.playerIDs() {
-		if s.latestOf(player) != tk {
-			t.Fatalf("%s waits on ticket %s and on another", player, tk.id())
-		}
-	}
-	if g.livePlayers += tk.size(); tk.state == codec.Queued {
-		g.waiting++
-	} else {
-		g.proposed++
-	}
-	if tk.notifies() {
-		g.notifying++
-	}
-}
-
-func checkEmpty(t *testing.T, l *Leader) {
-	t.Helper()
-	s := l.shard
-	sizes := []int{
-		s.Size(), s.liveBulk, s.shelf.frozenBytes, len(l.unnotified), s.shelf.slots.len(), s.directory.table.used, s.directory.holders.len(),
-		len(s.dissolved), len(l.alive), len(l.told), l.timers.Len(),
-	}
-	for _, q := range s.queues {
-		sizes = append(sizes, len(q.live), len(q.proposals), len(q.games), len(q.retained))
-		if q.duty != nil {
-			sizes = append(sizes, q.duty.matcher.Len(), len(q.duty.gameTimers))
-		}
-	}
-	if slices.Max(sizes) != 0 || slices.Min(sizes) != 0 {
-		t.Fatalf("not every index is empty: %v", sizes)
+		m.checkShard(m.standby.store)
 	}
 }

@@ -1,30 +1,30 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/store"
 )
 
 // visibleTicket hides other players' tickets from an actor. An empty actor is a backend.
-func (l *Leader) visibleTicket(id, actor string) *ticket {
+func (l *Leader) visibleTicket(id, actor string) *store.Ticket {
 	if id == "" {
 		return nil
 	}
-	t := l.shard.ticket(id)
-	if t != nil && actor != "" && t.size() > 0 && !t.has(actor) {
+	t := l.store.Ticket(id)
+	if t != nil && actor != "" && len(t.Players) > 0 && !t.Has(actor) {
 		return nil
 	}
 	return t
 }
 
-func (l *Leader) findTicket(target codec.Target, actor string) (*ticket, *codec.Error) {
+func (l *Leader) findTicket(target codec.Target, actor string) (*store.Ticket, *codec.Error) {
 	if target.Player != "" {
-		if t := l.shard.heldBy(target.Player); t != nil {
+		if t := l.store.HeldBy(target.Player); t != nil {
 			return t, nil
 		}
 		return nil, codec.Errorf(codec.NotFound, "player %q has no ticket", target.Player)
@@ -39,96 +39,118 @@ func noMatch(id string) *codec.Error { return codec.Errorf(codec.NotFound, "ther
 
 func (l *Leader) status(target codec.Target, actor string) (codec.Reply, *codec.Error) {
 	if target.Match != "" {
-		if m := l.shard.match(target.Match); m != nil && (actor == "" || m.ticketOf(actor) != nil) {
-			return m.view(actor), nil
-		}
-		if d := l.shard.dissolved[target.Match]; d != nil && (actor == "" || d.has(actor)) {
-			return new(d.view()), nil
-		}
-		return nil, noMatch(target.Match)
+		return reply(l.matchStatus(target.Match, actor))
 	}
 	t, err := l.findTicket(target, actor)
 	if err != nil {
 		return nil, err
 	}
 	l.keepAlive(t)
-	view := l.ticketView(t, actor)
-	if t.state == codec.Queued {
-		view.WaitingOn = l.waitingOn(t)
-	}
-	return view, nil
+	return l.ticketStatus(t, actor), nil
 }
 
-func (l *Leader) waitingOn(t *ticket) *codec.Obstacle {
-	d := t.queue.duty
-	if d.State == config.Paused {
-		return &codec.Obstacle{Code: "paused", Message: "the queue is paused"}
+func (l *Leader) matchStatus(id, actor string) (*codec.Match, *codec.Error) {
+	if m := l.store.Match(id); m != nil && (actor == "" || m.TicketOf(actor) != nil) {
+		return new(matchView(m, actor)), nil
 	}
-	if obstacle, waits := d.matcher.WaitingOn(t.id(), l.clock()); waits {
-		return &codec.Obstacle{Code: obstacle.Code, Message: obstacle.Message}
+	if d := l.store.DissolvedMatch(id); d != nil && (actor == "" || d.Has(actor)) {
+		return new(dissolvedView(d)), nil
 	}
-	return &codec.Obstacle{Code: "delayed", Message: fmt.Sprintf("back in the queue in %v", l.delay(t))}
+	return nil, noMatch(id)
 }
 
-func (l *Leader) delay(t *ticket) time.Duration { return duration(max(0, t.since-l.now)) }
-
-// eta is a queued ticket's remaining wait.
-func (l *Leader) eta(t *ticket) time.Duration {
-	m := t.queue.duty.matcher
-	if eta, waits := m.ETA(t.id(), l.clock()); waits {
-		return eta
+// ticketStatus adds to a live ticket's view why it waits. Only a backend sees its ranges and terms, which hold others' ratings.
+func (l *Leader) ticketStatus(t *store.Ticket, actor string) *codec.TicketState {
+	var view *codec.TicketState
+	if t.State == codec.Queued {
+		soonest := l.forecast(t)
+		view = l.queuedView(t, soonest.Forecast)
+		view.WaitingOn = l.waitingOn(soonest.queue, t)
+	} else {
+		view = l.ticketView(t, actor)
 	}
-	return l.delay(t) + m.Estimate(l.forMatcher(t.card), l.clock())
+	if t.Live() {
+		view.WaitedOn = l.waitedOn(t)
+	}
+	if t.Live() && actor == "" {
+		view.Ranges, view.JoinedAs = l.ranges(t), joinedAs(t)
+	}
+	return view
 }
 
-func (l *Leader) estimate(q *queue, body *codec.ETA, actor string) (*codec.Estimate, *codec.Error) {
-	if q.duty == nil {
-		return nil, l.unknownQueue(q.name)
+func (l *Leader) waitingOn(q *queueRuntime, t *store.Ticket) *codec.Obstacle {
+	if q.state == config.Paused {
+		return &codec.Obstacle{Code: causePaused, Message: "the queue is paused"}
 	}
-	if t := l.visibleTicket(body.Ticket, actor); t != nil && t.state == codec.Queued {
-		return &codec.Estimate{ETAMS: l.eta(t).Milliseconds()}, nil
+	if obstacle, waits := q.matcher.WaitingOn(t.ID, l.clock()); waits {
+		return &codec.Obstacle{Code: obstacle.Code, Message: obstacle.Message, Name: obstacle.Name}
 	}
-	if body.Ticket != "" && body.Rating == nil && len(body.Players) == 0 {
-		return nil, codec.Errorf(codec.NotFound, "ticket %s is not queued", body.Ticket)
-	}
-	if largest := slices.Max(q.duty.Rules.Teams); len(body.Players) > largest {
-		return nil, codec.Errorf(codec.Invalid, "players: a party of %d is larger than the largest team, of %d", len(body.Players), largest)
-	}
-	players, needs := body.Players, needs{rating: q.duty.needs.rating}
-	if len(players) == 0 {
-		if needs.rating && body.Rating == nil {
-			return nil, missing("rating")
+	return &codec.Obstacle{Code: causeDelayed, Message: fmt.Sprintf("back in the queue in %v", l.delay(t))}
+}
+
+func (l *Leader) ranges(t *store.Ticket) (ranges []codec.Range) {
+	for q := range l.queuesOf(t) {
+		rating, gap, waits := q.matcher.Range(t.ID, l.clock())
+		if !waits {
+			continue
 		}
-		players = []codec.Player{{Rating: body.Rating}}
+		r := codec.Range{Queue: q.Name, Rating: rating}
+		if !math.IsInf(gap, 1) {
+			r.Gap = &gap
+		}
+		ranges = append(ranges, r)
 	}
-	if err := needs.check(players); err != nil {
-		return nil, err
+	return ranges
+}
+
+func joinedAs(t *store.Ticket) *codec.Join {
+	said := t.Whole()
+	said.Players = slices.Clone(said.Players)
+	for i := range said.Players {
+		said.Players[i].Data = ""
 	}
-	asked := l.forMatcher(newCard(&l.packing, &codec.Join{Players: players, Attributes: body.Attributes, Avoid: body.Avoid}))
-	return &codec.Estimate{ETAMS: q.duty.matcher.Estimate(asked, l.clock()).Milliseconds()}, nil
+	return &said
+}
+
+// ratings gives each player's rating in a queue, or nil for one who has none. With no queue they are the ones that the players gave.
+func (l *Leader) ratings(q *queueRuntime, t *store.Ticket) []*float64 {
+	ratings, offered := make([]*float64, len(t.Players)), l.matcherTicket(t.Whole())
+	for i := range ratings {
+		if q == nil {
+			ratings[i] = t.Players[i].Rating
+		} else if rating, rated := q.matcher.RatingOf(offered, i); rated {
+			ratings[i] = &rating
+		}
+	}
+	return ratings
 }
 
 // Counts describes each queue that the leader serves.
 func (l *Leader) Counts() []codec.Counts {
 	var all []codec.Counts
-	for _, q := range l.ordered {
-		if q.duty != nil {
-			all = append(all, q.counts())
+	for _, q := range l.queues {
+		if l.runtimes[q] != nil {
+			all = append(all, l.counts(q))
 		}
 	}
 	return all
 }
 
-func (q *queue) counts() codec.Counts {
-	t, g := q.totals, q.gauges
-	return codec.Counts{
-		Queue: q.name, State: string(cmp.Or(valueOf(q.duty).State, config.Draining)),
-		Waiting: int64(g.waiting), Proposed: int64(g.proposed),
-		Joined: t.joined, Requeued: t.requeued, Matched: t.matched, Left: t.left, Expired: t.expired,
-		Matches: t.matches, Backfills: int64(g.openGames),
-		LivePlayers: int64(g.livePlayers), HeldPlayers: int64(g.heldPlayers), HeldMatches: int64(g.heldMatches),
-		MeanWaitMS:    t.waitedMS / float64(max(t.matched, 1)),
-		MeanDeviation: t.deviation / float64(max(t.matches, 1)),
-		MeanTeamGap:   t.teamGap / float64(max(t.matches, 1)),
+func (l *Leader) counts(q *store.Queue) codec.Counts {
+	t, g := q.Totals, q.Gauges
+	counts := codec.Counts{
+		Queue: q.Name, State: string(config.Draining), Waiting: int64(g.Waiting), Proposed: int64(g.Proposed),
+		Joined: t.Joined, Requeued: t.Requeued, Matched: t.Matched, MatchedElsewhere: t.MatchedElsewhere, Left: t.Left, Expired: t.Expired,
+		Matches: t.Matches, Backfills: int64(g.OpenGames),
+		LivePlayers: int64(g.LivePlayers), HeldPlayers: int64(g.HeldPlayers), HeldMatches: int64(g.HeldMatches),
+		MeanWaitMS:    t.WaitedMS / float64(max(t.Matched, 1)),
+		MeanDeviation: t.Deviation / float64(max(t.Matches, 1)),
+		MeanTeamGap:   t.TeamGap / float64(max(t.Matches, 1)),
 	}
+	if runtime := l.runtimes[q]; runtime != nil {
+		recent, missed := runtime.matcher.RecentWait()
+		counts.State, counts.TargetWaitMS = string(runtime.state), runtime.config.Rules.TargetWait.Milliseconds()
+		counts.RecentWaitMS, counts.MissesTarget = recent.Milliseconds(), missed
+	}
+	return counts
 }

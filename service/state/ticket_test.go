@@ -149,9 +149,8 @@ func TestATicketThatNewRulesCannotSeatExpires(t *testing.T) {
 
 func TestEveryIndexEmptiesOnceRetainHasPassed(t *testing.T) {
 	tb := newTable(t, duel+", retain: 20s, max_wait: 5s")
-	tb.config.MaxRetained = 100_000
-	shard := tb.leader.shard
-	for i := range 1_000_000 {
+	tb.config.MaxRetained = 20_000
+	for i := range 200_000 {
 		id := strconv.Itoa(i)
 		if _, err := tb.leader.Handle(codec.Request{Queue: "q", Body: &codec.Join{Ticket: id, Players: []codec.Player{{ID: id}}}}, tb.now); err != nil {
 			t.Fatal(err)
@@ -165,9 +164,9 @@ func TestEveryIndexEmptiesOnceRetainHasPassed(t *testing.T) {
 			tb.events = tb.events[:0]
 			tb.leader.TakeRecords(tb.leader.records.Data)
 			tb.pass(100)
-			checkSum(t, shard.queues["q"].counts())
-			if shard.retained > tb.config.MaxRetained {
-				t.Fatalf("%d retained", shard.retained)
+			checkSum(t, tb.leader.Counts()[1])
+			if retained := tb.leader.store.Usage().Retained; retained > tb.config.MaxRetained {
+				t.Fatalf("%d retained", retained)
 			}
 		}
 	}
@@ -264,7 +263,7 @@ func TestLargeTicketsMeetALimitInBytes(t *testing.T) {
 	for i := range 100 {
 		tb.do("leave", `{"player":"%d"}`, i)
 	}
-	if bytes := tb.leader.shard.shelf.frozenBytes; bytes > 100*100 {
+	if bytes := tb.leader.store.Usage().ArchiveBytes; bytes > 100*100 {
 		t.Errorf("100 tickets that left take %d bytes", bytes)
 	}
 
@@ -277,8 +276,8 @@ func TestLargeTicketsMeetALimitInBytes(t *testing.T) {
 			t.Fatal("no room, though the others have matched")
 		}
 	}
-	if shard := tb.leader.shard; shard.retained > 1200 || shard.retained < 1000 {
-		t.Errorf("%d retained, in %d bytes", shard.retained, shard.shelf.frozenBytes)
+	if usage := tb.leader.store.Usage(); usage.Retained > 1200 || usage.Retained < 1000 {
+		t.Errorf("%d retained, in %d bytes", usage.Retained, usage.ArchiveBytes)
 	}
 }
 

@@ -24,13 +24,13 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 		}
 		add(body)
 	case *codec.Remove:
-		m := l.shard.match(body.Match)
+		m := l.store.Match(body.Match)
 		if m == nil {
 			add(l.asLeave(body, request.Player))
 			break
 		}
-		for t := range m.tickets() {
-			add(l.asLeave(&codec.Remove{Ticket: t.id()}, request.Player))
+		for t := range m.Tickets() {
+			add(l.asLeave(&codec.Remove{Ticket: t.ID}, request.Player))
 		}
 	default:
 		add(l.namedByTicket(body))
@@ -40,18 +40,21 @@ func (l *Leader) Replayable(request codec.Request) []codec.Request {
 
 // asLeave restates the remove of a live ticket, which under another config might release a matched one instead.
 func (l *Leader) asLeave(body *codec.Remove, actor string) codec.Body {
-	if t, err := l.findTicket(codec.Target(*body), actor); err == nil && t.live() {
-		return new(codec.Leave(*body))
+	switch t, err := l.findTicket(codec.Target(*body), actor); {
+	case err != nil || !t.Live():
+		return body
+	case t.State == codec.Proposed: // a leave that names a player would count as their decline
+		return &codec.Leave{Ticket: t.ID}
 	}
-	return body
+	return new(codec.Leave(*body))
 }
 
 func (l *Leader) namedByTicket(body codec.Body) codec.Body {
 	rename := func(match, ticket *string, player string) {
-		if m := l.shard.match(*match); m != nil {
-			for t := range m.tickets() {
-				if player == "" || t.has(player) {
-					*match, *ticket = "", t.id()
+		if m := l.store.Match(*match); m != nil {
+			for t := range m.Tickets() {
+				if player == "" || t.Has(player) {
+					*match, *ticket = "", t.ID
 					return
 				}
 			}

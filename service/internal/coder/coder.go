@@ -61,7 +61,7 @@ func (c *Coder) Fail(err error) {
 }
 
 // Number codes an integer.
-func Number[N ~int | ~int64 | ~uint64 | ~uint8](c *Coder, n *N) {
+func Number[N ~int | ~int32 | ~int64 | ~uint64 | ~uint8](c *Coder, n *N) {
 	if !c.reading {
 		c.Data = binary.AppendVarint(c.Data, int64(*n))
 		return

@@ -96,3 +96,9 @@ func (f *Fields) close() {
 	}
 	f.open = false
 }
+
+// NoFields codes the optional part of a value that has no such fields yet.
+func (c *Coder) NoFields() {
+	f := c.Fields()
+	f.End()
+}

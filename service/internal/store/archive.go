@@ -1,0 +1,149 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/muster/muster/service/internal/coder"
+)
+
+// archive holds what is retained. A million ended tickets as Go values would keep the garbage collector
+// busier than the matchers, so all but the most recently used are kept only as their snapshot records.
+// Looking one up loads it, with its match. What is loaded is no part of the state, and differs between leader and standby.
+type archive struct {
+	slots slab[slot, entry]
+	// fresh holds the slots that have just been filled, and loaded those that look-ups have loaded, oldest first.
+	fresh  []slot
+	loaded []loadedSlot
+	// loadedTickets counts what is in loaded.
+	loadedTickets int
+	scratch       coder.Coder
+}
+
+// UsualLoaded is enough tickets for the matches whose players are asking for them or leaving them.
+const UsualLoaded = 4096
+
+type slot uint32
+
+type entry struct {
+	// item is nil while it is archived.
+	item retainable
+	// data is then its keys in the index, followed by its record. The fields after it describe it.
+	data                []byte
+	keys, tickets, held uint16
+	isMatch             bool
+}
+
+type loadedSlot struct {
+	slot    slot
+	tickets int
+}
+
+func (e *entry) record() []byte { return e.data[int(e.keys)*keyBytes:] }
+
+// weight is the entry's share of max_retained.
+func (e *entry) weight() int {
+	if e.item != nil {
+		return e.item.weight()
+	}
+	return int(e.tickets)
+}
+
+// Archive turns what has ended into bytes, but for that many of the tickets that look-ups have loaded.
+// The caller must hold no ended ticket or formed match that it will go on to use.
+func (s *Shard) Archive(keep int) {
+	a := &s.archive
+	for _, at := range a.fresh {
+		s.unload(at)
+	}
+	a.fresh = a.fresh[:0]
+	for a.loadedTickets > keep {
+		oldest := a.loaded[0]
+		a.loaded, a.loadedTickets = a.loaded[1:], a.loadedTickets-oldest.tickets
+		// The slot may have been emptied or used again since, and then this is early but harmless.
+		s.unload(oldest.slot)
+	}
+}
+
+// unload leaves alone all but a ticket and a match that stands.
+func (s *Shard) unload(at slot) {
+	var e entry
+	var saved Record
+	c := &s.archive.scratch
+	c.Data = c.Data[:0]
+	addKey := func(k key) { c.Data, e.keys = append(c.Data, k[:]...), e.keys+1 }
+	addTicket := func(t *Ticket) {
+		s.index.eachKey(t, addKey)
+		*s.index.tickets.at(t.Tag) = location{archivedIn: at}
+		e.tickets++
+	}
+	switch item := s.archive.slots.at(at).item.(type) {
+	case *Ticket:
+		addTicket(item)
+		saved = (*savedTicket)(item)
+	case *Match:
+		for t := range item.Tickets() {
+			addTicket(t)
+		}
+		addKey(s.index.key(matchID, item.ID))
+		saved, e.isMatch, e.held = (*savedMatch)(item), true, uint16(item.held)
+	}
+	if e.tickets == 0 {
+		return
+	}
+	s.write(c, saved)
+	e.data = slices.Clone(c.Data)
+	*s.archive.slots.at(at) = e
+	s.usage.ArchiveBytes += len(e.data)
+}
+
+// load returns what is in a slot, as Go values.
+func (s *Shard) load(at slot) retainable {
+	a, e := &s.archive, s.archive.slots.at(at)
+	if e.item != nil {
+		return e.item
+	}
+	restore := func(t *Ticket) {
+		t.epoch, t.Tag = s.epoch, s.index.tags[s.index.key(ticketID, t.ID)]
+		*s.index.tickets.at(t.Tag) = location{ticket: t}
+	}
+	var item retainable
+	c := coder.Reader(coder.Version, e.record())
+	switch r := s.read(&c).(type) {
+	case *savedTicket:
+		item = (*Ticket)(r)
+		restore((*Ticket)(r))
+	case *savedMatch:
+		item, r.held = (*Match)(r), int(e.held)
+		for t := range r.Tickets() {
+			restore(t)
+		}
+	}
+	s.usage.ArchiveBytes -= len(e.data)
+	a.loaded, a.loadedTickets = append(a.loaded, loadedSlot{at, int(e.tickets)}), a.loadedTickets+int(e.tickets)
+	*e = entry{item: item}
+	return item
+}
+
+// discard forgets what is in a slot, which belongs to q.
+func (s *Shard) discard(q *Queue, at slot) {
+	s.unload(at) // so that tickets have one way out
+	e := s.archive.slots.at(at)
+	switch item := e.item.(type) {
+	case *DissolvedMatch:
+		delete(s.dissolved, item.ID)
+		s.usage.Retained--
+	case *Game:
+		if item.weight() > 0 {
+			delete(q.Games, item.ID)
+			s.tallyGame(item, -1)
+		}
+	}
+	for i := range int(e.keys) {
+		s.index.remove(key(e.data[i*keyBytes:]))
+	}
+	s.usage.Retained -= int(e.tickets)
+	s.usage.ArchiveBytes -= len(e.data)
+	q.Gauges.HeldPlayers -= int(e.held)
+	q.Gauges.HeldMatches -= min(int(e.held), 1)
+	s.archive.slots.remove(at)
+}

@@ -1,0 +1,73 @@
+package state
+
+import (
+	"time"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/store"
+)
+
+// soonestForecast gathers the forecasts of a ticket's queues. One that is paused counts only if all are.
+type soonestForecast struct {
+	Forecast
+	queue *queueRuntime
+}
+
+func (s *soonestForecast) add(q *queueRuntime, f Forecast) {
+	paused := q.state == config.Paused
+	switch {
+	case s.queue == nil || s.queue.state == config.Paused && !paused:
+		s.Forecast, s.queue = f, q
+	case paused && s.queue.state != config.Paused:
+	case f.ETA < s.ETA:
+		s.ETA, s.High, s.queue = f.ETA, min(s.High, f.High), q
+	default:
+		s.High = min(s.High, f.High)
+	}
+}
+
+func (l *Leader) delay(t *store.Ticket) time.Duration { return duration(max(0, t.Since-l.now)) }
+
+// forecast is a queued ticket's remaining wait.
+func (l *Leader) forecast(t *store.Ticket) (soonest soonestForecast) {
+	for q := range l.queuesOf(t) {
+		f, waits := q.matcher.Forecast(t.ID, l.clock())
+		if !waits {
+			f = q.matcher.ForecastFor(l.matcherTicket(t.Whole()), l.clock())
+			f.ETA, f.High = f.ETA+l.delay(t), f.High+l.delay(t)
+		}
+		soonest.add(q, f)
+	}
+	return soonest
+}
+
+func (s soonestForecast) estimate() *codec.Estimate {
+	return &codec.Estimate{ETAMS: s.ETA.Milliseconds(), ETAHighMS: s.High.Milliseconds()}
+}
+
+func (l *Leader) estimate(q *store.Queue, body *codec.ETA, actor string) (*codec.Estimate, *codec.Error) {
+	queues, err := l.namedQueues(q, body.Also, nil)
+	if err != nil {
+		return nil, err
+	}
+	if t := l.visibleTicket(body.Ticket, actor); t != nil && t.State == codec.Queued {
+		return l.forecast(t).estimate(), nil
+	}
+	if body.Ticket != "" && body.Rating == nil && len(body.Players) == 0 {
+		return nil, codec.Errorf(codec.NotFound, "ticket %s is not queued", body.Ticket)
+	}
+	said := body.Join()
+	if len(said.Players) == 0 {
+		said.Players = []codec.Player{{Rating: body.Rating}}
+	}
+	asked := l.matcherTicket(*said)
+	var soonest soonestForecast
+	for _, q := range queues {
+		if err := q.matcher.checkAsked(asked, len(body.Players) == 0, q.layout); err != nil {
+			return nil, invalid(err)
+		}
+		soonest.add(q, q.matcher.ForecastFor(asked, l.clock()))
+	}
+	return soonest.estimate(), nil
+}
