@@ -99,7 +99,8 @@ func returnToNewline(r rune) rune {
 func usualWidth(rows []csvRow) (width, alike int) {
 	counts := map[int]int{}
 	for _, row := range rows {
-		if counts[len(row.cells)]++; counts[len(row.cells)] >= counts[width] {
+		counts[len(row.cells)]++
+		if counts[len(row.cells)] >= counts[width] {
 			width = len(row.cells)
 		}
 	}

@@ -61,11 +61,13 @@ func (f *fit) learn(tried candidate) {
 	} else {
 		f.high = f.at
 	}
-	if f.trials++; f.trials > 1 {
+	f.trials++
+	if f.trials > 1 {
 		slope = min(flattest, (excess-f.lastExcess)/(f.at-f.lastAt))
 	}
 	f.lastAt, f.lastExcess = f.at, excess
-	if f.at -= excess / slope; !(f.at > f.low && f.at < f.high) {
+	f.at -= excess / slope
+	if !(f.at > f.low && f.at < f.high) {
 		f.at = (f.low + f.high) / 2
 	}
 }
@@ -77,9 +79,9 @@ func (f *fit) done() bool {
 }
 
 // cannotBeat reports that a curve which is still too wide costs clearly more than a rival that meets the goal.
-// To narrow it would only raise its cost and its expiries.
+// To narrow it would only raise its cost and its timeouts.
 func (c candidate) cannotBeat(rival candidate) bool {
 	const clearly = 1.1
 	return c.ratio < 1 && rival.miss() <= allowedMiss && c.cost() > clearly*rival.cost() &&
-		rival.report.Overall.Expired <= c.report.Overall.Expired+expiryMargin
+		rival.timedOut() <= c.timedOut()+timeoutMargin
 }

@@ -21,12 +21,14 @@ const (
 // generator draws one run of a [Traffic].
 type generator struct {
 	Traffic
-	queue            string
-	random           *rand.Rand
-	roles, regions   namedShares
-	attributeNames   []string
-	lowest, highest  float64
-	tickets, players int
+	// queues are in alphabetical order, so that the traffic is the same whichever of them is measured.
+	queues                             []string
+	random                             *rand.Rand
+	roles, regions, requireSame        namedShares
+	countedAttributes                  []string
+	ticketAttributes, playerAttributes []drawnAttribute
+	lowest, highest                    float64
+	tickets, players                   int
 }
 
 type namedShares struct {
@@ -44,14 +46,17 @@ func inOrder(shares map[string]float64) namedShares {
 
 func newGenerator(traffic Traffic, queue string) *generator {
 	return &generator{
-		Traffic:        traffic,
-		queue:          queue,
-		random:         rand.New(rand.NewPCG(traffic.Seed, 0)),
-		roles:          inOrder(traffic.Roles),
-		regions:        inOrder(traffic.Regions),
-		attributeNames: slices.Sorted(maps.Keys(traffic.Attributes)),
-		lowest:         traffic.Ratings.quantile(0),
-		highest:        traffic.Ratings.quantile(1),
+		Traffic:           traffic,
+		queues:            slices.Compact(slices.Sorted(slices.Values(append([]string{queue}, traffic.Also...)))),
+		random:            rand.New(rand.NewPCG(traffic.Seed, 0)),
+		roles:             inOrder(traffic.Roles),
+		regions:           inOrder(traffic.Regions),
+		requireSame:       inOrder(traffic.RequireSame),
+		countedAttributes: slices.Sorted(maps.Keys(traffic.Attributes)),
+		ticketAttributes:  inDrawingOrder(traffic.TicketAttributes),
+		playerAttributes:  inDrawingOrder(traffic.PlayerAttributes),
+		lowest:            traffic.Ratings.quantile(0),
+		highest:           traffic.Ratings.quantile(1),
 	}
 }
 
@@ -66,11 +71,12 @@ func (g *generator) run(yield func(timedRequest) bool) {
 			}
 		}
 		join := g.ticket()
-		if g.Leavers > 0 && g.random.Float64() < g.Leavers {
+		queue := g.chooseQueues(join)
+		if g.happens(g.Leavers) {
 			patienceMS := int64(g.random.ExpFloat64() * float64(g.Patience.Milliseconds()))
-			heap.Push(&leaves, timedRequest{atMS + patienceMS, codec.Request{Queue: g.queue, Body: &codec.Leave{Ticket: join.Ticket}}})
+			heap.Push(&leaves, timedRequest{atMS + patienceMS, codec.Request{Queue: queue, Body: &codec.Leave{Ticket: join.Ticket}}})
 		}
-		if !yield(timedRequest{atMS, codec.Request{Queue: g.queue, Body: join}}) {
+		if !yield(timedRequest{atMS, codec.Request{Queue: queue, Body: join}}) {
 			return
 		}
 	}
@@ -112,14 +118,25 @@ func (g *generator) ticket() *codec.Join {
 	}
 	g.chooseRoles(join.Players)
 	g.locate(join.Players)
-	if len(g.attributeNames) > 0 {
-		join.Attributes = codec.Attributes{}
-		for _, name := range g.attributeNames {
-			join.Attributes[name] = []string{strconv.Itoa(1 + g.random.IntN(g.Attributes[name]))}
-		}
-	}
+	g.addAttributes(join)
+	g.addTerms(join)
 	return join
 }
+
+// chooseQueues returns the queue that a ticket joins, and may add all the others as its also.
+func (g *generator) chooseQueues(join *codec.Join) string {
+	if len(g.queues) == 1 {
+		return g.queues[0]
+	}
+	own := g.random.IntN(len(g.queues))
+	if g.happens(g.AlsoShare) {
+		join.Also = slices.Concat(g.queues[:own], g.queues[own+1:])
+	}
+	return g.queues[own]
+}
+
+// happens draws no number for a share of zero, so that a feature which is off leaves the rest of the traffic as it is.
+func (g *generator) happens(share float64) bool { return share > 0 && g.random.Float64() < share }
 
 // reflectInto01 folds a value back at 0 and 1, which keeps an even spread even.
 func reflectInto01(value float64) float64 { return 1 - math.Abs(1-math.Abs(value)) }
@@ -145,7 +162,8 @@ func (g *generator) chooseRoles(party []codec.Player) {
 		choice, unlisted := g.pick(unclaimed), slices.Clone(g.roles.shares)
 		unclaimed[choice] = 0
 		for {
-			party[i].Roles, unlisted[choice] = append(party[i].Roles, g.roles.names[choice]), 0
+			party[i].Roles = append(party[i].Roles, g.roles.names[choice])
+			unlisted[choice] = 0
 			if len(party[i].Roles) == g.RoleChoices || sum(unlisted) == 0 {
 				break
 			}

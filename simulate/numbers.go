@@ -79,7 +79,8 @@ func formatExact(value float64) string { return strconv.FormatFloat(value, 'f', 
 
 // formatNumber shows three digits, or all those before the point.
 func formatNumber(value float64) string {
-	if value = significant(value, 3+max(0, int(math.Log10(math.Abs(value)+1))-2)); value == 0 {
+	value = significant(value, 3+max(0, int(math.Log10(math.Abs(value)+1))-2))
+	if value == 0 {
 		return "0"
 	}
 	return strconv.FormatFloat(value, 'f', max(0, 2-int(math.Floor(math.Log10(math.Abs(value))))), 64)

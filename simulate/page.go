@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"html/template"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/muster/muster/web/charts"
@@ -20,16 +21,18 @@ type page struct {
 	Warnings       []string
 	Tiles          []tile
 	Sections       []section
+	Glossary       []tile
 }
 
-// tile is a headline figure, with a value for each report.
+// tile is a figure and what it means, with a value for each report.
 type tile struct {
-	Name   string
-	Values []string
+	Name, Meaning string
+	Values        []string
 }
 
 type section struct {
-	Title  string
+	Title, Note string
+	// Config is YAML to copy.
 	Config string
 	// Tall gives each chart more room.
 	Tall  bool
@@ -48,40 +51,54 @@ func WriteHTML(w io.Writer, reports ...*Report) error { return newPage(reports).
 func (p page) write(w io.Writer) error { return pageTemplate.Execute(w, p) }
 
 func newPage(reports []*Report) page {
-	p := page{Title: reports[0].Queue + ", simulated", Traffic: reports[0].Traffic, Warnings: warnings(reports...)}
-	for _, m := range applicable(reports, meanWaitMeasure, p95WaitMeasure, deviationMeasure, teamGapMeasure, etaErrorMeasure, matchedMeasure) {
-		headline := tile{Name: m.name}
-		for _, r := range reports {
-			headline.Values = append(headline.Values, m.show(r.Overall))
-		}
-		p.Tiles = append(p.Tiles, headline)
+	p := page{
+		Title: reports[0].Queue + ", simulated", Traffic: reports[0].Traffic, Warnings: warningsOf(reports...),
+		Tiles: tiles(reports, headlineMeasures), Glossary: tiles(reports, overallMeasures),
 	}
 	scatters := section{Title: "Who played with whom", Tall: true}
 	for _, r := range reports {
 		p.Names = append(p.Names, r.Name)
 		scatters.Cards = append(scatters.Cards, card{"From the middle of the run. Point at a player to see the match.", scatter(r)})
 	}
-	p.Sections = []section{scatters, {
-		Title: "Overall",
-		Cards: []card{
-			{"Share of players by wait. The last bar takes all longer ones.", distribution(reports, "Waits", charts.Seconds, waitOf)},
-			{"Share of players by deviation. The last bar takes all wider ones.", distribution(reports, "Match quality", "", deviationOf)},
-			{"Players a second.", arrivalsOverTime(reports[0])},
-			{"Mean wait, by time of joining.", waitsOverTime(reports)},
-		},
-		Table: overview(reports).transposed(),
-	}}
-	for _, b := range breakdowns {
-		if len(b.labels(reports)) > 1 {
-			p.Sections = append(p.Sections, section{
-				Title: "By " + strings.ToLower(b.name),
-				Cards: []card{
-					{"From join to match.", b.bars(reports, meanWaitMeasure, charts.Seconds)},
-					{"Of the ratings in a player's match.", b.bars(reports, deviationMeasure, "")},
-				},
-				Table: b.table(reports),
-			})
-		}
+	p.Sections = []section{overallSection(reports), scatters}
+	for _, b := range breakdownsOf(reports) {
+		p.Sections = append(p.Sections, b.section(reports))
 	}
 	return p
+}
+
+func tiles(reports []*Report, measures []measure) (all []tile) {
+	for _, m := range applicable(reports, measures...) {
+		figure := tile{Name: m.name, Meaning: m.meaning}
+		for _, r := range reports {
+			figure.Values = append(figure.Values, m.show(r.Overall))
+		}
+		all = append(all, figure)
+	}
+	return all
+}
+
+func overallSection(reports []*Report) section {
+	cards := []card{
+		{"Share of matched players by wait. The last bar takes all longer ones.", distribution(reports, "Waits", charts.Seconds, waitOf)},
+		{"Share of all the time that players waited.", causeBars(reports)},
+		{"Players a second.", arrivalsOverTime(reports[0])},
+		{"Mean wait, by time of joining.", waitsOverTime(reports)},
+	}
+	if slices.ContainsFunc(reports, isRated) {
+		cards = append(cards, card{"Share of matched players by deviation. The last bar takes all wider ones.", distribution(reports, "Match quality", "", deviationOf)})
+	}
+	return section{Title: "Overall", Cards: cards, Table: overview(reports).transposed()}
+}
+
+func (b breakdown) section(reports []*Report) section {
+	s := section{Title: "By " + strings.ToLower(b.name), Table: b.table(reports)}
+	if slices.ContainsFunc(reports, func(r *Report) bool { return r.Overall.lost() > notableLoss }) {
+		s.Cards = append(s.Cards, b.card(reports, lostMeasure, charts.Share))
+	}
+	s.Cards = append(s.Cards, b.card(reports, meanWaitMeasure, charts.Seconds))
+	if slices.ContainsFunc(reports, isRated) {
+		s.Cards = append(s.Cards, b.card(reports, deviationMeasure, ""))
+	}
+	return s
 }

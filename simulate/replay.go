@@ -53,10 +53,11 @@ func (p *eventPrinter) Event(event codec.Event) {
 	if ticket, ok := event.(*codec.TicketEvent); ok && ticket.Error != nil {
 		p.rejected.add(ticket.Error.Message)
 	}
-	var line []byte
-	if line, p.err = codec.JSON.Append(p.out.AvailableBuffer(), event); p.err == nil {
-		_, p.err = p.out.Write(append(line, '\n'))
+	line, err := codec.JSON.Append(p.out.AvailableBuffer(), event)
+	if err == nil {
+		_, err = p.out.Write(append(line, '\n'))
 	}
+	p.err = err
 }
 
 func (*eventPrinter) Notify(string, *codec.TicketState) {}

@@ -4,11 +4,13 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/web/charts"
 )
 
 func run(t *testing.T, cfg *config.Config, queue string, source Source) *Report {
@@ -82,9 +84,9 @@ func TestAQueueThatIsNotOpenYetCanBeTried(t *testing.T) {
 
 func TestETAErrorIsTheDistanceFromThePromise(t *testing.T) {
 	var players tally
-	players.add(&visit{fate: matched, promised: 5, wait: 2}, []formedMatch{{}})
-	players.add(&visit{fate: matched, promised: 1, wait: 2}, []formedMatch{{}})
-	players.add(&visit{fate: left, promised: 100}, nil)
+	players.add(&playerResult{outcome: matched, promised: 5, wait: 2}, []formedMatch{{}})
+	players.add(&playerResult{outcome: matched, promised: 1, wait: 2}, []formedMatch{{}})
+	players.add(&playerResult{outcome: left, promised: 100}, nil)
 	if got := players.figures().ETAError; got != 2 {
 		t.Errorf("ETA error %v, want 2", got)
 	}
@@ -144,7 +146,7 @@ func TestReportsWarnAndShowUsersTextAsText(t *testing.T) {
 	if err := WriteHTML(&page, good, bad); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"Joins refused under good.yaml", "Script errors under", "still wait when the traffic ends", `\x1b[2J`, "Party size"} {
+	for _, want := range []string{"good.yaml: Joins refused", ": Script errors", "still wait when the traffic ends", `\x1b[2J`, "Party size"} {
 		if !strings.Contains(text.String(), want) || !strings.Contains(page.String(), want) {
 			t.Errorf("%q is missing from the page or from\n%s", want, &text)
 		}
@@ -176,5 +178,62 @@ func TestFormats(t *testing.T) {
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestALossComesBeforeAnyOtherFigure(t *testing.T) {
+	traffic := thinTraffic(2 * time.Minute)
+	var reports []*Report
+	for _, rules := range []string{"rating_gap: 300", "rating_gap: 2", "rating_gap: 0.1, on_timeout: start, min_players: 2"} {
+		r := run(t, parse(t, "queues: {q: {teams: [4], tick: 1s, max_wait: 20s, "+rules+"}}"), "q", traffic)
+		r.Name, reports = []string{"fair", "strict", "forcing"}[len(reports)], append(reports, r)
+	}
+	var text strings.Builder
+	if err := WriteText(&text, reports...); err != nil {
+		t.Fatal(err)
+	}
+	const opening = `^Queue q: .*\n\nWarning: strict: [\d.]+% of the players expire.*\n(.*\n)?Warning: forcing: [\d.]+% of the players .* forced.*\n\nOverall .*\nExpired .*\nForced `
+	if !regexp.MustCompile(opening).MatchString(text.String()) {
+		t.Errorf("the report opens with\n%.900s", &text)
+	}
+}
+
+func TestWaitsAreToldApartByTimeOfDay(t *testing.T) {
+	traffic := thinTraffic(24 * time.Minute)
+	traffic.Rate, traffic.Daily = 2, []float64{1, 1, 8, 8}
+	r := run(t, parse(t, "queues: {q: {teams: [4], tick: 1s, rating_gap: .inf}}"), "q", traffic)
+	if night, peak := r.ByHour[3], r.ByHour[15]; len(r.ByHour) != 24 || night.Label != "03:00" || night.WaitMean < 2*peak.WaitMean {
+		t.Errorf("%d hours; %+v at night, %+v at the peak", len(r.ByHour), night, peak)
+	}
+	const evening = 1_800_000_000_000 + 11*3_600_000 // 19:00 UTC
+	recorded := run(t, parse(t, testQueues), "duel", readTrace(t, join(evening-1, "duel", "a", 1)+join(evening, "duel", "b", 1)))
+	if hours := recorded.ByHour; len(hours) != 2 || hours[0].Label != "18:00" || hours[1].Label != "19:00" {
+		t.Errorf("hours %+v", hours)
+	}
+}
+
+func TestTheScatterTellsOfWholeMatchesAndOfExpiries(t *testing.T) {
+	traffic := lasting(2*time.Minute, DefaultTraffic())
+	traffic.Rate = 10
+	chart := scatter(run(t, parse(t, "queues: {q: {teams: [5, 5], tick: 1s, rating_gap: 10, max_wait: 20s}}"), "q", traffic))
+	dots := map[int]int{}
+	for _, match := range chart.Players.Match {
+		dots[match]++
+	}
+	for i, match := range chart.Matches {
+		if match.Players != 10 || dots[i] != 10 || match.Highest-match.Lowest > 10 {
+			t.Errorf("%+v has %d dots", match, dots[i])
+		}
+	}
+	if len(chart.Matches) == 0 || dots[charts.Expired] == 0 || dots[charts.Waiting] > 0 {
+		t.Errorf("%d matches, %d expired, %d waiting", len(chart.Matches), dots[charts.Expired], dots[charts.Waiting])
+	}
+}
+
+func TestPlayersWithoutRatingsHaveNoDeviation(t *testing.T) {
+	trace := readTrace(t, line(0, "pair", "join", `"players":[{"id":"a"},{"id":"b"}]`))
+	var text strings.Builder
+	if err := WriteText(&text, run(t, parse(t, testQueues), "pair", trace)); err != nil || strings.Contains(text.String(), "Deviation") {
+		t.Errorf("error %v, report\n%s", err, &text)
 	}
 }

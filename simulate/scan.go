@@ -70,7 +70,8 @@ func (r *traceReader) decodeChunk() <-chan []traceLine {
 	}
 	var lines []traceLine
 	for size := 0; size < chunkBytes; {
-		if r.ended = !r.lines.Scan(); r.ended {
+		if !r.lines.Scan() {
+			r.ended = true
 			break
 		}
 		r.read++
@@ -99,9 +100,11 @@ type traceLine struct {
 }
 
 func (l *traceLine) decode() {
-	var parts codec.TraceLine
-	if parts, l.err = codec.ParseTraceLine(l.text); l.err == nil {
-		l.atMS = parts.AtMS
-		l.Request, l.refusal = codec.DecodeRequest(parts.Route, parts.Body)
+	parts, err := codec.ParseTraceLine(l.text)
+	if err != nil {
+		l.err = err
+		return
 	}
+	l.atMS = parts.AtMS
+	l.Request, l.refusal = codec.DecodeRequest(parts.Route, parts.Body)
 }

@@ -14,16 +14,21 @@ type shape struct {
 	// start is the limit at no wait, as a share of the limit at the wanted wait.
 	start             float64
 	wanted, knee, end time.Duration
-	// ceiling is the config's own last limit. A curve goes above it only if its width does.
+	// ceiling is the curve's last limit, at first the config's own. A curve goes above it only if its width does.
 	ceiling float64
 }
+
+// latestEnd is the share of max_wait by which a curve is fully open, so that outliers have time to meet.
+const latestEnd = 0.9
+
+func lastPoint(curve matcher.Curve) matcher.Point { return curve[len(curve)-1] }
 
 func shapesFor(goal Goal, rules matcher.Rules) (shapes []shape) {
 	knees := []float64{2, 6} // wanted waits
 	if goal.P95 {
 		knees = []float64{0.85, 2}
 	}
-	last := rules.RatingGap[len(rules.RatingGap)-1]
+	last := lastPoint(rules.RatingGap)
 	s := shape{wanted: goal.Wait, ceiling: last.Limit}
 	for _, multiple := range knees {
 		const latestKnee, earliestEnd = 0.6, 1.5 // of max_wait; knees
@@ -31,8 +36,9 @@ func shapesFor(goal Goal, rules matcher.Rules) (shapes []shape) {
 		if knee == s.knee {
 			break
 		}
-		s.knee, s.end = knee, max(min(last.Wait, rules.MaxWait), roundWait(earliestEnd*knee.Seconds()), knee+time.Millisecond)
-		for _, s.start = range []float64{0, 0.35, 0.7} {
+		s.knee, s.end = knee, max(min(last.Wait, roundWait(latestEnd*rules.MaxWait.Seconds())), roundWait(earliestEnd*knee.Seconds()), knee+time.Millisecond)
+		for _, start := range []float64{0, 0.35, 0.7} {
+			s.start = start
 			shapes = append(shapes, s)
 		}
 	}
@@ -64,7 +70,9 @@ func (s shape) curve(width float64) matcher.Curve {
 func formatCurve(curve matcher.Curve) string {
 	points := make([]string, len(curve))
 	for i, point := range curve {
-		points[i] = formatExact(point.Wait.Seconds()) + "s: " + strings.Replace(formatExact(point.Limit), "+Inf", ".inf", 1)
+		points[i] = formatExact(point.Wait.Seconds()) + "s: " + formatLimit(point.Limit)
 	}
 	return "{" + strings.Join(points, ", ") + "}"
 }
+
+func formatLimit(limit float64) string { return strings.Replace(formatExact(limit), "+Inf", ".inf", 1) }

@@ -25,6 +25,7 @@ type timedRequest struct {
 type Trace struct {
 	name     string
 	endMS    int64
+	joins    int
 	requests []timedRequest
 	queues   map[string]*recordedQueue
 }
@@ -35,6 +36,8 @@ type recordedQueue struct {
 	fromMS, untilMS int64
 	// malformed holds the joins that no config would take.
 	malformed Faults
+	// partners are the queues that share a ticket with this one.
+	partners map[string]bool
 }
 
 // ReadTrace reads a whole trace. Its name is for errors and reports.
@@ -72,39 +75,67 @@ func (t *Trace) add(request timedRequest, refusal *codec.Error) {
 	}
 }
 
-func (t *Trace) addJoin(request timedRequest, join *codec.Join, refusal *codec.Error) {
-	q := t.queues[request.Queue]
-	if q == nil {
-		q = new(recordedQueue)
-		t.queues[request.Queue] = q
+func (t *Trace) queue(name string) *recordedQueue {
+	if t.queues[name] == nil {
+		t.queues[name] = &recordedQueue{partners: map[string]bool{}}
 	}
-	if q.joins++; refusal != nil {
+	return t.queues[name]
+}
+
+func (t *Trace) addJoin(request timedRequest, join *codec.Join, refusal *codec.Error) {
+	t.joins++
+	if refusal != nil {
+		q := t.queue(request.Queue)
+		q.joins++
 		q.malformed.add(refusal.Message)
 		return
 	}
 	join.Again, join.Notify = true, false
 	if join.Ticket == "" {
-		join.Ticket = "unnamed-" + strconv.Itoa(q.joins)
+		join.Ticket = "unnamed-" + strconv.Itoa(t.joins)
 	}
-	if q.untilMS == 0 {
-		q.fromMS = request.atMS
+	names := append([]string{request.Queue}, join.Also...)
+	for _, name := range names {
+		q := t.queue(name)
+		if q.untilMS == 0 {
+			q.fromMS = request.atMS
+		}
+		q.joins, q.untilMS = q.joins+1, request.atMS+1
+		for _, partner := range names {
+			q.partners[partner] = true
+		}
 	}
-	q.untilMS = request.atMS + 1
 	t.requests = append(t.requests, request)
 }
 
-// affecting yields a queue's joins and all that can end its tickets. A ticket is found
+// linked returns a queue and then all that compete with it for tickets, directly or through others.
+func (t *Trace) linked(queue string) []string {
+	names := []string{queue}
+	for i := 0; i < len(names); i++ {
+		for _, partner := range slices.Sorted(maps.Keys(t.queues[names[i]].partners)) {
+			if !slices.Contains(names, partner) {
+				names = append(names, partner)
+			}
+		}
+	}
+	return names
+}
+
+// affecting yields the queues' joins and all that can end their tickets. A ticket is found
 // across the shard, so that includes other queues' leaves, and their joins that replace it.
-func (t *Trace) affecting(queue string) iter.Seq[timedRequest] {
+func (t *Trace) affecting(queues []string) iter.Seq[timedRequest] {
 	return func(yield func(timedRequest) bool) {
 		for _, request := range t.requests {
-			if join, ok := request.Body.(*codec.Join); ok && request.Queue != queue {
-				if join.Replaces == "" {
-					continue
+			if !slices.Contains(queues, request.Queue) {
+				if join, isJoin := request.Body.(*codec.Join); isJoin {
+					if join.Replaces == "" {
+						continue
+					}
+					request.Body = &codec.Leave{Ticket: join.Replaces}
 				}
-				request.Body = &codec.Leave{Ticket: join.Replaces}
+				request.Queue = queues[0]
 			}
-			if request.Queue = queue; !yield(request) {
+			if !yield(request) {
 				return
 			}
 		}
@@ -128,7 +159,11 @@ func (t *Trace) open(queue string) (stream, error) {
 	}
 	length := time.Duration(recorded.untilMS-recorded.fromMS) * time.Millisecond
 	description := fmt.Sprintf("%s of recorded traffic, %s joins", formatDuration(length.Round(time.Second)), formatCount(recorded.joins))
-	if others := slices.DeleteFunc(t.Queues(), func(name string) bool { return name == queue }); len(others) > 0 {
+	played := t.linked(queue)
+	if len(played) > 1 {
+		description += ", with those of " + strings.Join(played[1:], " and ")
+	}
+	if others := slices.DeleteFunc(t.Queues(), func(name string) bool { return slices.Contains(played, name) }); len(others) > 0 {
 		const mostNamed = 5
 		description += fmt.Sprintf(", without those of other queues such as %s", strings.Join(others[:min(len(others), mostNamed)], ", "))
 	}
@@ -137,7 +172,9 @@ func (t *Trace) open(queue string) (stream, error) {
 		fromMS:      recorded.fromMS,
 		untilMS:     recorded.untilMS,
 		endMS:       t.endMS,
-		requests:    t.affecting(queue),
+		dayMS:       fullDay.Milliseconds(),
+		others:      played[1:],
+		requests:    t.affecting(played),
 		malformed:   recorded.malformed,
 	}, nil
 }

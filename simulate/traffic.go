@@ -16,7 +16,8 @@ import (
 
 const (
 	maxGeneratedPlayers = 50_000_000
-	maxGeneratedTime    = 366 * 24 * time.Hour
+	maxGeneratedTime    = 366 * fullDay
+	fullDay             = 24 * time.Hour
 )
 
 // Traffic describes players to generate. Start from [DefaultTraffic].
@@ -40,6 +41,21 @@ type Traffic struct {
 	Distance time.Duration
 	// Attributes holds the number of equally common values of each attribute. A ticket has one.
 	Attributes map[string]int
+	// TicketAttributes have one value for a whole party, and PlayerAttributes one for each player.
+	TicketAttributes, PlayerAttributes map[string]Values
+	// RatingAttributes repeat each player's rating, for queues with rating_from.
+	RatingAttributes []string
+
+	// NoFill is the share of tickets, from 0 to 1, that want a team to themselves.
+	NoFill float64
+	// RequireSame holds, for attributes of the ticket, the share that plays only with those of its own value.
+	RequireSame map[string]float64
+	// OwnRangeShare of the tickets play only with those rated within OwnRange of their first player.
+	OwnRange, OwnRangeShare float64
+	// Also names other queues. Tickets are spread evenly over them and the measured one, and AlsoShare wait in all.
+	Also      []string
+	AlsoShare float64
+
 	// Leavers is the share of tickets, from 0 to 1, that give up after Patience on average.
 	Leavers  float64
 	Patience time.Duration
@@ -82,40 +98,12 @@ func (t Traffic) Tickets() (iter.Seq[*codec.Join], error) {
 	}, nil
 }
 
-// Suiting fills in what the rules ask of a ticket and the traffic leaves open:
-// roles as popular as they have seats, one region, and one value of each shared attribute.
-func (t Traffic) Suiting(rules matcher.Rules) Traffic {
-	if len(t.Roles) == 0 {
-		t.Roles = map[string]float64{}
-		for _, role := range rules.Roles {
-			t.Roles[role]++
-		}
-	}
-	if len(t.Regions) == 0 && rules.LatencyMS != nil {
-		t.Regions = map[string]float64{"home": 1}
-	}
-	attributes := map[string]int{}
-	for _, name := range rules.Shared {
-		attributes[name] = 1
-	}
-	maps.Copy(attributes, t.Attributes)
-	t.Attributes = attributes
-	return t
-}
-
 // JustEnough sets the duration to what [Tune] needs for figures that are steady to a few percent.
 func (t Traffic) JustEnough(goal Goal, rules matcher.Rules) Traffic {
 	const players, matches, waits = 20_000, 1500, 30
 	seconds := max(float64(max(players, matches*seats(rules)))/t.Rate, waits*goal.Wait.Seconds())
 	t.Duration = time.Duration(math.Ceil(min(significant(seconds, 2), maxGeneratedTime.Seconds()))) * time.Second
 	return t
-}
-
-func seats(rules matcher.Rules) (total int) {
-	for _, size := range rules.Teams {
-		total += size
-	}
-	return total
 }
 
 func (t Traffic) validate() error {
@@ -138,15 +126,41 @@ func (t Traffic) validate() error {
 		check(t.Tiers >= 1, "tiers: must be 1 or more"),
 		check(t.RoleChoices >= 1, "role choices: must be 1 or more"),
 		check(t.Distance >= 0, "distance: must not be negative"),
-		check(t.Leavers >= 0 && t.Leavers <= 1, "leavers: must be a share from 0 to 1, such as 0.1"),
+		checkFraction("leavers", t.Leavers),
 		check(t.Patience > 0 && t.Patience <= maxGeneratedTime, "patience: must be above 0 and at most %s", formatDuration(maxGeneratedTime)),
 		check(len(t.Parties) >= 1 && len(t.Parties) <= codec.MaxPartySize, "parties: give a share for each size, from 1 to at most %d", codec.MaxPartySize),
 		check(!slices.ContainsFunc(slices.Collect(maps.Values(t.Attributes)), func(n int) bool { return n < 1 }), "attributes: each needs 1 value or more"),
+		check(t.OwnRange >= 0 && t.OwnRange <= maxRating, "own range: must be 0 or more rating points"),
+		checkFraction("own range share", t.OwnRangeShare),
+		checkFraction("no fill", t.NoFill),
+		checkFraction("also share", t.AlsoShare),
+		t.checkRequireSame(),
+		checkValues(t.TicketAttributes),
+		checkValues(t.PlayerAttributes),
 		checkShares("daily", t.Daily),
 		checkShares("parties", t.Parties),
 		checkShares("roles", slices.Collect(maps.Values(t.Roles))),
 		checkShares("regions", slices.Collect(maps.Values(t.Regions))),
 	)
+}
+
+func (t Traffic) checkRequireSame() error {
+	for _, name := range slices.Sorted(maps.Keys(t.RequireSame)) {
+		if !t.givesTickets(name) {
+			return fmt.Errorf("require same: tickets have no attribute %q; give its values with --attribute", name)
+		}
+		if err := checkFraction("require same", t.RequireSame[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkFraction(name string, share float64) error {
+	if !(share >= 0 && share <= 1) {
+		return fmt.Errorf("%s: must be a share from 0 to 1, such as 0.1", name)
+	}
+	return nil
 }
 
 func checkShares(name string, shares []float64) error {
@@ -172,9 +186,24 @@ func (t Traffic) String() string {
 	if len(t.Regions) > 1 {
 		parts = append(parts, fmt.Sprintf("%d regions %s apart", len(t.Regions), t.Distance))
 	}
-	if t.Leavers > 0 {
-		parts = append(parts, fmt.Sprintf("%s leave after about %s", formatShare(t.Leavers), formatDuration(t.Patience)))
+	for _, a := range append(inDrawingOrder(t.TicketAttributes), inDrawingOrder(t.PlayerAttributes)...) {
+		parts = append(parts, fmt.Sprintf("%s (%s)", plain(a.name), a.Values))
 	}
+	if len(t.Also) > 0 {
+		parts = append(parts, "spread over this queue and "+strings.Join(t.Also, " and "))
+	}
+	some := func(share float64, doWhat string) {
+		if share > 0 {
+			parts = append(parts, formatShare(share)+" "+doWhat)
+		}
+	}
+	some(t.AlsoShare, "wait in all the queues")
+	some(t.NoFill, "no-fill")
+	for _, name := range slices.Sorted(maps.Keys(t.RequireSame)) {
+		some(t.RequireSame[name], "require their own "+plain(name))
+	}
+	some(t.OwnRangeShare, fmt.Sprintf("require ratings within %g", t.OwnRange))
+	some(t.Leavers, "leave after about "+formatDuration(t.Patience))
 	return strings.Join(parts, ", ")
 }
 
@@ -186,8 +215,14 @@ func (t Traffic) open(queue string) (stream, error) {
 	if err := newGenerator(t, queue).ticket().Validate(); err != nil {
 		return stream{}, errors.New(err.Message)
 	}
+	day := fullDay
+	if len(t.Daily) > 1 {
+		day = t.Duration
+	}
 	return stream{
 		description: t.String(),
+		others:      t.Also,
+		dayMS:       day.Milliseconds(),
 		untilMS:     t.Duration.Milliseconds(),
 		endMS:       2 * t.Duration.Milliseconds(),
 		requests:    func(yield func(timedRequest) bool) { newGenerator(t, queue).run(yield) },

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -22,8 +23,10 @@ const (
 	aimedMiss, allowedMiss = 0.015, 0.05
 	maxTrialsPerShape      = 10
 	usualTrialsPerShape    = 4
-	// expiryMargin keeps a curve from winning by letting the players who are hard to match expire.
-	expiryMargin = 0.001
+	// timeoutMargin keeps a curve from winning by letting the players who are hard to match time out.
+	timeoutMargin = 0.001
+	// No curve is recommended where more than this share time out, even if no curve would do better.
+	mostTimedOut = 0.1
 )
 
 // tradeOffWidths scale the chosen curve, to show what a longer or shorter wait would buy.
@@ -72,26 +75,22 @@ type Tuning struct {
 	Goal Goal
 	// RatingGap is the curve that meets the goal with the closest matches.
 	RatingGap matcher.Curve
-	// Current is the config as it stands; Tuned is the same with RatingGap.
+	// Current is the config as it stands; Tuned is the same with RatingGap and without a target_wait.
 	Current, Tuned *Report
+	// Target is the config with the goal as its target_wait, if the goal is a mean. Its rating_gap is only Tuned's last limit.
+	Target *Report
 	// TradeOff holds RatingGap and some wider and narrower curves of its shape, shortest wait first.
 	TradeOff []Trial
 }
 
-// Tune searches for the queue's rating_gap, and keeps its other rules.
-// It fails if no curve comes within 5% of the wanted wait.
+// Tune searches for the queue's rating_gap, and keeps its other rules. It fails if no curve comes within
+// 5% of the wanted wait, or if all that do leave players to expire or be forced whom a wider one would match.
 func Tune(ctx context.Context, search Search) (*Tuning, error) {
 	t := &tuner{Search: search}
 	if err := t.survey(ctx); err != nil {
 		return nil, err
 	}
-	shapes := shapesFor(t.Goal, t.current.rules)
-	t.expectedTrials = len(shapes)*usualTrialsPerShape + len(tradeOffWidths)
-	fits, err := t.fitAll(ctx, shapes)
-	if err != nil {
-		return nil, err
-	}
-	best, err := t.choose(fits)
+	best, err := t.search(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +108,41 @@ func Tune(ctx context.Context, search Search) (*Tuning, error) {
 	wait := t.Goal.measure().value
 	slices.SortStableFunc(tradeOff, func(a, b Trial) int { return cmp.Compare(wait(a.Figures), wait(b.Figures)) })
 	t.current.Name, best.report.Name = "current", "tuned"
-	return &Tuning{t.Goal, best.report.rules.RatingGap, t.current, best.report, tradeOff}, nil
+	tuning := &Tuning{Goal: t.Goal, RatingGap: best.report.rules.RatingGap, Current: t.current, Tuned: best.report, TradeOff: tradeOff}
+	if t.Goal.P95 {
+		return tuning, nil
+	}
+	tuning.Target, err = t.run(ctx, matcher.Curve{{Limit: lastPoint(tuning.RatingGap).Limit}}, t.Goal.Wait)
+	if err != nil {
+		return nil, err
+	}
+	tuning.Target.Name = "target_wait"
+	return tuning, nil
+}
+
+// search keeps the config's own last limit, unless that is what loses players.
+func (t *tuner) search(ctx context.Context) (candidate, error) {
+	shapes := shapesFor(t.Goal, t.current.rules)
+	t.expectedTrials = len(shapes)*usualTrialsPerShape + len(tradeOffWidths)
+	fits, err := t.fitAll(ctx, shapes)
+	if err != nil {
+		return candidate{}, err
+	}
+	best, err := t.choose(fits)
+	if err == nil || shapes[0].ceiling >= t.span {
+		return best, err
+	}
+	const roundedUp = 1.05
+	for i := range shapes {
+		shapes[i].ceiling = significant(roundedUp*t.span, 2)
+		shapes[i].end = max(shapes[i].end, roundWait(latestEnd*t.current.rules.MaxWait.Seconds()))
+	}
+	t.expectedTrials += len(shapes) * usualTrialsPerShape
+	fits, err = t.fitAll(ctx, shapes)
+	if err != nil {
+		return candidate{}, err
+	}
+	return t.choose(fits)
 }
 
 type tuner struct {
@@ -117,6 +150,8 @@ type tuner struct {
 	current *Report
 	// span is the traffic's highest rating minus its lowest.
 	span float64
+	// unavoidable is the share of players who time out even with no limit on ratings.
+	unavoidable float64
 
 	progress               sync.Mutex
 	trials, expectedTrials int
@@ -136,6 +171,8 @@ func (c candidate) miss() float64 { return math.Abs(c.ratio - 1) }
 // cost is nearly constant along a shape, which lets candidates that miss by a little be compared.
 func (c candidate) cost() float64 { return c.report.Overall.Deviation * c.ratio }
 
+func (c candidate) timedOut() float64 { return c.report.Overall.timedOut() }
+
 func (c candidate) trial() Trial { return Trial{c.report.rules.RatingGap, c.report.Overall} }
 
 // survey runs the config as it stands, and checks that there is something to tune.
@@ -147,31 +184,54 @@ func (t *tuner) survey(ctx context.Context) error {
 	if queue, ok := cfg.Queues[t.Queue]; ok && (t.Goal.Wait <= 0 || t.Goal.Wait >= queue.Rules.MaxWait) {
 		return fmt.Errorf("the wanted wait must be above 0 and below the queue's max_wait of %s", formatDuration(queue.Rules.MaxWait))
 	}
-	if t.current, err = Run(ctx, Experiment{Config: cfg, Queue: t.Queue, Source: t.Source}); err != nil {
+	t.current, err = Run(ctx, Experiment{Config: cfg, Queue: t.Queue, Source: t.Source})
+	if err != nil {
 		return err
 	}
 	if refused := t.current.RefusedJoins; t.current.Overall.Refused == 1 {
 		return fmt.Errorf("the queue refuses every join: %s", plain(refused.First))
 	}
 	lowest, highest := math.Inf(1), math.Inf(-1)
-	for _, v := range t.current.visits {
+	for _, v := range t.current.results {
 		lowest, highest = min(lowest, v.rating), max(highest, v.rating)
 	}
-	if t.span = highest - lowest; !(t.span > 0) {
+	t.span = highest - lowest
+	if !(t.span > 0) {
 		return errors.New("the traffic has no two ratings that differ, so rating_gap has no effect on it")
+	}
+	open, err := t.run(ctx, matcher.Curve{{Limit: math.Inf(1)}}, 0)
+	if err != nil {
+		return err
+	}
+	t.unavoidable = open.Overall.timedOut()
+	if t.unavoidable > mostTimedOut {
+		return fmt.Errorf("even with no limit on ratings, %s: the traffic is too thin for max_wait, or another rule holds them; muster simulate shows what they wait on", describeTimeouts(open.Overall))
 	}
 	return nil
 }
 
-func (t *tuner) try(ctx context.Context, s shape, width float64) (candidate, error) {
+func describeTimeouts(f Figures) string {
+	if f.Forced > f.Expired {
+		return formatShare(f.Forced) + " of the players are forced into a match"
+	}
+	return formatShare(f.Expired) + " of the players expire"
+}
+
+// run tries the config with another rating_gap and target_wait.
+func (t *tuner) run(ctx context.Context, ratingGap matcher.Curve, targetWait time.Duration) (*Report, error) {
 	loaded, err := t.Load()
 	if err != nil {
-		return candidate{}, err
+		return nil, err
 	}
 	queue, cfg := loaded.Queues[t.Queue], *loaded
-	queue.Rules.RatingGap = s.curve(width)
-	cfg.Queues = map[string]config.Queue{t.Queue: queue}
-	report, err := Run(ctx, Experiment{Config: &cfg, Queue: t.Queue, Source: t.Source})
+	queue.Rules.RatingGap, queue.Rules.TargetWait = ratingGap, targetWait
+	cfg.Queues = maps.Clone(cfg.Queues)
+	cfg.Queues[t.Queue] = queue
+	return Run(ctx, Experiment{Config: &cfg, Queue: t.Queue, Source: t.Source})
+}
+
+func (t *tuner) try(ctx context.Context, s shape, width float64) (candidate, error) {
+	report, err := t.run(ctx, s.curve(width), 0)
 	if err != nil {
 		return candidate{}, err
 	}
@@ -193,22 +253,24 @@ func (t *tuner) ratio(r *Report) float64 {
 
 // choose takes the closest matches among the candidates that meet the goal and lose no more players than they must.
 func (t *tuner) choose(fits []candidate) (candidate, error) {
-	if fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Matched == 0 }); len(fits) == 0 {
+	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Matched == 0 })
+	if len(fits) == 0 {
 		return candidate{}, errors.New("no rating_gap matches anybody: the traffic is too thin, or the queue's other rules forbid it")
 	}
 	nearest := slices.MinFunc(fits, func(a, b candidate) int { return cmp.Compare(a.miss(), b.miss()) })
-	if fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.miss() > allowedMiss }); len(fits) == 0 {
+	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.miss() > allowedMiss })
+	if len(fits) == 0 {
 		cause := "players arrive too slowly for a shorter one, or the queue's other rules hold them"
 		if nearest.ratio < 1 {
 			cause = "the closest matches form sooner than that"
 		}
 		return candidate{}, fmt.Errorf("no rating_gap gives %s: the nearest gives %s, as %s", t.Goal, t.Goal.measure().show(nearest.report.Overall), cause)
 	}
-	fewestExpired := 1.0
-	for _, c := range fits {
-		fewestExpired = min(fewestExpired, c.report.Overall.Expired)
+	safest := slices.MinFunc(fits, func(a, b candidate) int { return cmp.Compare(a.timedOut(), b.timedOut()) })
+	if safest.timedOut() > t.unavoidable+notableLoss {
+		return candidate{}, fmt.Errorf("no rating_gap gives %s without a loss: at best %s; ask for a shorter wait, or raise max_wait", t.Goal, describeTimeouts(safest.report.Overall))
 	}
-	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.report.Overall.Expired > fewestExpired+expiryMargin })
+	fits = slices.DeleteFunc(fits, func(c candidate) bool { return c.timedOut() > safest.timedOut()+timeoutMargin })
 	return slices.MinFunc(fits, func(a, b candidate) int { return cmp.Compare(a.cost(), b.cost()) }), nil
 }
 

@@ -100,3 +100,40 @@ func TestOnlyAShapeThatCannotWinIsDropped(t *testing.T) {
 		}
 	}
 }
+
+func tuneConfig(t *testing.T, rules string, goal Goal, traffic Traffic) (*Tuning, error) {
+	t.Helper()
+	load := func() (*config.Config, error) { return config.Parse([]byte("queues: {q: {tick: 1s, " + rules + "}}")) }
+	return Tune(t.Context(), Search{Load: load, Queue: "q", Source: traffic, Goal: goal})
+}
+
+func TestTuneDoesNotBuyItsWaitWithTimeouts(t *testing.T) {
+	t.Parallel()
+	traffic := thinTraffic(3 * time.Minute)
+	for _, onTimeout := range []string{"on_timeout: cancel", "on_timeout: start, min_players: 2"} {
+		tuning, err := tuneConfig(t, "teams: [4], rating_gap: 2, max_wait: 30s, "+onTimeout, Goal{Wait: 8 * time.Second}, traffic)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if before, after := tuning.Current.Overall.timedOut(), tuning.Tuned.Overall.timedOut(); before < 0.3 || after > notableLoss {
+			t.Errorf("%s: %v timed out before, and %v under %s", onTimeout, before, after, tuning.Config())
+		}
+	}
+	traffic.Rate = 0.3
+	_, err := tuneConfig(t, "teams: [25], rating_gap: 50, max_wait: 30s, on_timeout: start, min_players: 2", Goal{Wait: 15 * time.Second}, traffic)
+	wantError(t, err, "even with no limit on ratings, 100% of the players are forced into a match")
+}
+
+func TestACurveThatLosesPlayersIsNeverChosen(t *testing.T) {
+	tried := func(f Figures) candidate {
+		f.Matched = 1 - f.Expired
+		return candidate{ratio: 1, report: &Report{Overall: f}}
+	}
+	expiring, forcing, fair := tried(Figures{Deviation: 1, Expired: 0.41}), tried(Figures{Deviation: 2, Forced: 0.9}), tried(Figures{Deviation: 9})
+	search := &tuner{Search: Search{Goal: Goal{Wait: time.Second}}}
+	if best, err := search.choose([]candidate{expiring, forcing, fair}); err != nil || best != fair {
+		t.Errorf("chose %+v, error %v", best.report, err)
+	}
+	_, err := search.choose([]candidate{expiring, forcing})
+	wantError(t, err, "without a loss: at best 41% of the players expire")
+}

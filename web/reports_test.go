@@ -1,10 +1,12 @@
 package web_test
 
 import (
+	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,8 +18,10 @@ import (
 
 // The pages of simulate and tune draw with this folder's charts, and are tested here to share its browser.
 
+const wideningGap = "rating_gap: {0s: 60, 60s: .inf}"
+
 func reportQueue(rules string) (*config.Config, error) {
-	return config.Parse([]byte("queues: {q: {teams: [2, 2], tick: 1s, rating_gap: {0s: 60, 60s: .inf}, " + rules + "}}"))
+	return config.Parse([]byte("queues: {q: {teams: [2, 2], tick: 1s, " + rules + "}}"))
 }
 
 func reportTraffic() simulate.Traffic {
@@ -26,7 +30,14 @@ func reportTraffic() simulate.Traffic {
 	return traffic
 }
 
-// openReport saves a page and opens it as a file, at a phone's width.
+func (p *tab) simulate(name, rules string, traffic simulate.Traffic) *simulate.Report {
+	cfg := must(reportQueue(rules))
+	report := must(simulate.Run(p.t.Context(), simulate.Experiment{Config: cfg, Queue: "q", Source: traffic.Suiting(cfg.Queues["q"].Rules)}))
+	report.Name = name
+	return report
+}
+
+// openReport saves a page and opens it as a file.
 func (p *tab) openReport(write func(io.Writer) error) {
 	p.t.Helper()
 	file := must(os.Create(filepath.Join(p.t.TempDir(), "report.html")))
@@ -34,11 +45,10 @@ func (p *tab) openReport(write func(io.Writer) error) {
 	if err := write(file); err != nil {
 		p.t.Fatal(err)
 	}
-	p.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate((&url.URL{Scheme: "file", Path: file.Name()}).String()))
-	equal(p.t, "sideways scrolling", evaluate[int](p, `document.documentElement.scrollWidth - document.documentElement.clientWidth`), 0)
+	p.do(chromedp.Navigate((&url.URL{Scheme: "file", Path: file.Name()}).String()))
 }
 
-// paintedCharts counts the charts that show data: axes and grids are nearly grey.
+// paintedCharts counts the canvases that show data: axes and grids are nearly grey.
 const paintedCharts = `[...document.querySelectorAll(".chart")].filter((chart) => {
 	const canvas = chart.querySelector("canvas");
 	return canvas?.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data
@@ -47,40 +57,87 @@ const paintedCharts = `[...document.querySelectorAll(".chart")].filter((chart) =
 
 func (p *tab) paints(charts int) {
 	p.t.Helper()
-	equal(p.t, "charts", evaluate[int](p, `document.querySelectorAll(".chart").length`), charts)
-	eventually(p.t, "data on every chart", func() bool { return evaluate[int](p, paintedCharts) == charts })
+	equal(p.t, "plots", evaluate[int](p, `document.querySelectorAll(".chart:not(.flowing)").length`), charts)
+	eventually(p.t, "data on every plot", func() bool { return evaluate[int](p, paintedCharts) == charts })
 }
 
-func TestBrowserShowsTwoSimulationsWithNamesAsText(t *testing.T) {
+// pointAtPlayer moves the pointer to a dot of the first scatter whose match index passes a test.
+func (p *tab) pointAtPlayer(test string) {
+	p.t.Helper()
+	at := evaluate[[2]float64](p, fmt.Sprintf(`(() => {
+		const root = document.querySelector(".tall .chart"), spec = JSON.parse(root.dataset.chart), { x, y, match } = spec.players;
+		root.scrollIntoView();
+		const { plot } = Charts.draw(root, spec), box = plot.over.getBoundingClientRect();
+		const i = match.findIndex((match, i) => x[i] > 1 && x[i] < spec.x.max - 1 && (%s));
+		return [box.left + plot.valToPos(x[i], "x"), box.top + plot.valToPos(y[i], "y")];
+	})()`, test))
+	p.do(chromedp.MouseEvent(chromedp.MouseMoved, at[0], at[1]))
+}
+
+func TestBrowserShowsTwoSimulationsTrulyAtAnyWidth(t *testing.T) {
 	page := newTab(t)
 	const markup = `</script><img src=x>`
-	cfg := must(reportQueue("roles: [tank, '" + markup + "']"))
-	experiment := simulate.Experiment{Config: cfg, Queue: "q", Source: reportTraffic().Suiting(cfg.Queues["q"].Rules)}
-	now, next := must(simulate.Run(t.Context(), experiment)), must(simulate.Run(t.Context(), experiment))
-	now.Name, next.Name = "now.yaml", markup
-	page.openReport(func(w io.Writer) error { return simulate.WriteHTML(w, now, next) })
-	page.shows("header", "q, simulated", "now.yaml", markup)
-	page.shows("td", "tank", markup)
-	page.paints(10)
+	const roles = ", roles: [frontline-tank, '" + markup + "']"
+	strict, wide := page.simulate("now.yaml", "rating_gap: 4, max_wait: 20s"+roles, reportTraffic()), page.simulate(markup, wideningGap+roles, reportTraffic())
+	page.openReport(func(w io.Writer) error { return simulate.WriteHTML(w, strict, wide) })
+	page.paints(6)
 	equal(t, "images", evaluate[int](page, `document.images.length`), 0)
+	page.atEachWidth(func() {
+		page.shows("header", "q, simulated", "now.yaml", markup)
+		page.shows("header + .warning", "now.yaml: ", "of the players expire")
+		page.shows(".tiles > :first-child", "Players lost")
+		page.shows(".glossary", "Deviation Standard deviation of the ratings")
+		page.shows(".chart-rows dt", "frontline-tank", markup, "100 to 125")
+		page.nothingIsCut(".chart-rows dt, .names-row")
+		equal(t, "row names scrolled out of view", evaluate[int](page, `[...document.querySelectorAll(".scrolls")].filter((table) => {
+			table.scrollLeft = table.scrollWidth;
+			return table.querySelector("td").getBoundingClientRect().left < table.getBoundingClientRect().left;
+		}).length`), 0)
+
+		page.pointAtPlayer("match >= 0")
+		page.shows(".chart-tip", "Match of 4")
+		page.pointAtPlayer("match === -2")
+		page.shows(".chart-tip", "Expired")
+	})
 }
 
 func TestBrowserShowsASimulationThatMatchedNobody(t *testing.T) {
 	page, traffic := newTab(t), reportTraffic()
 	traffic.Parties = []float64{0, 0, 1}
-	report := must(simulate.Run(t.Context(), simulate.Experiment{Config: must(reportQueue("")), Queue: "q", Source: traffic}))
+	report := page.simulate("", wideningGap, traffic)
 	page.openReport(func(w io.Writer) error { return simulate.WriteHTML(w, report) })
-	page.shows(".warning", "a party of 3 is too large")
+	page.shows(".warning", "a party of 3")
 	page.shows(".chart-empty", "Nobody was matched")
 }
 
-func TestBrowserShowsATuning(t *testing.T) {
+// spilling counts the plots and tables that reach out of their cards.
+const spilling = `[...document.querySelectorAll(".chart canvas, table")].filter((part) =>
+	part.getBoundingClientRect().right > part.closest(".card").getBoundingClientRect().right + 1).length`
+
+func TestBrowserShowsATuningToCopyAndPrint(t *testing.T) {
 	page := newTab(t)
 	tuning := must(simulate.Tune(t.Context(), simulate.Search{
-		Load:  func() (*config.Config, error) { return reportQueue("") },
+		Load:  func() (*config.Config, error) { return reportQueue(wideningGap) },
 		Queue: "q", Source: reportTraffic(), Goal: simulate.Goal{Wait: 5 * time.Second},
 	}))
 	page.openReport(tuning.WriteHTML)
-	page.shows("main", "q, tuned for a mean wait of 5s", "rating_gap: {0s: ", "Wait against quality")
-	page.paints(10)
+	page.paints(9)
+	page.atEachWidth(func() {
+		page.shows("main", "q, tuned for a mean wait of 5s", "Wait against quality", "current, no limit from 1m")
+		page.nothingIsCut(".config pre")
+		page.do(chromedp.Click(chromedp.CSS(".config button")))
+		equal(t, "the selection", strings.TrimSpace(evaluate[string](page, `getSelection().toString()`)), strings.TrimSpace(tuning.Config()))
+	})
+
+	// Paper is narrower than the screen, and its layout must hold with no script to redraw the plots.
+	const paperWidth = 700
+	page.do(chromedp.EmulateViewport(desktopWidth, 900))
+	evaluate[bool](page, `(() => {
+		for (const plot of document.querySelectorAll(".chart-plot")) plot.replaceWith(plot.cloneNode(true));
+		const rules = [...document.styleSheets].flatMap((sheet) => [...sheet.cssRules]);
+		for (const rule of rules) if (rule.media?.mediaText === "print") rule.media.mediaText = "all";
+		return true;
+	})()`)
+	page.do(chromedp.EmulateViewport(paperWidth, 900))
+	equal(t, "parts that spill on paper", evaluate[int](page, spilling), 0)
 }

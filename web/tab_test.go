@@ -110,3 +110,26 @@ func (p *tab) enter(selector, text string) {
 	p.t.Helper()
 	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.querySelector(%q).value = %q`, selector, text)), chromedp.SendKeys(chromedp.CSS(selector), "\n"))
 }
+
+const desktopWidth, phoneWidth = 1440, 360
+
+// atEachWidth runs checks on the open page as a desktop and as a phone show it. Neither may scroll sideways.
+func (p *tab) atEachWidth(checks func()) {
+	p.t.Helper()
+	for _, width := range []int64{desktopWidth, phoneWidth} {
+		p.do(chromedp.EmulateViewport(width, 900))
+		checks()
+		eventually(p.t, fmt.Sprint("the page to fit a width of ", width), func() bool {
+			return evaluate[bool](p, `document.documentElement.scrollWidth <= document.documentElement.clientWidth`)
+		})
+	}
+}
+
+// nothingIsCut checks that some elements match the selector, and that each has room for all its text.
+func (p *tab) nothingIsCut(selector string) {
+	p.t.Helper()
+	cut := evaluate[[]string](p, fmt.Sprintf(`(all => all.length ? all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent) : ["no such element"])([...document.querySelectorAll(%q)])`, selector))
+	if len(cut) > 0 {
+		p.t.Errorf("%s cuts %q", selector, cut)
+	}
+}

@@ -28,10 +28,11 @@ func (c *simulateCmd) Run(ctx context.Context) error {
 	}
 	configs := make([]*config.Config, len(files))
 	for i, file := range files {
-		var err error
-		if configs[i], err = file.load(); err != nil {
+		cfg, err := file.load()
+		if err != nil {
 			return err
 		}
+		configs[i] = cfg
 	}
 	queue, source, err := c.source(c.Config == "", configs...)
 	if err != nil {
@@ -42,7 +43,8 @@ func (c *simulateCmd) Run(ctx context.Context) error {
 	for i, cfg := range configs {
 		reports[i], err = simulate.Run(ctx, simulate.Experiment{Config: cfg, Queue: queue, Source: source,
 			Progress: func(done float64) { progress.show((float64(i) + done) / float64(len(files))) }})
-		if progress.clear(); err != nil {
+		progress.clear()
+		if err != nil {
 			return fmt.Errorf("simulating %s: %w", c.name(files[i]), err)
 		}
 		reports[i].Name = c.name(files[i])

@@ -32,7 +32,8 @@ func (c *tuneCmd) Run(ctx context.Context) error {
 	}
 	progress := newProgress("Tuning")
 	tuning, err := simulate.Tune(ctx, simulate.Search{Load: c.load, Queue: queue, Source: source, Goal: goal, Progress: progress.show})
-	if progress.clear(); err != nil {
+	progress.clear()
+	if err != nil {
 		return err
 	}
 	return errors.Join(tuning.WriteText(os.Stdout), c.HTML.write(tuning.WriteHTML))

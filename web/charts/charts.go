@@ -3,9 +3,10 @@
 package charts
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"html/template"
+	"strings"
 )
 
 var (
@@ -15,15 +16,25 @@ var (
 	uplotScript string
 	//go:embed uplot/uPlot.min.css
 	uplotStyle string
-	//go:embed charts.js
-	script string
+	//go:embed *.js
+	scripts embed.FS
 	//go:embed theme.css
 	theme string
 )
 
-// Script draws every [Chart.HTML] in a page once the page has loaded.
+// Script draws every [Chart.HTML] in a page once the page has loaded. It defines one name, Charts.
 func Script() template.JS {
-	return template.JS("/*! uPlot\n" + uplotLicence + "*/\n" + uplotScript + "\n" + script)
+	var script strings.Builder
+	script.WriteString("/*! uPlot\n" + uplotLicence + "*/\n" + uplotScript + "\nconst Charts = (() => {\n'use strict';\n")
+	for _, name := range []string{"format.js", "dom.js", "axes.js", "series.js", "scatter.js", "chart.js"} {
+		source, err := scripts.ReadFile(name)
+		if err != nil {
+			panic(err) // the name is not in the embed pattern
+		}
+		script.Write(source)
+	}
+	script.WriteString("return { draw, element, extent, format, matchColor, patch, rowBars, span, swatch };\n})();\n")
+	return template.JS(script.String())
 }
 
 // Style is the light and dark theme, and what [Script] needs. The CSS variable --chart-height sizes a chart.
@@ -36,6 +47,7 @@ type Kind string
 const (
 	Lines   Kind = "lines"   // Series over Xs
 	Bars    Kind = "bars"    // Series side by side, over Labels or, as a histogram, between Edges
+	Rows    Kind = "rows"    // Series as horizontal bars, a row for each of Labels, whose names are never cut
 	Scatter Kind = "scatter" // Players and Matches
 )
 
@@ -57,6 +69,8 @@ type Chart struct {
 
 	Players Players `json:"players,omitzero"`
 	Matches []Match `json:"matches,omitzero"`
+	// Unrated says that the players have no ratings, so that a scatter has no vertical axis.
+	Unrated bool `json:"unrated,omitzero"`
 }
 
 // Unit says how an axis writes its values. With none they are plain numbers.
@@ -99,21 +113,34 @@ type Series struct {
 	Style LineStyle `json:"style,omitzero"`
 	// Color names a variable of the theme, such as "series-1" or "waiting". By default each series has the next.
 	Color string `json:"color,omitzero"`
+	// UnlimitedFrom is the x from which a line is infinite.
+	UnlimitedFrom *float64 `json:"unlimited_from,omitzero"`
 }
 
 // Players holds a scatter's dots, a column for each field.
 type Players struct {
 	Joined []float64 `json:"x"`
 	Rating []float64 `json:"y"`
-	// Match is an index into the chart's Matches, or -1 for a player who waits.
+	// Match is an index into the chart's Matches, or else [Waiting], [Expired] or [Left].
 	Match []int    `json:"match"`
 	ID    []string `json:"id,omitzero"`
 }
+
+// What [Players.Match] holds for a player who has none.
+const (
+	Waiting = -1 - iota
+	Expired
+	Left
+)
 
 // Match is one colour of a scatter.
 type Match struct {
 	// Formed is a time on the same clock as [Players.Joined].
 	Formed float64 `json:"formed"`
+	// Players, Lowest and Highest are the whole match's size and ratings. Without them, its dots are taken to be all of it.
+	Players int     `json:"players,omitzero"`
+	Lowest  float64 `json:"lowest"`
+	Highest float64 `json:"highest"`
 }
 
 // HTML is an element that [Script] turns into the chart. It fails on a number that is not finite.

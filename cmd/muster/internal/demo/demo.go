@@ -39,9 +39,10 @@ var names = []string{"ash", "birch", "cobra", "dune", "ember", "frost", "gale", 
 func Tickets(queue string, rules matcher.Rules) (iter.Seq[*codec.Join], error) {
 	traffic := simulate.BuiltinTraffic(queue)
 	traffic.Parties, traffic.Roles = []float64{1}, keep(traffic.Roles, rules.Roles)
-	if team := slices.Min(rules.Teams); len(rules.Teams) > 1 {
+	if teams := rules.Layout(); len(teams) > 1 {
+		largest := slices.MaxFunc(teams, func(a, b matcher.Shape) int { return a.Size - b.Size })
 		parties := simulate.BuiltinTraffic("moba").Parties
-		traffic.Parties = parties[:min(team, len(parties))]
+		traffic.Parties = parties[:min(largest.Size, len(parties))]
 	}
 	tickets, err := traffic.Suiting(rules).Tickets()
 	return func(yield func(*codec.Join) bool) {
@@ -72,8 +73,8 @@ func Play(ctx context.Context, c *client.Client, cfg *config.Config, log *slog.L
 	var crowds sync.WaitGroup
 	for name, queue := range cfg.Queues {
 		seats := 0
-		for _, size := range queue.Rules.Teams {
-			seats += size
+		for _, team := range queue.Rules.Layout() {
+			seats += team.Size
 		}
 		crowd := &crowd{
 			client: c, queue: name, log: log.With("queue", name),

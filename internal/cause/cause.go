@@ -1,0 +1,33 @@
+// Package cause puts the codes of waiting_on and waited_on into words, for the reports, the dashboard and the command line.
+package cause
+
+import (
+	"cmp"
+	"maps"
+)
+
+var words = map[string]string{
+	"players":      "too few players in range",
+	"attribute":    "no value in common",
+	"region":       "no region in common",
+	"tier":         "tiers too far apart",
+	"role":         "a missing role",
+	"rule":         "a rule of the queue",
+	"requirement":  "a ticket's own terms",
+	"load_factor":  "gathering players to choose from",
+	"teams":        "no fair teams",
+	"script":       "the queue's script",
+	"closer_match": "holding for a closer match",
+	"next_tick":    "the next tick",
+	"paused":       "a paused queue",
+	"delayed":      "the delay of a requeue",
+	"ready_check":  "a ready check",
+	"in_match":     "a match that was dissolved",
+	"failover":     "a restart or failover",
+}
+
+// InWords says what time under a code is spent on. A code that it does not know stands for itself.
+func InWords(code string) string { return cmp.Or(words[code], code) }
+
+// All returns the words of every code.
+func All() map[string]string { return maps.Clone(words) }
