@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -40,7 +37,7 @@ func TestBrowserShowsAQueueAsItFills(t *testing.T) {
 	eventually(t, "six charts", func() bool { return evaluate[int](page, `document.querySelectorAll(".uplot").length`) == 6 })
 
 	page.enter("#lookup-id", "lone")
-	page.shows("#lookup-result", "lone queued", "1 of 3 players in range", "Expected to wait")
+	page.shows("#lookup-result", "lone waiting", "1 of 3 players in range", "Expected to wait")
 
 	page.do(chromedp.Click(chromedp.CSS("#freeze"))) // or the dot could move before the pointer reaches it
 	page.shows("#connection", "Frozen")
@@ -92,26 +89,18 @@ func TestBrowserAsksForTheToken(t *testing.T) {
 
 func TestBrowserReportsOutagesAndReloads(t *testing.T) {
 	page, s := newTab(t), newSite(t, web.Options{})
-	var down atomic.Bool
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
-	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if down.Load() {
-			panic(http.ErrAbortHandler)
-		}
-		proxy.ServeHTTP(w, r)
-	}))
-	defer front.Close()
+	address, instead := s.intercepted()
 
 	s.Service.Reload(nil, errors.New("moba.lua:3: <eof> expected"))
-	page.do(chromedp.Navigate(front.URL))
+	page.do(chromedp.Navigate(address))
 	page.shows("#reload-failure", "moba.lua:3: <eof> expected")
 	page.shows("#process", "main · leader", "reload failed")
 
-	down.Store(true)
+	instead.Store(new(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })))
 	page.shows("#connection", "Disconnected")
 	page.shows("#outage", "The figures are of “trio” at")
 	s.Service.Reload(must(config.Parse([]byte(queues+"  added: {teams: [2], rating_gap: 1}\n"))), nil)
-	down.Store(false)
+	instead.Store(nil)
 	page.shows("#process", "reloaded")
 	page.shows("#queues", "added")
 	equal(t, "banners", evaluate[int](page, `document.querySelectorAll(".banner:not([hidden])").length`), 0)

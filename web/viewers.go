@@ -38,7 +38,7 @@ func (b *backend) inspect(ctx context.Context, queue string, bounds *codec.Inspe
 	if !slices.Contains(b.Info().Queues, queue) { // nobody may be serving it, which would hold up the others
 		return b.list(ctx, queue, bounds)
 	}
-	key := fmt.Sprint(queue, *bounds)
+	key := fmt.Sprintf("%s %#v", queue, *bounds)
 	for {
 		select {
 		case <-ctx.Done():

@@ -1,20 +1,30 @@
 // What every part of the page uses: the DOM, and calls to the JSON API.
-const { element, format } = Charts;
+const { element, format, patch } = Charts;
 const byID = (id) => document.getElementById(id);
 const seconds = (ms) => format(ms / 1000, "seconds");
 const counted = (count, one, many = one + "s") => `${format(count)} ${count === 1 ? one : many}`;
-const fact = (name, value, tone) => element("div", "", element("dt", "", name), element("dd", tone, value));
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-function button(text, action) {
-  const node = element("button", "", text);
+// keyed names a node, so that patch finds it again wherever it has moved.
+function keyed(key, node) {
+  node.dataset.key = key;
+  return node;
+}
+
+const fact = (name, value, tone) => keyed(name, element("div", "", element("dt", "", name), element("dd", tone, value)));
+
+// A button has no listener of its own, which patch would not copy. Its data tells one further up what to do.
+function button(data, ...children) {
+  const node = element("button", "", ...children);
   node.type = "button";
-  node.addEventListener("click", action);
+  Object.assign(node.dataset, data);
   return node;
 }
 
 // segments fills a row with a button for each [label, value], and keeps the chosen one pressed.
 function segments(row, choices, choose) {
-  row.replaceChildren(...choices.map(([label, value]) => button(label, () => choose(value))));
+  row.replaceChildren(...choices.map(([label], choice) => button({ choice }, label)));
+  row.addEventListener("click", ({ target }) => target.dataset.choice && choose(choices[target.dataset.choice][1]));
   return (chosen) => choices.forEach(([, value], i) => (row.children[i].ariaPressed = value === chosen));
 }
 

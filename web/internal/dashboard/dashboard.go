@@ -6,9 +6,11 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"encoding/json"
 	"strings"
 	"sync"
 
+	"github.com/muster/muster/internal/cause"
 	"github.com/muster/muster/web/charts"
 )
 
@@ -29,7 +31,9 @@ var assembled = sync.OnceValue(func() Page {
 	font := "/*\n" + read("inter/LICENSE") + "*/\n@font-face { font-family: Inter; font-weight: 100 900; src: url(data:font/woff2;base64," +
 		base64.StdEncoding.EncodeToString([]byte(read("inter/inter-latin-wght-normal.woff2"))) + "); }\n"
 	style := asParsed(font + string(charts.Style()) + read("page.css"))
-	script := asParsed(string(charts.Script()) + read("api.js", "figures.js", "scatter.js", "matches.js", "lookup.js", "main.js"))
+	causes, _ := json.Marshal(cause.All()) // a map of strings cannot fail
+	script := asParsed(string(charts.Script()) + "const CAUSES = " + string(causes) + ";\n" +
+		read("api.js", "words.js", "figures.js", "health.js", "controls.js", "scatter.js", "matches.js", "lookup.js", "main.js"))
 	fill := strings.NewReplacer("<style></style>", "<style>"+style+"</style>", "<script></script>", "<script>"+script+"</script>")
 	return Page{
 		HTML: []byte(fill.Replace(read("page.html"))),

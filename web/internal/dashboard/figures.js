@@ -1,13 +1,14 @@
 // The headline figures and the small charts.
-const mean = (values) => (values.length ? values.reduce((sum, value) => sum + value, 0) / values.length : null);
+const mean = (values) => (values.length ? sum(values) / values.length : null);
 const quantile = (values, share) => Float64Array.from(values).sort()[Math.max(0, Math.ceil(values.length * share) - 1)];
 const known = (values) => values.filter((value) => value != null);
+const allSeats = ({ waiting, matches }) => [...waiting, ...matches.flatMap((match) => match.seats)];
 
 // measured adds to a match its seats, in one list, and the figures that several panels show.
 function measured(match) {
   const teams = match.teams ?? [], seats = teams.flatMap((team) => team.players);
   const ratings = known(seats.map((seat) => seat.rating)), middle = mean(ratings);
-  const teamRatings = known(teams.map((team) => team.rating));
+  const teamRatings = known(teams.filter((team) => team.players.length).map((team) => team.rating));
   return {
     ...match, teams, seats, ratings,
     deviation: ratings.length ? Math.sqrt(mean(ratings.map((rating) => (rating - middle) ** 2))) : null,
@@ -34,6 +35,12 @@ class Throughput {
   }
 
   latest(count) { return this.rate(count, this.readings.length - 1, 3 * Throughput.SMOOTHED_MS); }
+
+  // share is one count's rise over another's through all the readings, or null while that is too few to judge by.
+  share(part, whole) {
+    const FEWEST = 5, rise = (count) => count(this.readings.at(-1)) - count(this.readings[0]);
+    return rise(whole) < FEWEST ? null : rise(part) / rise(whole);
+  }
 
   chart() {
     const now = this.readings.at(-1).at_ms, xs = this.readings.map((reading) => (reading.at_ms - now) / 1000);
@@ -63,20 +70,33 @@ function histogram(lists, roundWidths) {
   return { edges: Array.from({ length: count + 1 }, (_, i) => i * width), shares };
 }
 
-function drawBands({ bands }) {
-  const edges = bands.length ? [...bands.map((band) => band.from), bands.at(-1).to] : [0];
+// playersByBand counts players, where a band's own count is of tickets. A sample is scaled up to all who wait.
+function playersByBand({ bands, waiting, stats }) {
+  const counts = bands.map(() => 0);
+  for (const { rating } of waiting) {
+    if (rating != null && bands.length) counts[Math.max(0, bands.findLastIndex((band) => band.from <= rating))] += stats.live_players / waiting.length;
+  }
+  return counts.some(Boolean) ? counts.map(Math.round) : [];
+}
+
+function drawBands(listing) {
+  const { bands, unrated } = listing, edges = bands.length ? [...bands.map((band) => band.from), bands.at(-1).to] : [0];
+  // One band has no width worth an axis.
+  const axis = bands.length === 1 ? { labels: [unrated ? "all players" : Charts.span(...edges)] } : { edges };
   Charts.draw(byID("depth"), {
-    kind: "bars", title: "Waiting by rating", empty: "Nobody is waiting", edges, y: { unit: "count" },
-    series: [{ name: "Waiting", values: bands.some((band) => band.waiting) ? bands.map((band) => band.waiting) : [] }],
+    kind: "bars", title: "Waiting by rating", ...axis, y: { unit: "count" },
+    empty: listing.waiting.length && unrated ? "These players have no ratings" : "Nobody is waiting",
+    series: [{ name: "Players", values: playersByBand(listing) }],
   });
   Charts.draw(byID("eta"), {
-    kind: "bars", title: "ETA by rating", empty: "No estimate until players join", edges, y: { unit: "seconds" },
-    series: [{ name: "ETA", color: "series-2", values: bands.map((band) => band.eta_ms / 1000) }],
+    kind: "bars", title: "ETA by rating", ...axis, y: { unit: "seconds" },
+    empty: unrated ? "These players have no ratings" : "No estimate until players join",
+    series: [{ name: "ETA", color: "series-2", values: unrated && bands.length > 1 ? [] : bands.map((band) => band.eta_ms / 1000) }],
   });
 }
 
-function drawOutcomes({ waits, deviations, teamGaps }) {
-  const common = { kind: "bars", empty: "No matches yet", y: { unit: "share" } };
+function drawOutcomes({ stats }, { waits, deviations, teamGaps }) {
+  const common = { kind: "bars", empty: noMatches(stats), y: { unit: "share" } };
   const waited = histogram([waits], [0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300]);
   Charts.draw(byID("waits"), {
     ...common, title: "Waits", edges: waited.edges, x: { unit: "seconds" },
@@ -91,23 +111,25 @@ function drawOutcomes({ waits, deviations, teamGaps }) {
 }
 
 function drawHeadlines({ stats, waiting, matches }, { waits, deviations, teamGaps }, throughput) {
-  const tail = (values, unit) => (values.length ? `95% within ${format(quantile(values, 0.95), unit)}` : matches.length ? "no ratings" : "no matches yet");
+  const tail = (values, unit) => (values.length ? `95% within ${format(quantile(values, 0.95), unit)}` : matches.length ? "no ratings" : noMatches(stats).toLowerCase());
   const longest = quantile(waiting.map((seat) => seat.waited_ms), 1);
   const matchRate = throughput.latest((r) => r.matches);
-  const ended = stats.matched + stats.left + stats.expired;
+  const ended = stats.matched + (stats.matched_elsewhere ?? 0) + stats.left + stats.expired;
   const sampled = waiting.length < stats.live_players;
-  const proposed = stats.proposed ? ` · ${format(stats.proposed)} proposed` : "";
+  const proposed = stats.proposed ? ` · ${counted(stats.proposed, "ticket")} in a ready check` : "";
   const headlines = [
     ["Players waiting", format(stats.live_players), waiting.length ? `longest ${sampled ? "about " : ""}${seconds(longest)}${proposed}` : "the queue is empty"],
     ["Matches a minute", format(matchRate == null ? null : Math.round(matchRate * 60)), `${format(stats.matches)} in all`],
-    ["Median wait", format(quantile(waits, 0.5), "seconds"), tail(waits, "seconds")],
+    stats.target_wait_ms
+      ? ["Mean wait", format(stats.recent_wait_ms ? stats.recent_wait_ms / 1000 : null, "seconds"), `the target is ${seconds(stats.target_wait_ms)}`]
+      : ["Median wait", format(quantile(waits, 0.5), "seconds"), tail(waits, "seconds")],
     ["Rating deviation", format(mean(deviations)), tail(deviations)],
     teamGaps.length || !matches.length
       ? ["Team gap", format(mean(teamGaps)), tail(teamGaps)]
       : ["Forced starts", format(mean(matches.map((match) => (match.forced ? 1 : 0))), "share"), `of the last ${counted(matches.length, "match", "matches")}`],
-    ["Tickets matched", format(stats.matched / ended, "share"), `${format(stats.left)} left · ${format(stats.expired)} expired`],
+    ["Tickets matched", format((ended - stats.left - stats.expired) / ended, "share"), `${format(stats.left)} left · ${format(stats.expired)} expired`],
   ];
-  byID("headlines").replaceChildren(...headlines.map(([name, value, detail]) =>
+  patch(byID("headlines"), ...headlines.map(([name, value, detail]) =>
     element("div", "", element("dt", "", name), element("dd", "", element("b", "", value), element("small", "", detail)))));
 }
 
@@ -119,7 +141,7 @@ function drawFigures(listing, throughput) {
   };
   drawHeadlines(listing, outcomes, throughput);
   drawBands(listing);
-  drawOutcomes(outcomes);
+  drawOutcomes(listing, outcomes);
   Charts.draw(byID("throughput"), throughput.chart());
 }
 
@@ -127,7 +149,8 @@ function drawProcess(info, stats) {
   const ago = (ms) => seconds(Math.max(1000, Math.round((info.now_ms - ms) / 1000) * 1000));
   const reloaded = info.reloaded_ms ? `reloaded ${ago(info.reloaded_ms)} ago` : "loaded at the start";
   const scriptErrors = info.script_errors[stats.queue] ?? 0;
-  byID("process").replaceChildren(
+  patch(
+    byID("process"),
     fact("Shard", `${info.shard} · ${info.role}`),
     fact("Running for", ago(info.started_ms)),
     info.reload_error ? fact("Config, scripts", "reload failed", "bad") : fact("Config, scripts", reloaded, "good"),

@@ -3,16 +3,20 @@ class Dashboard {
   static POLL_MS = 1000;
   // However many players there are, a poll carries no more than these.
   static BOUNDS = { waiting: 2000, matched: 3000 };
+  // Figures older than this are no longer called live, though the request may yet be answered.
+  static STALE_MS = 3000;
   static MOST_TABS = 6;
   lookup = new Lookup(() => this.queue);
-  scatter = new Scatter((player) => this.lookup.pick({ player }));
-  recent = new RecentMatches(this.lookup.pick, (match) => this.scatter.light(match));
+  scatter = new Scatter((seat) => this.lookup.pick(seat));
+  controls = new StateControls(() => this.freeze(false));
+  recent = new RecentMatches((match) => this.scatter.light(match));
   shades = new Shades();
   frozen = false;
   // round numbers the polls; one that a later one has overtaken is dropped.
   round = 0;
 
   constructor() {
+    setInterval(() => this.checkAge(), Dashboard.POLL_MS / 2);
     addEventListener("hashchange", () => this.freeze(false));
     document.addEventListener("visibilitychange", () => this.poll());
     byID("freeze").addEventListener("click", () => this.freeze(!this.frozen));
@@ -24,7 +28,8 @@ class Dashboard {
   }
 
   freeze(frozen) {
-    byID("freeze").ariaPressed = this.frozen = frozen;
+    this.frozen = frozen;
+    byID("freeze").ariaPressed = frozen;
     if (frozen) this.showConnection("frozen", "Frozen");
     this.poll();
   }
@@ -33,6 +38,7 @@ class Dashboard {
     const round = ++this.round;
     clearTimeout(this.timer);
     if (this.frozen || document.hidden) return;
+    this.checkAge();
     const fetched = await this.fetch().catch((error) => ({ error }));
     if (round !== this.round) return;
     if (fetched.error?.status === 401) return this.askForToken();
@@ -44,6 +50,13 @@ class Dashboard {
     else this.show(fetched);
   }
 
+  checkAge() {
+    if (!["live", "frozen"].includes(byID("connection").dataset.state) || this.frozen) return;
+    if (Date.now() - this.shownAt <= Dashboard.STALE_MS) return;
+    this.showConnection("connecting", "Waiting for the service");
+    byID("board").classList.add("stale");
+  }
+
   async fetch() {
     const info = await api.info();
     const queue = [location.hash.slice(1), info.default_queue].find((name) => info.queues.includes(name)) ?? info.queues[0];
@@ -51,10 +64,11 @@ class Dashboard {
     byID("reload-failure").hidden = !info.reload_error;
     byID("reload-error").textContent = info.reload_error ?? "";
     if (!queue) throw Object.assign(new Error("This shard has no queues."), { status: 404 });
-    return { info, queue, listing: await api.request(queue, "inspect", Dashboard.BOUNDS) };
+    const [listing, showLookup] = await Promise.all([api.request(queue, "inspect", Dashboard.BOUNDS), this.lookup.fetch(queue)]);
+    return { info, queue, listing, showLookup };
   }
 
-  show({ info, queue, listing }) {
+  show({ info, queue, listing, showLookup }) {
     if (queue !== this.queue) this.throughput = new Throughput();
     const steady = queue === this.queue && (this.scatter.pointedAt != null || this.recent.pointedAt());
     this.queue = queue;
@@ -66,12 +80,17 @@ class Dashboard {
     byID("queue-state").textContent = listing.stats.state;
 
     listing.matches = this.shades.paint(listing.matches.map(measured).filter((match) => match.seats.length));
+    const seats = allSeats(listing);
+    listing.unrated = seats.length > 0 && seats.every((seat) => seat.rating == null);
     this.throughput.add(listing);
+    byID("scatter-held").hidden = !steady;
     if (!steady) this.scatter.draw(listing); // a match must not slide out from under the pointer
     this.recent.draw(listing);
     drawFigures(listing, this.throughput);
     drawProcess(info, listing.stats);
-    this.lookup.refresh();
+    drawHealth(info, listing, this.throughput);
+    this.controls.draw(listing.stats);
+    showLookup();
   }
 
   showQueues(queues, chosen) {
@@ -85,7 +104,8 @@ class Dashboard {
       this.marked = null;
       byID("queues").replaceChildren(picker);
     }
-    if (chosen !== this.marked) this.markQueue((this.marked = chosen));
+    if (chosen !== this.marked) this.markQueue(chosen);
+    this.marked = chosen;
   }
 
   showConnection(state, text) {
@@ -116,7 +136,8 @@ theme.theme = localStorage.getItem("theme") ?? "";
 byID("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
   const other = (theme.theme || system) === "dark" ? "light" : "dark";
-  localStorage.setItem("theme", (theme.theme = other === system ? "" : other));
+  theme.theme = other === system ? "" : other;
+  localStorage.setItem("theme", theme.theme);
 });
 
 new Dashboard().poll();

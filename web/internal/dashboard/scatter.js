@@ -17,11 +17,10 @@ class Scatter {
       this.draw(this.listing);
     });
     this.root.addEventListener("spotlight", ({ detail }) => {
-      this.pointedAt = this.players.id[detail];
+      this.pointedAt = detail == null ? null : this.seats[detail];
       this.root.classList.toggle("pointing", this.pointedAt != null);
-      byID("scatter-held").hidden = this.pointedAt == null;
     });
-    this.root.addEventListener("click", () => this.pointedAt != null && pick(this.pointedAt));
+    this.root.addEventListener("click", () => this.pointedAt && pick({ player: this.pointedAt.id, ticket: this.pointedAt.ticket }));
   }
 
   // span widens at once but narrows late, so that the axis does not flap. It ends at the earliest player.
@@ -36,37 +35,43 @@ class Scatter {
   }
 
   draw(listing) {
-    const span = this.span((this.listing = listing));
-    const players = (this.players = { x: [], y: [], match: [], id: [] });
-    // A match is added whole if any of it is in view, so that its size and range are true.
-    const add = (seats, until, match) => {
+    this.listing = listing;
+    this.seats = [];
+    const span = this.span(listing), players = { x: [], y: [], match: [], id: [] };
+    // A match is added whole if any of it is in view, so that its outline is true.
+    const add = (all, until, match) => {
+      const seats = all.filter((seat) => listing.unrated || seat.rating != null);
       const joined = seats.map((seat) => until - seat.waited_ms / 1000);
       if (joined.every((time) => time < -span)) return;
       players.x.push(...joined);
-      players.y.push(...seats.map((seat) => seat.rating ?? 0));
+      this.seats.push(...seats);
+      players.y.push(...seats.map((seat) => seat.rating));
       players.match.push(...seats.map(() => match));
       players.id.push(...seats.map((seat) => seat.id));
     };
     for (const seat of listing.waiting) add([seat], 0, -1);
-    const tooEarly = listing.waiting.length - players.x.length;
+    const tooEarly = listing.waiting.filter((seat) => seat.waited_ms > span * 1000).length;
     const matches = listing.matches.map((match, i) => {
       const formed = (match.at_ms - listing.at_ms) / 1000;
       add(match.seats, formed, i);
-      return { formed, shade: match.shade };
+      const [lowest, highest] = Charts.extent([match.ratings]);
+      return { formed, shade: match.shade, players: match.seats.length, lowest, highest };
     });
     const empty = listing.stats.joined
       ? `Nobody who waits or was matched joined in the last ${format(span, "seconds")}.`
       : `Nobody has joined “${listing.stats.queue}” yet. Add a player with “muster join”, or run “muster serve --demo”.`;
     this.chart = Charts.draw(this.root, {
-      kind: "scatter", title: "Join time against rating", empty, players, matches, x: { unit: "ago", min: -span, max: 0 },
+      kind: "scatter", title: "Join time against rating", empty, players, matches, unrated: listing.unrated, x: { unit: "ago", min: -span, max: 0 },
     });
     this.press(this.chosen);
     byID("scatter-note").textContent = Scatter.note(listing, tooEarly, span);
   }
 
-  // note owns up to whoever is missing from the picture.
-  static note({ at_ms, stats, waiting, matches }, tooEarly, span) {
+  // note says who is missing from the picture.
+  static note({ at_ms, stats, waiting, matches, unrated }, tooEarly, span) {
     const notes = [];
+    if (unrated) notes.push("Nobody has a rating, so height means nothing.");
+    else if (allSeats({ waiting, matches }).some((seat) => seat.rating == null)) notes.push("Players without a rating are left out.");
     if (waiting.length < stats.live_players) notes.push(`A sample of ${format(waiting.length)} of the ${format(stats.live_players)} waiting.`);
     else if (tooEarly) notes.push(`${counted(tooEarly, "waiting player")} joined earlier.`);
     const cutShort = matches.length < stats.matches && at_ms - matches.at(-1)?.at_ms < span * 1000;

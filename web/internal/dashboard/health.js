@@ -1,0 +1,67 @@
+// What is wrong with a queue: findings in words, what its players are blocked on, and how far its events' readers lag.
+const LATE_MS = 30_000;
+const NOTABLE_LOSS = 0.05;
+const BLOCKERS_SHOWN = 5;
+// Time under these codes is the queue working as it should.
+const HARMLESS = ["next_tick", "closer_match", "ready_check"];
+
+// A webhook reads events through a consumer named webhook:<shard>:<name>. Only the leader knows its failures.
+function readers({ shard, consumers = [], webhooks = [] }) {
+  const byName = new Map(consumers.map((consumer) => [consumer.name, { ...consumer }]));
+  for (const { name, backlog, error } of webhooks) {
+    const consumer = `webhook:${shard}:${name}`;
+    byName.set(consumer, { ...byName.get(consumer), name: consumer, pending: backlog, error });
+  }
+  return [...byName.values()].map((reader) => ({ ...reader, name: reader.name.replace(`webhook:${shard}:`, "webhook ") }));
+}
+
+const isLate = ({ pending, oldest_ms }) => pending > 0 && oldest_ms > LATE_MS;
+
+function queueFindings({ stats, blockers = [] }, throughput) {
+  const reason = stats.state_reason ? ` Reason: ${stats.state_reason}` : "";
+  const expiredShare = throughput.share((r) => r.expired, (r) => r.matched + (r.matched_elsewhere ?? 0) + r.left + r.expired);
+  const worst = blockers.find(({ code }) => !HARMLESS.includes(code));
+  const blame = worst ? ` Most are blocked on ${blockerInWords(worst)}.` : "";
+  return [
+    stats.state === "paused" && ["warn", `Paused: it takes joins but forms no match.${reason}`],
+    stats.state === "draining" && ["warn", `Draining: it matches those who wait but refuses joins.${reason}`],
+    expiredShare > NOTABLE_LOSS && ["bad", `${format(expiredShare, "share")} of the tickets that ended in the last minutes expired.${blame}`],
+    stats.misses_target && ["bad", `The mean wait is ${seconds(stats.recent_wait_ms)}, and the target is ${seconds(stats.target_wait_ms)}.${blame}`],
+  ];
+}
+
+function serviceFindings(info, queue) {
+  const scriptErrors = info.script_errors[queue];
+  return [
+    scriptErrors && ["bad", `Its script has failed ${counted(scriptErrors, "time")}; the log has the first error.`],
+    ...readers(info).flatMap((reader) => [
+      reader.lost && ["bad", `The ${reader.name} reader lost ${counted(reader.lost, "event")} to the stream's limits.`],
+      reader.error && ["bad", `The ${reader.name} fails: ${reader.error}`],
+      isLate(reader) && ["warn", `The ${reader.name} reader is ${seconds(reader.oldest_ms)} behind.`],
+    ]),
+    ...(info.config_differences ?? []).map((difference) => ["warn", `This process's config differs from the leader's: ${difference}`]),
+  ];
+}
+
+function drawHealth(info, listing, throughput) {
+  const { stats, blockers = [] } = listing;
+  const findings = [...queueFindings(listing, throughput), ...serviceFindings(info, stats.queue)].filter(Boolean);
+  const onTarget = stats.target_wait_ms && stats.recent_wait_ms ? ` The mean wait is ${seconds(stats.recent_wait_ms)}, and the target is ${seconds(stats.target_wait_ms)}.` : "";
+  if (!findings.length) findings.push(["good", `No fault found.${onTarget}`]);
+  patch(byID("findings"), ...findings.map(([tone, text]) => element("li", tone, element("span", "", text))));
+
+  const shown = blockers.slice(0, blockers.length > BLOCKERS_SHOWN ? BLOCKERS_SHOWN - 1 : BLOCKERS_SHOWN), rest = blockers.slice(shown.length);
+  const rows = shown.map((blocker) => [blockerInWords(blocker), blocker.players]);
+  if (rest.length) rows.push([counted(rest.length, "other cause"), sum(rest.map((blocker) => blocker.players))]);
+  Charts.draw(byID("blockers"), {
+    kind: "rows", empty: stats.live_players ? "Nobody is blocked" : "Nobody is waiting",
+    labels: rows.map(([label]) => label), series: [{ color: "series-2", values: rows.map(([, players]) => players) }],
+  });
+
+  const lags = readers(info).map((reader) => {
+    const behind = [counted(reader.pending, "event"), reader.oldest_ms && seconds(reader.oldest_ms)].filter(Boolean).join(", ");
+    return fact(reader.name, reader.pending ? `${behind} behind` : "up to date", reader.error || reader.lost ? "bad" : isLate(reader) ? "warn" : "");
+  });
+  patch(byID("readers"), ...lags);
+  byID("no-readers").hidden = lags.length > 0;
+}
