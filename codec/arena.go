@@ -1,6 +1,9 @@
 package codec
 
-import "reflect"
+import (
+	"reflect"
+	"unsafe"
+)
 
 // arena is the memory that the commonest values are decoded into. It costs a batch few allocations, and none once it is reused.
 type arena struct {
@@ -21,32 +24,26 @@ func (a *arena) reuse() {
 	a.texts.reuse()
 }
 
-// newPointer points v at a zero value.
-func (a *arena) newPointer(v reflect.Value) {
-	switch pointer := v.Addr().Interface().(type) {
-	case **float64:
-		*pointer = &a.numbers.take(1)[0]
-	case **int64:
-		*pointer = &a.integers.take(1)[0]
-	case **Join:
-		*pointer = &a.joins.take(1)[0]
-	case **TicketState:
-		*pointer = &a.states.take(1)[0]
-	default:
-		v.Set(reflect.New(v.Type().Elem()))
+// take returns the address of n zero values of a type. It is never nil.
+func (a *arena) take(t reflect.Type, n int) unsafe.Pointer {
+	switch t {
+	case reflect.TypeFor[float64]():
+		return unsafe.Pointer(unsafe.SliceData(a.numbers.take(n)))
+	case reflect.TypeFor[Player]():
+		return unsafe.Pointer(unsafe.SliceData(a.players.take(n)))
+	case reflect.TypeFor[string]():
+		return unsafe.Pointer(unsafe.SliceData(a.texts.take(n)))
+	case reflect.TypeFor[Join]():
+		return unsafe.Pointer(unsafe.SliceData(a.joins.take(n)))
+	case reflect.TypeFor[int64]():
+		return unsafe.Pointer(unsafe.SliceData(a.integers.take(n)))
+	case reflect.TypeFor[TicketState]():
+		return unsafe.Pointer(unsafe.SliceData(a.states.take(n)))
 	}
-}
-
-// newList sets v to a list of zero values, which is never nil.
-func (a *arena) newList(v reflect.Value, length int) {
-	switch list := v.Addr().Interface().(type) {
-	case *[]Player:
-		*list = a.players.take(length)
-	case *[]string:
-		*list = a.texts.take(length)
-	default:
-		v.Set(reflect.MakeSlice(v.Type(), length, length))
+	if n == 1 {
+		return reflect.New(t).UnsafePointer()
 	}
+	return reflect.MakeSlice(reflect.SliceOf(t), n, n).UnsafePointer()
 }
 
 // slab holds the values given out of its latest block.

@@ -13,7 +13,8 @@ func TestADecoderDoesNotKeepTheMemoryOfAnOddRequest(t *testing.T) {
 	if _, err := d.Request(Route{Op: OpJoin}, body); err == nil || cap(d.arena.players) < MaxListed {
 		t.Fatalf("got %v, with room for %d players", err, cap(d.arena.players))
 	}
-	if d.Reuse(); cap(d.arena.players) > 0 {
+	d.Reuse()
+	if cap(d.arena.players) > 0 {
 		t.Errorf("room for %d players is kept", cap(d.arena.players))
 	}
 }

@@ -123,8 +123,8 @@ func (r Request) confine() *Error {
 
 // decode reads a body in either encoding. After an error, into holds what came before it.
 func (u *unpacker) decode(data []byte, into any) *Error {
-	v := reflect.ValueOf(into).Elem()
-	l, err := layoutOf(v.Type())
+	v := reflect.ValueOf(into)
+	l, err := layoutOf(v.Type().Elem())
 	if err != nil {
 		return faultAt("", err.Error())
 	}
@@ -134,7 +134,7 @@ func (u *unpacker) decode(data []byte, into any) *Error {
 		defer transcoders.Put(t)
 		data, badJSON = t.transcode(data)
 	}
-	if f := u.message(data, l, v); f != nil && badJSON == nil {
+	if f := u.message(data, l, v.UnsafePointer()); f != nil && badJSON == nil {
 		return faultAt(f.path, f.cause)
 	}
 	return badJSON

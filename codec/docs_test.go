@@ -113,7 +113,7 @@ func constants(t *testing.T, pattern string) (values []string) {
 
 func sameSet(t *testing.T, what string, documented, actual []string) {
 	t.Helper()
-	if slices.Sort(documented); !slices.Equal(documented, slices.Sorted(slices.Values(actual))) {
+	if !slices.Equal(slices.Sorted(slices.Values(documented)), slices.Sorted(slices.Values(actual))) {
 		t.Errorf("%s: documented as %v, but the code has %v", what, documented, actual)
 	}
 }
@@ -165,7 +165,8 @@ func (c comparison) fields(at string, s *schema, actual reflect.Type) {
 			continue
 		}
 		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if names = append(names, name); options == "" {
+		names = append(names, name)
+		if options == "" {
 			always = append(always, name)
 		}
 		c.value(at+"."+name, s.Properties[name], field.Type)
@@ -179,7 +180,8 @@ func (c comparison) fields(at string, s *schema, actual reflect.Type) {
 // operation finds what happens on a subject, and the one message that travels on it.
 func (c comparison) operation(subject string) (on channel, message reference, replies []reference) {
 	for _, operation := range c.api.Operations {
-		if on = c.api.Channels[operation.Channel.name()]; on.Address == subject && len(on.Messages) == 1 {
+		on = c.api.Channels[operation.Channel.name()]
+		if on.Address == subject && len(on.Messages) == 1 {
 			return on, slices.Collect(maps.Values(on.Messages))[0], c.api.Components.Replies[operation.Reply.name()].Messages
 		}
 	}

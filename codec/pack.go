@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"reflect"
+	"unsafe"
 
 	"github.com/tinylib/msgp/msgp"
 )
@@ -16,7 +17,7 @@ const (
 )
 
 func appendMessagePack(out []byte, message any) ([]byte, error) {
-	v := reflect.ValueOf(message)
+	v := reflect.Indirect(reflect.ValueOf(message))
 	if !v.IsValid() {
 		return out, errors.New("there is no message")
 	}
@@ -24,45 +25,62 @@ func appendMessagePack(out []byte, message any) ([]byte, error) {
 	if err != nil {
 		return out, err
 	}
-	return l.pack(out, v), nil
+	return l.pack(out, addressOf(v)), nil
 }
 
-func (l *layout) pack(out []byte, v reflect.Value) []byte {
-	if l.custom {
-		return addressable(v).Addr().Interface().(customType).pack(out)
+// addressOf copies a value that has no address.
+func addressOf(v reflect.Value) unsafe.Pointer {
+	if v.CanAddr() {
+		return unsafe.Pointer(v.UnsafeAddr())
+	}
+	copied := reflect.New(v.Type())
+	copied.Elem().Set(v)
+	return copied.UnsafePointer()
+}
+
+func (l *layout) pack(out []byte, p unsafe.Pointer) []byte {
+	if l.custom != nil {
+		return l.custom(p).pack(out)
 	}
 	switch l.kind {
 	case reflect.String:
-		return msgp.AppendString(out, v.String())
+		return msgp.AppendString(out, *(*string)(p))
 	case reflect.Bool:
-		return msgp.AppendBool(out, v.Bool())
-	case reflect.Int, reflect.Int64:
-		return msgp.AppendInt64(out, v.Int())
+		return msgp.AppendBool(out, *(*bool)(p))
+	case reflect.Int:
+		return msgp.AppendInt(out, *(*int)(p))
+	case reflect.Int64:
+		return msgp.AppendInt64(out, *(*int64)(p))
 	case reflect.Float64:
-		return msgp.AppendFloat64(out, v.Float())
+		return msgp.AppendFloat64(out, *(*float64)(p))
 	case reflect.Pointer:
-		if v.IsNil() {
-			return msgp.AppendNil(out)
+		if target := *(*unsafe.Pointer)(p); target != nil {
+			return l.element.pack(out, target)
 		}
-		return l.element.pack(out, v.Elem())
+		return msgp.AppendNil(out)
 	case reflect.Slice:
-		out = msgp.AppendArrayHeader(out, uint32(v.Len()))
-		for i := range v.Len() {
-			out = l.element.pack(out, v.Index(i))
+		items := *(*list)(p)
+		out = msgp.AppendArrayHeader(out, uint32(items.length))
+		for i := range items.length {
+			out = l.element.pack(out, l.element.at(items, i))
 		}
 		return out
 	case reflect.Map:
-		out = msgp.AppendMapHeader(out, uint32(v.Len()))
-		for entry := v.MapRange(); entry.Next(); {
-			out = l.element.pack(msgp.AppendString(out, entry.Key().String()), entry.Value())
-		}
-		return out
+		return l.packEntries(out, reflect.NewAt(l.goType, p).Elem())
 	default:
-		return l.packFields(out, v)
+		return l.packFields(out, p)
 	}
 }
 
-func (l *layout) packFields(out []byte, v reflect.Value) []byte {
+func (l *layout) packEntries(out []byte, entries reflect.Value) []byte {
+	out = msgp.AppendMapHeader(out, uint32(entries.Len()))
+	for entry := entries.MapRange(); entry.Next(); {
+		out = l.element.pack(msgp.AppendString(out, entry.Key().String()), addressOf(entry.Value()))
+	}
+	return out
+}
+
+func (l *layout) packFields(out []byte, p unsafe.Pointer) []byte {
 	header, isSmall := len(out), len(l.fields) <= maxFixMap
 	if isSmall {
 		out = append(out, fixMap)
@@ -72,7 +90,7 @@ func (l *layout) packFields(out []byte, v reflect.Value) []byte {
 	written := 0
 	for i := range l.fields {
 		f := &l.fields[i]
-		if value := f.of(v); !f.omitZero || !value.IsZero() {
+		if value := unsafe.Add(p, f.offset); !f.omitZero || !f.isZero(value) {
 			out = f.pack(append(out, f.key...), value)
 			written++
 		}
@@ -85,11 +103,19 @@ func (l *layout) packFields(out []byte, v reflect.Value) []byte {
 	return out
 }
 
-func addressable(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return v
+func (l *layout) isZero(p unsafe.Pointer) bool {
+	switch l.kind {
+	case reflect.Pointer, reflect.Map, reflect.Slice: // each starts with a pointer
+		return *(*unsafe.Pointer)(p) == nil
+	case reflect.String:
+		return *(*string)(p) == ""
+	case reflect.Bool:
+		return !*(*bool)(p)
+	case reflect.Int:
+		return *(*int)(p) == 0
+	case reflect.Int64:
+		return *(*int64)(p) == 0
+	default:
+		return reflect.NewAt(l.goType, p).Elem().IsZero()
 	}
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
 }

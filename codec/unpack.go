@@ -2,6 +2,7 @@ package codec
 
 import (
 	"reflect"
+	"unsafe"
 
 	"github.com/tinylib/msgp/msgp"
 )
@@ -14,10 +15,10 @@ type unpacker struct {
 	arena  arena
 }
 
-// message reads a whole body. After a fault, v holds what came before it.
-func (u *unpacker) message(data []byte, l *layout, v reflect.Value) *fault {
+// message reads a whole body. After a fault, the value holds what came before it.
+func (u *unpacker) message(data []byte, l *layout, p unsafe.Pointer) *fault {
 	u.rest = data
-	f := u.value(l, v)
+	f := u.value(l, p)
 	if f == nil && len(u.rest) > 0 {
 		f = &fault{cause: "more bytes follow the MessagePack map"}
 	}
@@ -26,69 +27,71 @@ func (u *unpacker) message(data []byte, l *layout, v reflect.Value) *fault {
 }
 
 // value treats a null as a field that was left out.
-func (u *unpacker) value(l *layout, v reflect.Value) *fault {
+func (u *unpacker) value(l *layout, p unsafe.Pointer) (f *fault) {
 	if u.null() {
 		return nil
 	}
-	if l.custom {
-		return v.Addr().Interface().(customType).unpack(&u.reader)
+	if l.custom != nil {
+		return l.custom(p).unpack(&u.reader)
 	}
 	switch l.kind {
 	case reflect.String:
 		text, f := u.text("text")
-		v.SetString(string(text))
+		*(*string)(p) = string(text)
 		return f
 	case reflect.Bool:
-		flag, f := u.flag()
-		v.SetBool(flag)
+		*(*bool)(p), f = u.flag()
 		return f
-	case reflect.Int, reflect.Int64:
+	case reflect.Int:
 		whole, f := u.whole()
-		v.SetInt(whole)
+		*(*int)(p) = int(whole)
+		return f
+	case reflect.Int64:
+		*(*int64)(p), f = u.whole()
 		return f
 	case reflect.Float64:
-		number, f := u.number("a number")
-		v.SetFloat(number)
+		*(*float64)(p), f = u.number("a number")
 		return f
 	case reflect.Pointer:
-		u.arena.newPointer(v)
-		return u.value(l.element, v.Elem())
+		target := u.arena.take(l.element.goType, 1)
+		*(*unsafe.Pointer)(p) = target
+		return u.value(l.element, target)
 	case reflect.Slice:
-		return u.items(l, v)
+		return u.items(l.element, (*list)(p))
 	case reflect.Map:
-		return u.entries(l, v)
+		return u.entries(l.element, reflect.NewAt(l.goType, p).Elem())
 	default:
-		return u.fields(l, v)
+		return u.fields(l, p)
 	}
 }
 
-func (u *unpacker) items(l *layout, v reflect.Value) *fault {
+func (u *unpacker) items(item *layout, into *list) *fault {
 	length, f := u.list()
 	if f != nil {
 		return f
 	}
-	u.arena.newList(v, length)
+	*into = list{u.arena.take(item.goType, length), length, length}
 	for i := range length {
-		if f := u.value(l.element, v.Index(i)); f != nil {
+		if f := u.value(item, item.at(*into, i)); f != nil {
 			return f.inItem(i)
 		}
 	}
 	return nil
 }
 
-func (u *unpacker) entries(l *layout, v reflect.Value) *fault {
+func (u *unpacker) entries(entry *layout, into reflect.Value) *fault {
 	entries, f := readMap(&u.reader, func(*reader) (reflect.Value, bool, *fault) {
-		value := reflect.New(v.Type().Elem()).Elem()
-		return value, true, u.value(l.element, value)
+		value := reflect.New(entry.goType)
+		return value.Elem(), true, u.value(entry, value.UnsafePointer())
 	})
-	v.Set(reflect.MakeMapWithSize(v.Type(), len(entries)))
+	into.Set(reflect.MakeMapWithSize(into.Type(), len(entries)))
 	for key, value := range entries {
-		v.SetMapIndex(reflect.ValueOf(key), value)
+		into.SetMapIndex(reflect.ValueOf(key), value)
 	}
 	return f
 }
 
-func (u *unpacker) fields(l *layout, v reflect.Value) *fault {
+func (u *unpacker) fields(l *layout, p unsafe.Pointer) *fault {
 	length, f := u.object()
 	if f != nil {
 		return f
@@ -108,7 +111,7 @@ func (u *unpacker) fields(l *layout, v reflect.Value) *fault {
 		default:
 			seen |= 1 << i
 			if field := &l.fields[i]; field.noLimit == 0 || !u.skipNumber(field.noLimit) {
-				f = u.value(field.layout, field.of(v))
+				f = u.value(field.layout, unsafe.Add(p, field.offset))
 			}
 		}
 		if f != nil {

@@ -208,7 +208,8 @@ func (w WaitedOn) MarshalJSON() (out []byte, err error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if out, err = jsontext.AppendQuote(out, spent.Code); err != nil {
+		out, err = jsontext.AppendQuote(out, spent.Code)
+		if err != nil {
 			return nil, err
 		}
 		out = strconv.AppendInt(append(out, ':'), spent.MS, 10)

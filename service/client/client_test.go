@@ -145,6 +145,33 @@ func TestManyWaitersRideOutARestart(t *testing.T) {
 	equal(t, "joined", must(c.Stats(ctx, "duel")).Joined, players)
 }
 
+func TestFollowListensInEveryQueueOfATicket(t *testing.T) {
+	muster, c, ctx := start(t)
+	nc := must(muster.Server.Connect())
+	defer nc.Close()
+	follower := must(client.New(nc, client.Options{}))
+	defer follower.Close()
+	join := func(id string, also ...string) codec.Join {
+		return codec.Join{Ticket: id, Players: []codec.Player{{ID: id, Rating: new(1.0)}}, Also: also}
+	}
+	must(follower.Join(ctx, "pair", join("ana", "duel")))
+	idle, states := nc.NumSubscriptions(), 0
+	for state, err := range follower.Follow(ctx, "pair", "ana") {
+		check(t, err)
+		if state.State == codec.Matched {
+			const subjectsOfAQueue = 3
+			equal(t, "subscriptions", nc.NumSubscriptions()-idle, 2*subjectsOfAQueue)
+			equal(t, "the queue", state.Match.Queue, "duel")
+			break
+		}
+		if states == 0 {
+			must(c.Join(ctx, "duel", join("bob")))
+		}
+		states++
+	}
+	equal(t, "subscriptions afterwards", nc.NumSubscriptions(), idle)
+}
+
 func TestWaitThroughAReadyCheck(t *testing.T) {
 	_, c, ctx := start(t)
 	first := pairUp(ctx, c, "ready", "ana", "bob")

@@ -120,7 +120,8 @@ func (p parser) queues(v value) (map[string]Queue, error) {
 		if !queueName.MatchString(entry.name) {
 			return nil, entry.errorf("a queue's name is 1 to 64 of the characters A-Z, a-z, 0-9, _ and -")
 		}
-		if queues[entry.name], err = p.queue(entry); err != nil {
+		queues[entry.name], err = p.queue(entry)
+		if err != nil {
 			return nil, err
 		}
 	}

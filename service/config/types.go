@@ -162,14 +162,16 @@ func byWait(v value, wanted string) ([]matcher.Point, error) {
 	written := map[time.Duration]string{}
 	for i, entry := range entries {
 		point := &points[i]
-		if point.Wait, err = parseWait(entry, entry.name); err != nil {
+		point.Wait, err = parseWait(entry, entry.name)
+		if err != nil {
 			return nil, err
 		}
 		if same, given := written[point.Wait]; given {
 			return nil, entry.errorf("is the same wait as %s", same)
 		}
 		written[point.Wait] = entry.name
-		if point.Limit, err = limit(entry); err != nil {
+		point.Limit, err = limit(entry)
+		if err != nil {
 			return nil, err
 		}
 	}

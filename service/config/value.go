@@ -284,7 +284,8 @@ func mapOf[T any](wanted string, read func(value) (T, error)) func(value) (map[s
 		}
 		byName := make(map[string]T, len(entries))
 		for _, entry := range entries {
-			if byName[entry.name], err = read(entry); err != nil {
+			byName[entry.name], err = read(entry)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -11,8 +11,8 @@ import (
 // A change is loaded once two polls in a row agree, so a file is not caught while it is written.
 // Comparing content, unlike file events, sees through renames, swapped symlinks and network mounts.
 const (
-	pollEvery   = 400 * time.Millisecond
-	settleAfter = 150 * time.Millisecond
+	pollEvery    = 400 * time.Millisecond
+	confirmAfter = 150 * time.Millisecond
 )
 
 // Watch loads the config again whenever its file or one of its scripts differs from what was last
@@ -26,7 +26,7 @@ func Watch(ctx context.Context, loaded *Config, reload <-chan os.Signal, changed
 	for {
 		pause := pollEvery
 		if !maps.Equal(polled, read) {
-			pause = settleAfter
+			pause = confirmAfter
 		}
 		select {
 		case <-ctx.Done():

@@ -107,7 +107,7 @@ func TestWatchWaitsForAWriterToFinish(t *testing.T) {
 		whole := duelWith("tick: 2s\n    state: open")
 		for length := range len(whole) + 1 {
 			write(t, path, whole[:length])
-			time.Sleep(settleAfter - time.Millisecond)
+			time.Sleep(confirmAfter - time.Millisecond)
 		}
 		w.expect("tick 2s")
 	})

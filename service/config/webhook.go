@@ -38,7 +38,8 @@ func webhooks(v value) (map[string]Webhook, error) {
 		if !codec.IsName(entry.name) {
 			return nil, entry.errorf("a webhook's name must match %s", codec.NamePattern)
 		}
-		if hooks[entry.name], err = webhook(entry); err != nil {
+		hooks[entry.name], err = webhook(entry)
+		if err != nil {
 			return nil, err
 		}
 	}
