@@ -25,11 +25,12 @@ var version string
 type commands struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve serveCmd `cmd:"" group:"Running" help:"Run the service, by default on an embedded NATS server."`
-	Stats statsCmd `cmd:"" group:"Running" help:"Show the queues' counts."`
-	Watch watchCmd `cmd:"" group:"Running" help:"Print events as they happen."`
-	Move  moveCmd  `cmd:"" group:"Running" help:"Give a queue to another shard."`
-	Bench benchCmd `cmd:"" group:"Running" help:"Load a throwaway service, beside bare baselines."`
+	Serve   serveCmd   `cmd:"" group:"Running" help:"Run the service, by default on an embedded NATS server."`
+	Stats   statsCmd   `cmd:"" group:"Running" help:"Show the queues' counts."`
+	Watch   watchCmd   `cmd:"" group:"Running" help:"Print events as they happen."`
+	History historyCmd `cmd:"" group:"Running" help:"Print past matches and ended tickets, and what their waits were spent on."`
+	Move    moveCmd    `cmd:"" group:"Running" help:"Give a queue to another shard."`
+	Bench   benchCmd   `cmd:"" group:"Running" help:"Load a throwaway service, beside bare baselines."`
 
 	Join   joinCmd   `cmd:"" group:"Tickets" help:"Put a player or a party in a queue."`
 	Leave  leaveCmd  `cmd:"" group:"Tickets" help:"End a ticket."`

@@ -68,6 +68,9 @@ func (p Printer) print(message any, describe func() string) error {
 
 // Safe escapes all that a terminal would act on, but for line ends. JSON keeps its meaning.
 func Safe(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var safe strings.Builder
 	for _, r := range text {
 		if r == '\n' || unicode.IsGraphic(r) {
