@@ -237,3 +237,13 @@ func TestPlayersWithoutRatingsHaveNoDeviation(t *testing.T) {
 		t.Errorf("error %v, report\n%s", err, &text)
 	}
 }
+
+func TestATracePlaysTheQueuesThatShareItsTickets(t *testing.T) {
+	cfg := parse(t, "queues: {a: &duel {teams: [1, 1], rating_gap: 10}, b: *duel, c: *duel}")
+	trace := readTrace(t, line(0, "b", "join", `"also":["a"],"players":[{"id":"both","rating":1}]`)+join(1000, "b", "only-b", 1)+
+		join(2000, "a", "only-a", 1)+join(2000, "c", "only-c", 1))
+	r := run(t, cfg, "a", trace)
+	if f := r.Overall; f.Players != 2 || f.MatchedElsewhere != 0.5 || f.Unfinished != 0.5 || !strings.Contains(r.Traffic, "with those of b, without those of other queues such as c") {
+		t.Errorf("%s: %+v", r.Traffic, f)
+	}
+}

@@ -1,11 +1,15 @@
 package simulate
 
 import (
+	"fmt"
 	"math"
+	"strconv"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 )
 
 func wantNear(t *testing.T, name string, got, want float64) {
@@ -28,7 +32,8 @@ func TestGeneratedTrafficIsWhatWasAskedFor(t *testing.T) {
 		if request.atMS < latestMS {
 			t.Fatal("requests are out of order")
 		}
-		if latestMS = request.atMS; latestMS >= source.untilMS {
+		latestMS = request.atMS
+		if latestMS >= source.untilMS {
 			break
 		}
 		counts[string(request.Body.Op())]++
@@ -70,11 +75,62 @@ func TestTrafficThatMakesNoSenseIsRefused(t *testing.T) {
 		"roles: shares":         func(t *Traffic) { t.Roles = map[string]float64{"a": math.Inf(1)} },
 		"leavers":               func(t *Traffic) { t.Leavers = 10 },
 		"attributes":            func(t *Traffic) { t.Attributes = map[string]int{"map": 0} },
+		"no attribute \"os\"":   func(t *Traffic) { t.RequireSame = map[string]float64{"os": 0.1} },
+		"no fill":               func(t *Traffic) { t.NoFill = 20 },
+		"attribute level":       func(t *Traffic) { t.PlayerAttributes = map[string]Values{"level": {Min: 9, Max: 1}} },
 		"latency_ms":            func(t *Traffic) { t.Regions = map[string]float64{"": 1} },
 	} {
 		traffic := DefaultTraffic()
 		spoil(&traffic)
 		_, err := traffic.open("q")
 		wantError(t, err, want)
+	}
+}
+
+func TestGeneratedAttributesAndTermsAreWhatWasAskedFor(t *testing.T) {
+	values := func(text string) (v Values) {
+		if err := v.UnmarshalText([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+		return v
+	}
+	side := func(value string) []matcher.Condition {
+		return []matcher.Condition{{Attribute: "side", In: []string{value}}}
+	}
+	traffic := DefaultTraffic()
+	traffic.Parties, traffic.NoFill, traffic.RequireSame = []float64{1, 1}, 0.3, map[string]float64{"platform": 0.4}
+	traffic.OwnRange, traffic.OwnRangeShare, traffic.Also, traffic.AlsoShare = 10, 0.5, []string{"b", "c"}, 0.6
+	traffic.TicketAttributes, traffic.PlayerAttributes = map[string]Values{"platform": values("pc:3,7")}, map[string]Values{"level": values("1..3")}
+	source, err := traffic.Suiting(matcher.Rules{
+		Shapes:     []matcher.Shape{{Size: 1, Require: side("killer")}, {Size: 3, Require: side("survivor")}},
+		RatingFrom: "skill", Declared: []matcher.Rule{{Different: "hero"}},
+	}).open("a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const tickets = 20_000
+	shares, seen := map[string]float64{}, 0
+	for request := range source.requests {
+		join := request.Body.(*codec.Join)
+		first, last := join.Players[0], join.Players[len(join.Players)-1]
+		if len(join.Players) == 2 && first.Attributes["hero"][0] == last.Attributes["hero"][0] || first.Attributes["skill"][0] != attribute.Number(*first.Rating) {
+			t.Fatalf("players %+v", join.Players)
+		}
+		for _, kind := range []string{
+			"queue " + request.Queue, describeTerms(join), fmt.Sprint(len(join.Players), " ", join.Attributes["side"][0]),
+			join.Attributes["platform"][0], last.Attributes["level"][0],
+		} {
+			shares[kind] += 1.0 / tickets
+		}
+		seen++
+		if seen == tickets {
+			break
+		}
+	}
+	for kind, want := range map[string]float64{
+		"queue b": 1.0 / 3, "1 killer": 0.5 / 4, "2 killer": 0, "pc": 0.75, attribute.Number(7): 0.25, attribute.Number(3): 1.0 / 3,
+		"several queues": 0.6 * 0.7 * 0.6 * 0.5, "requires platform, requires rating, several queues": 0.4 * 0.5 * 0.6 * 0.7,
+	} {
+		wantNear(t, strconv.Quote(kind), shares[kind], want)
 	}
 }
