@@ -10,8 +10,15 @@ import (
 
 // This file restates tickets and rosters in the matcher's types.
 
+// offered is matcherTicket for a stored ticket.
+func (l *Leader) offered(t *store.Ticket) matcher.Ticket {
+	said := t.Whole(l.saidPlayers)
+	l.saidPlayers = said.Players
+	return l.matcherTicket(&said)
+}
+
 // matcherTicket's result is valid until its next call.
-func (l *Leader) matcherTicket(said codec.Join) matcher.Ticket {
+func (l *Leader) matcherTicket(said *codec.Join) matcher.Ticket {
 	l.players = l.players[:0]
 	for i := range said.Players {
 		l.players = append(l.players, matcherPlayer(&said.Players[i]))

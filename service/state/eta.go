@@ -34,7 +34,7 @@ func (l *Leader) forecast(t *store.Ticket) (soonest soonestForecast) {
 	for q := range l.queuesOf(t) {
 		f, waits := q.matcher.Forecast(t.ID, l.clock())
 		if !waits {
-			f = q.matcher.ForecastFor(l.matcherTicket(t.Whole()), l.clock())
+			f = q.matcher.ForecastFor(l.offered(t), l.clock())
 			f.ETA, f.High = f.ETA+l.delay(t), f.High+l.delay(t)
 		}
 		soonest.add(q, f)
@@ -61,7 +61,7 @@ func (l *Leader) estimate(q *store.Queue, body *codec.ETA, actor string) (*codec
 	if len(said.Players) == 0 {
 		said.Players = []codec.Player{{Rating: body.Rating}}
 	}
-	asked := l.matcherTicket(*said)
+	asked := l.matcherTicket(said)
 	var soonest soonestForecast
 	for _, q := range queues {
 		if err := q.matcher.checkAsked(asked, len(body.Players) == 0, q.layout); err != nil {

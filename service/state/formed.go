@@ -94,7 +94,7 @@ func inPlay(m *store.Match) bool {
 		return m.Connection != ""
 	}
 	for t := range m.Tickets() {
-		if slices.ContainsFunc(t.Players, func(p codec.Player) bool { return shows(g, p.ID) }) {
+		if slices.ContainsFunc(t.Players, func(p store.Player) bool { return shows(g, p.ID) }) {
 			return true
 		}
 	}
@@ -146,7 +146,7 @@ func (l *Leader) swapped(m *store.Match, a, b string) ([]store.Team, *codec.Erro
 		var said codec.Join
 		for _, s := range teams[t].Seats() {
 			if s.Player == 0 {
-				said = s.Ticket.Whole()
+				said = s.Ticket.Whole(nil)
 			}
 			player := matcherPlayer(&said.Players[s.Player])
 			player.Attributes = overlaid(said.Attributes, player.Attributes)

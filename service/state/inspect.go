@@ -100,7 +100,7 @@ func (l *Leader) listWaiting(q *queueRuntime, room allowance) []codec.Seat {
 		before := len(listed)
 		for i, rating := range l.ratings(q, t) {
 			p := &t.Players[i]
-			listed = append(listed, codec.Seat{ID: p.ID, Ticket: t.ID, Rating: rating, Tier: p.Tier, WaitedMS: l.now - t.JoinedAt})
+			listed = append(listed, codec.Seat{ID: p.ID, Ticket: t.ID, Rating: rating, Tier: p.Tier(), WaitedMS: l.now - t.JoinedAt})
 		}
 		if !room.take(listed[before:], 0) {
 			return listed[:before]

@@ -39,7 +39,7 @@ func (l *Leader) setRules(q *queueRuntime, rules matcher.Rules) ([]string, error
 	q.matcher.read(rules)
 	if *q.matcher != before {
 		for _, t := range inOrder(q.Queue) {
-			if t.State == codec.Queued && q.matcher.lacks("", l.matcherTicket(t.Whole()).Players...) != nil && q.matcher.Leave(t.ID) {
+			if t.State == codec.Queued && q.matcher.lacks("", l.offered(t).Players...) != nil && q.matcher.Leave(t.ID) {
 				dropped = append(dropped, t.ID)
 			}
 		}

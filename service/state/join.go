@@ -16,12 +16,10 @@ func (l *Leader) join(q *store.Queue, body *codec.Join, actor string) (*codec.Ti
 	if replaced != nil && !replaced.Live() {
 		replaced = nil
 	}
-	places, err := l.placesFor(q, body.Also)
-	if err != nil {
+	t := l.newTicket(q, *body)
+	if err := l.givePlaces(t, body.Also); err != nil {
 		return nil, err
 	}
-	t := l.newTicket(q, *body)
-	t.Places, t.Shared = places, len(places) > 1 || places[0].Queue != q
 	if err := l.admit(t, body.Again, replaced); err != nil {
 		return nil, err
 	}
@@ -68,22 +66,22 @@ func (l *Leader) retryJoin(known *store.Ticket, body *codec.Join, actor string) 
 	return l.ticketView(known, actor), nil
 }
 
-// placesFor gives a new ticket a place in each of its queues that is not draining.
-func (l *Leader) placesFor(q *store.Queue, also []string) ([]store.Place, *codec.Error) {
-	queues, err := l.namedQueues(q, also, make([]*queueRuntime, 0, 1))
+// givePlaces gives a new ticket a place in each of its queues that is not draining.
+func (l *Leader) givePlaces(t *store.Ticket, also []string) *codec.Error {
+	queues, err := l.namedQueues(t.Queue, also, make([]*queueRuntime, 0, 1))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	places := make([]store.Place, 0, len(queues))
 	for _, q := range queues {
 		if q.state != config.Draining {
-			places = append(places, store.Place{Queue: q.Queue})
+			t.Places = append(t.Places, store.Place{Queue: q.Queue})
 		}
 	}
-	if len(places) == 0 {
-		return nil, codec.Errorf(codec.Closed, "queue %s is draining and takes no new tickets", q.Name)
+	if len(t.Places) == 0 {
+		return codec.Errorf(codec.Closed, "queue %s is draining and takes no new tickets", t.Queue.Name)
 	}
-	return places, nil
+	t.Shared = len(queues) > 1
+	return nil
 }
 
 // namedQueues appends a request's queue, and then the others of its also.
@@ -132,7 +130,7 @@ func (l *Leader) admit(t *store.Ticket, again bool, replaced *store.Ticket) *cod
 }
 
 func (l *Leader) checkRules(t *store.Ticket) *codec.Error {
-	offered := l.matcherTicket(t.Whole())
+	offered := l.offered(t)
 	for q := range l.queuesOf(t) {
 		switch err := q.matcher.Check(offered); {
 		case err == nil:

@@ -70,8 +70,9 @@ type Leader struct {
 	unnotified map[*store.Match]bool
 
 	// Reused, to spare an allocation for each ticket.
-	players []matcher.Player
-	waits   []Wait
+	saidPlayers []codec.Player
+	players     []matcher.Player
+	waits       []Wait
 }
 
 // Lead puts a leader in charge of the shard, which must have had none before. term must be

@@ -26,7 +26,7 @@ func (l *Leader) reserveSeats(fill *store.Match) {
 		var said codec.Join
 		for _, s := range fill.Teams[i].Seats() {
 			if s.Player == 0 {
-				said = s.Ticket.Whole()
+				said = s.Ticket.Whole(nil)
 			}
 			if shows(&g, s.ID) {
 				continue

@@ -68,14 +68,22 @@ func (l *Leader) matchedMember(q *store.Queue, player string) store.Member {
 	if t == nil || t.State != codec.Matched || t.Match.Queue != q {
 		return store.Member{}
 	}
-	return memberOf(t, new(t.Whole()), t.IndexOf(player))
+	return memberOf(t, new(t.Whole(nil)), t.IndexOf(player))
 }
 
 // memberOf describes one player of a ticket, with the ticket's attributes and terms.
 func memberOf(t *store.Ticket, said *codec.Join, player int) store.Member {
 	p := &said.Players[player]
 	return store.Member{JoinedAt: new(t.JoinedAt), RosterPlayer: codec.RosterPlayer{
-		ID: p.ID, Rating: p.Rating, Tier: p.Tier, Ticket: t.ID,
+		ID: p.ID, Rating: copied(p.Rating), Tier: copied(p.Tier), Ticket: t.ID,
 		Attributes: overlaid(said.Attributes, p.Attributes), Require: said.Require, Fill: said.Fill,
 	}}
+}
+
+// copied keeps a game from holding a whole ticket in memory.
+func copied[T any](optional *T) *T {
+	if optional == nil {
+		return nil
+	}
+	return new(*optional)
 }

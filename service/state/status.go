@@ -3,7 +3,6 @@ package state
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
@@ -104,8 +103,7 @@ func (l *Leader) ranges(t *store.Ticket) (ranges []codec.Range) {
 }
 
 func joinedAs(t *store.Ticket) *codec.Join {
-	said := t.Whole()
-	said.Players = slices.Clone(said.Players)
+	said := t.Whole(nil)
 	for i := range said.Players {
 		said.Players[i].Data = ""
 	}
@@ -114,10 +112,10 @@ func joinedAs(t *store.Ticket) *codec.Join {
 
 // ratings gives each player's rating in a queue, or nil for one who has none. With no queue they are the ones that the players gave.
 func (l *Leader) ratings(q *queueRuntime, t *store.Ticket) []*float64 {
-	ratings, offered := make([]*float64, len(t.Players)), l.matcherTicket(t.Whole())
+	ratings, offered := make([]*float64, len(t.Players)), l.offered(t)
 	for i := range ratings {
 		if q == nil {
-			ratings[i] = t.Players[i].Rating
+			ratings[i] = t.Players[i].Rating()
 		} else if rating, rated := q.matcher.RatingOf(offered, i); rated {
 			ratings[i] = &rating
 		}

@@ -76,7 +76,7 @@ func matchView(m *store.Match, viewer string) codec.Match {
 		for _, s := range team.Seats() {
 			seat := codec.Seat{ID: s.ID, Ticket: s.Ticket.ID, Role: s.Role, WaitedMS: m.At - s.Ticket.JoinedAt}
 			if p := &s.Ticket.Players[s.Player]; viewer == "" || viewer == s.ID {
-				seat.Rating, seat.Tier, seat.Data, seat.WaitedOn = s.Rating, p.Tier, p.Data, s.Ticket.WaitedOn
+				seat.Rating, seat.Tier, seat.Data, seat.WaitedOn = s.Rating, p.Tier(), p.Data, s.Ticket.WaitedOn
 			}
 			seats = append(seats, seat)
 		}

@@ -168,10 +168,14 @@ func Text[S ~string](c *Coder, s *S) {
 // Texts codes a list of strings.
 func Texts[L ~[]string](c *Coder, list *L) { List(c, list, Text[string]) }
 
-// List codes a list. An empty one reads as nil.
+// List codes a list. An empty one reads as nil. A reader uses the room that the list has, if that is enough.
 func List[L ~[]T, T any](c *Coder, list *L, item func(*Coder, *T)) {
-	if n := c.count(len(*list)); c.reading && n > 0 {
+	switch n := c.count(len(*list)); {
+	case !c.reading:
+	case n > cap(*list):
 		*list = make(L, n)
+	default:
+		*list = (*list)[:n]
 	}
 	for i := range *list {
 		item(c, &(*list)[i])

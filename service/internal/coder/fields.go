@@ -39,11 +39,13 @@ func (f *Fields) Has(tag byte, present bool) bool {
 	return f.open
 }
 
-// Flag codes a field that is only present or absent.
-func (f *Fields) Flag(tag byte, flag *bool) {
-	if f.Has(tag, *flag) && f.c.reading {
-		*flag = true
+// Flag is [Fields.Has] for a field whose presence is kept in a flag, which a reader sets. It need have no bytes.
+func (f *Fields) Flag(tag byte, flag *bool) bool {
+	has := f.Has(tag, *flag)
+	if f.c.reading {
+		*flag = has
 	}
+	return has
 }
 
 // End must follow the last field.

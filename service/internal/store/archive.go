@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/muster/muster/service/internal/coder"
@@ -16,7 +17,9 @@ type archive struct {
 	loaded []loadedSlot
 	// loadedTickets counts what is in loaded.
 	loadedTickets int
-	scratch       coder.Coder
+	// These are reused by unload.
+	scratch coder.Coder
+	tickets []*Ticket
 }
 
 // UsualLoaded is enough tickets for the matches whose players are asking for them or leaving them.
@@ -27,10 +30,10 @@ type slot uint32
 type entry struct {
 	// item is nil while it is archived.
 	item retainable
-	// data is then its keys in the index, followed by its record. The fields after it describe it.
-	data                []byte
-	keys, tickets, held uint16
-	isMatch             bool
+	// data is then its cells in the index, the tickets' own first, followed by its record. The fields after it describe it.
+	data                 []byte
+	cells, tickets, held uint16
+	isMatch              bool
 }
 
 type loadedSlot struct {
@@ -38,7 +41,14 @@ type loadedSlot struct {
 	tickets int
 }
 
-func (e *entry) record() []byte { return e.data[int(e.keys)*keyBytes:] }
+const cellBytes = 8
+
+func (e *entry) cell(i uint16) cell {
+	both := binary.LittleEndian.Uint64(e.data[int(i)*cellBytes:])
+	return cell{uint32(both >> 32), Tag(both)}
+}
+
+func (e *entry) record() []byte { return e.data[int(e.cells)*cellBytes:] }
 
 // weight is the entry's share of max_retained.
 func (e *entry) weight() int {
@@ -66,29 +76,40 @@ func (s *Shard) Archive(keep int) {
 
 // unload leaves alone all but a ticket and a match that stands.
 func (s *Shard) unload(at slot) {
+	a, x := &s.archive, &s.index
 	var e entry
 	var saved Record
-	c := &s.archive.scratch
-	c.Data = c.Data[:0]
-	addKey := func(k key) { c.Data, e.keys = append(c.Data, k[:]...), e.keys+1 }
-	addTicket := func(t *Ticket) {
-		s.index.eachKey(t, addKey)
-		*s.index.tickets.at(t.Tag) = location{archivedIn: at}
-		e.tickets++
-	}
-	switch item := s.archive.slots.at(at).item.(type) {
+	var m *Match
+	a.tickets = a.tickets[:0]
+	switch item := a.slots.at(at).item.(type) {
 	case *Ticket:
-		addTicket(item)
-		saved = (*savedTicket)(item)
+		a.tickets, saved = append(a.tickets, item), (*savedTicket)(item)
 	case *Match:
-		for t := range item.Tickets() {
-			addTicket(t)
+		for i := range item.Teams {
+			a.tickets = append(a.tickets, item.Teams[i].Tickets...)
 		}
-		addKey(s.index.key(matchID, item.ID))
-		saved, e.isMatch, e.held = (*savedMatch)(item), true, uint16(item.held)
+		m, saved = item, (*savedMatch)(item)
 	}
-	if e.tickets == 0 {
+	if len(a.tickets) == 0 {
 		return
+	}
+
+	c := &a.scratch
+	c.Data, e.tickets = c.Data[:0], uint16(len(a.tickets))
+	addCell := func(added cell) {
+		c.Data = binary.LittleEndian.AppendUint64(c.Data, uint64(added.hash)<<32|uint64(added.tag))
+		e.cells++
+	}
+	for _, t := range a.tickets {
+		addCell(x.cell(ticketID, t.ID, t))
+		*x.tickets.at(t.Tag) = location{archivedIn: at}
+	}
+	for _, t := range a.tickets {
+		x.eachPlayerCell(t, addCell)
+	}
+	if m != nil {
+		addCell(x.matchCell(m))
+		e.isMatch, e.held = true, uint16(m.held)
 	}
 	s.write(c, saved)
 	e.data = slices.Clone(c.Data)
@@ -102,8 +123,10 @@ func (s *Shard) load(at slot) retainable {
 	if e.item != nil {
 		return e.item
 	}
+	var restored uint16
 	restore := func(t *Ticket) {
-		t.epoch, t.Tag = s.epoch, s.index.tags[s.index.key(ticketID, t.ID)]
+		t.epoch, t.Tag = s.epoch, e.cell(restored).tag
+		restored++
 		*s.index.tickets.at(t.Tag) = location{ticket: t}
 	}
 	var item retainable
@@ -138,8 +161,11 @@ func (s *Shard) discard(q *Queue, at slot) {
 			s.tallyGame(item, -1)
 		}
 	}
-	for i := range int(e.keys) {
-		s.index.remove(key(e.data[i*keyBytes:]))
+	for i := range e.cells {
+		s.index.table.remove(e.cell(i))
+	}
+	for i := range e.tickets {
+		s.index.tickets.remove(e.cell(i).tag)
 	}
 	s.usage.Retained -= int(e.tickets)
 	s.usage.ArchiveBytes -= len(e.data)

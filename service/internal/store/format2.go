@@ -8,10 +8,10 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// packFormat2 converts a join of format 2, which had a layout of its own: numbers of fixed width, little-endian.
+// unpackFormat2 converts a join of format 2, which had a layout of its own: numbers of fixed width, little-endian.
 // The format's records are otherwise today's, without optional fields.
-func (s *Shard) packFormat2(packed string) (Join, error) {
-	r := &format2Reader{rest: packed}
+func (s *Shard) unpackFormat2(j *Join) error {
+	r := &format2Reader{rest: j.packed}
 	idLength, players, notify, items := r.number(1), r.number(1), r.number(1), r.number(2)
 	said := codec.Join{Ticket: r.take(int(idLength)), Notify: notify != 0}
 	for range players {
@@ -21,9 +21,10 @@ func (s *Shard) packFormat2(packed string) (Join, error) {
 		said.Attributes, said.Avoid = readFormat2Map(r, r.texts), r.texts()
 	}
 	if r.cutOff {
-		return Join{}, errors.New("a stored join is cut off")
+		return errors.New("a stored join is cut off")
 	}
-	return s.Pack(&said), nil
+	s.pack(j, &said)
+	return nil
 }
 
 type format2Reader struct {

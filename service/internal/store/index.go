@@ -1,21 +1,19 @@
 package store
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 
 	"github.com/muster/muster/codec"
 )
 
 // index finds a ticket by its id, by the id of a player whose latest it is, or by its match's id.
-// Its map holds hashes and numbers but no pointers, so the garbage collector never walks it.
 type index struct {
-	tags    map[key]Tag
+	table   hashTable
 	tickets slab[Tag, location]
-	seeds   [2]maphash.Seed
+	seed    maphash.Seed
 }
 
-// Tag is a ticket's number for as long as the ticket is known, archived or not.
+// Tag is a ticket's number for as long as the ticket is known, so archiving it changes nothing in the table.
 type Tag uint32
 
 // location has a ticket, or the archive's slot that holds it.
@@ -24,80 +22,71 @@ type location struct {
 	archivedIn slot
 }
 
-// key is a kind of id and 88 bits of the id's hash. With ten million ids known and a million
-// new ones a second, two would be the same once in a million years.
-type key [keyBytes]byte
-
-const keyBytes = 12
+// idKind keeps a ticket, a player and a match with one id apart.
+type idKind uint32
 
 const (
-	ticketID byte = iota
+	ticketID idKind = iota * 0x51ed270b
 	playerID
 	matchID
 )
 
-func newIndex() index {
-	return index{tags: map[key]Tag{}, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+func newIndex() index { return index{table: newHashTable(), seed: maphash.MakeSeed()} }
+
+func (x *index) hash(kind idKind, id string) uint32 {
+	return uint32(maphash.String(x.seed, id)) ^ uint32(kind)
 }
 
-func (x *index) key(kind byte, id string) (k key) {
-	binary.LittleEndian.PutUint64(k[:], maphash.String(x.seeds[0], id))
-	binary.LittleEndian.PutUint32(k[8:], uint32(maphash.String(x.seeds[1], id))<<8|uint32(kind))
-	return k
-}
+func (x *index) cell(kind idKind, id string, t *Ticket) cell { return cell{x.hash(kind, id), t.Tag} }
 
-// eachKey passes on the keys that lead to a ticket, its own id's first.
-func (x *index) eachKey(t *Ticket, use func(key)) {
-	use(x.key(ticketID, t.ID))
+// eachPlayerCell passes on the cells of the players whose latest ticket this is.
+func (x *index) eachPlayerCell(t *Ticket, use func(cell)) {
 	for i := range t.Players {
 		if t.Hold(i) != HoldSuperseded {
-			use(x.key(playerID, t.Players[i].ID))
+			use(x.cell(playerID, t.Players[i].ID, t))
 		}
 	}
 }
 
+// matchCell leads to a match through its first ticket.
+func (x *index) matchCell(m *Match) (first cell) {
+	for t := range m.Tickets() {
+		return x.cell(matchID, m.ID, t)
+	}
+	return first
+}
+
 func (x *index) add(t *Ticket) {
 	t.Tag = x.tickets.add(location{ticket: t})
-	x.eachKey(t, func(k key) { x.tags[k] = t.Tag })
+	x.table.insert(x.cell(ticketID, t.ID, t))
+	x.eachPlayerCell(t, x.table.insert)
 }
 
-// addMatch lets a match be found through its first ticket.
-func (x *index) addMatch(m *Match) {
-	for t := range m.Tickets() {
-		x.tags[x.key(matchID, m.ID)] = t.Tag
-		break
+// find loads each ticket that an id's hash leads to, until one is the right one.
+func (s *Shard) find(kind idKind, id string, isRight func(*Ticket) bool) *Ticket {
+	for tag := range s.index.table.find(s.index.hash(kind, id)) {
+		if at := s.index.tickets.at(tag).archivedIn; at != 0 {
+			s.load(at)
+		}
+		if t := s.Tagged(tag); isRight(t) {
+			return t
+		}
 	}
-}
-
-func (x *index) removeMatch(m *Match) { delete(x.tags, x.key(matchID, m.ID)) }
-
-// remove drops a key, and with a ticket's own key its tag.
-func (x *index) remove(k key) {
-	if k[8] == ticketID {
-		x.tickets.remove(x.tags[k])
-	}
-	delete(x.tags, k)
-}
-
-func (s *Shard) find(kind byte, id string) *Ticket {
-	tag, known := s.index.tags[s.index.key(kind, id)]
-	if !known {
-		return nil
-	}
-	if at := s.index.tickets.at(tag).archivedIn; at != 0 {
-		s.load(at)
-	}
-	return s.Tagged(tag)
+	return nil
 }
 
 // Tagged returns the live ticket that has a tag.
 func (s *Shard) Tagged(tag Tag) *Ticket { return s.index.tickets.at(tag).ticket }
 
 // Ticket returns a live or retained ticket, or nil.
-func (s *Shard) Ticket(id string) *Ticket { return s.find(ticketID, id) }
+func (s *Shard) Ticket(id string) *Ticket {
+	return s.find(ticketID, id, func(t *Ticket) bool { return t.ID == id })
+}
 
 // Latest returns a player's latest ticket, live or not, or nil.
-func (s *Shard) Latest(player string) *Ticket { return s.find(playerID, player) }
+func (s *Shard) Latest(player string) *Ticket {
+	return s.find(playerID, player, func(t *Ticket) bool { return t.Has(player) && t.Hold(t.IndexOf(player)) != HoldSuperseded })
+}
 
 // HeldBy is [Shard.Latest], unless a remove has released the player from that ticket.
 func (s *Shard) HeldBy(player string) *Ticket {
@@ -110,7 +99,7 @@ func (s *Shard) HeldBy(player string) *Ticket {
 
 // Match returns a proposed or formed match, or nil.
 func (s *Shard) Match(id string) *Match {
-	if t := s.find(matchID, id); t != nil {
+	if t := s.find(matchID, id, func(t *Ticket) bool { return t.Match != nil && t.Match.ID == id }); t != nil {
 		return t.Match
 	}
 	return nil

@@ -11,45 +11,86 @@ import (
 // of them, so it shares no memory with the request.
 type Join struct {
 	ID string
-	// Players have only their ID, Rating, Tier and Data. [Join.Whole] gives the rest.
-	// A ticket that was barred by a backend has none.
-	Players []codec.Player
+	// Players is empty for a ticket that was barred by a backend.
+	Players []Player
 	Notify  bool
 
-	// items counts all that only Whole decodes.
-	items  int32
-	packed string
+	// terms is the rest of the join, still encoded: only a matcher needs it, so a look-up in the archive does not pay for it.
+	// items counts the values in it.
+	items         int32
+	terms, packed string
 }
 
-// Pack keeps a valid join.
-func (s *Shard) Pack(said *codec.Join) Join {
-	s.packer.Data = s.packer.Data[:0]
-	codeJoin(&s.packer, said, new(countItems(said)), true)
-	j, _ := s.unpack(string(s.packer.Data)) // it has just been written
-	return j
+// Player is what a match shows of a player.
+type Player struct {
+	ID, Data           string
+	rating             float64
+	tier               codec.Whole
+	hasRating, hasTier bool
 }
 
-func (s *Shard) unpack(packed string) (Join, error) {
-	var said codec.Join
-	var items int32
-	s.unpacker = coder.StringReader(packed)
-	codeJoin(&s.unpacker, &said, &items, false)
-	return Join{said.Ticket, said.Players, said.Notify, items, packed}, s.unpacker.Err()
+// Rating is nil if the join gave none.
+func (p *Player) Rating() *float64 { return pointerIf(p.hasRating, &p.rating) }
+
+// Tier is nil if the join gave none.
+func (p *Player) Tier() *codec.Whole { return pointerIf(p.hasTier, &p.tier) }
+
+func pointerIf[T any](present bool, value *T) *T {
+	if present {
+		return value
+	}
+	return nil
 }
 
-// Whole returns all that the join said of its ticket. It decodes the lists anew, so that look-ups in the archive need not.
-func (j *Join) Whole() codec.Join {
-	said, _ := j.decode() // a damaged one has been refused by Apply
+// pack fills a Join from a valid request.
+func (s *Shard) pack(j *Join, said *codec.Join) {
+	*j = Join{ID: said.Ticket, Players: j.Players[:0], Notify: said.Notify, items: countItems(said)}
+	for i := range said.Players {
+		from := &said.Players[i]
+		p := Player{ID: from.ID, Data: from.Data}
+		if from.Rating != nil {
+			p.rating, p.hasRating = *from.Rating, true
+		}
+		if from.Tier != nil {
+			p.tier, p.hasTier = *from.Tier, true
+		}
+		j.Players = append(j.Players, p)
+	}
+	c := &s.packer
+	if j.items > 0 {
+		c.Data = c.Data[:0]
+		codeTerms(c, said)
+		j.terms = string(c.Data)
+	}
+	c.Data = c.Data[:0]
+	j.code(c)
+	j.packed = string(c.Data)
+	_ = s.unpack(j) // it has just been written
+}
+
+func (s *Shard) unpack(j *Join) error {
+	s.unpacker = coder.StringReader(j.packed)
+	j.code(&s.unpacker)
+	return s.unpacker.Err()
+}
+
+// Whole returns all that the join said of its ticket. It puts the players in room, which may be nil, if they fit.
+func (j *Join) Whole(room []codec.Player) codec.Join {
+	said, _ := j.decode(room) // a damaged one has been refused by Apply
 	return said
 }
 
-func (j *Join) decode() (codec.Join, error) {
-	if j.items == 0 {
-		return codec.Join{Ticket: j.ID, Players: j.Players, Notify: j.Notify}, nil
+func (j *Join) decode(room []codec.Player) (codec.Join, error) {
+	said := codec.Join{Ticket: j.ID, Players: room[:0], Notify: j.Notify}
+	for i := range j.Players {
+		p := &j.Players[i]
+		said.Players = append(said.Players, codec.Player{ID: p.ID, Rating: p.Rating(), Tier: p.Tier(), Data: p.Data})
 	}
-	var said codec.Join
-	c := coder.StringReader(j.packed)
-	codeJoin(&c, &said, new(int32), true)
+	if j.terms == "" {
+		return said, nil
+	}
+	c := coder.StringReader(j.terms)
+	codeTerms(&c, &said)
 	return said, c.Err()
 }
 
@@ -58,38 +99,57 @@ func (s *Shard) codePacked(c *coder.Coder, j *Join) {
 	var err error
 	switch {
 	case c.Oldest():
-		*j, err = s.packFormat2(j.packed)
+		err = s.unpackFormat2(j)
 	case c.Reading():
-		*j, err = s.unpack(j.packed)
+		err = s.unpack(j)
 	}
 	if err != nil {
 		c.Fail(err)
 	}
 }
 
-// codeJoin skips the lists and terms unless whole is set.
-func codeJoin(c *coder.Coder, j *codec.Join, items *int32, whole bool) {
-	coder.Text(c, &j.Ticket)
-	coder.Number(c, items)
-	coder.List(c, &j.Players, func(c *coder.Coder, p *codec.Player) { codePlayer(c, p, whole) })
+func (j *Join) code(c *coder.Coder) {
+	coder.Text(c, &j.ID)
+	coder.List(c, &j.Players, codePlayer)
 	f := c.Fields()
 	f.Flag(1, &j.Notify)
-	if whole && f.Has(2, len(j.Attributes) > 0) {
-		codeAttributes(c, &j.Attributes)
-	}
-	if whole && f.Has(3, len(j.Avoid) > 0) {
-		coder.Texts(c, &j.Avoid)
-	}
-	if whole && f.Has(4, len(j.Require) > 0) {
-		coder.List(c, &j.Require, codeRequirement)
-	}
-	if whole && f.Has(5, j.Fill != nil) {
-		coder.Bool(c, coder.Target(c, &j.Fill))
-	}
-	if whole && f.Has(6, j.HeadStartMS != 0) {
-		coder.Number(c, &j.HeadStartMS)
+	if f.Has(2, j.items > 0) {
+		coder.Number(c, &j.items)
+		coder.Text(c, &j.terms)
 	}
 	f.End()
+}
+
+func codePlayer(c *coder.Coder, p *Player) {
+	coder.Text(c, &p.ID)
+	f := c.Fields()
+	if f.Flag(1, &p.hasRating) {
+		coder.Float(c, &p.rating)
+	}
+	if f.Flag(2, &p.hasTier) {
+		coder.Number(c, &p.tier)
+	}
+	if f.Has(3, p.Data != "") {
+		coder.Text(c, &p.Data)
+	}
+	f.End()
+}
+
+// codeTerms codes all of a join that a [Join] does not show. A reader's must have its players already.
+func codeTerms(c *coder.Coder, j *codec.Join) {
+	for i := range j.Players {
+		p := &j.Players[i]
+		coder.Texts(c, &p.Roles)
+		coder.Map(c, &p.LatencyMS, coder.Float)
+		codeAttributes(c, &p.Attributes)
+		c.NoFields()
+	}
+	codeAttributes(c, &j.Attributes)
+	coder.Texts(c, &j.Avoid)
+	coder.List(c, &j.Require, codeRequirement)
+	coder.Optional(c, &j.Fill, coder.Bool)
+	coder.Number(c, &j.HeadStartMS)
+	c.NoFields()
 }
 
 func codeRequirement(c *coder.Coder, r *codec.Requirement) {
@@ -101,30 +161,6 @@ func codeRequirement(c *coder.Coder, r *codec.Requirement) {
 	coder.Text(c, &r.Of)
 	coder.Number(c, &r.UntilMS)
 	c.NoFields()
-}
-
-func codePlayer(c *coder.Coder, p *codec.Player, whole bool) {
-	coder.Text(c, &p.ID)
-	f := c.Fields()
-	if f.Has(1, p.Rating != nil) {
-		coder.Float(c, coder.Target(c, &p.Rating))
-	}
-	if f.Has(2, p.Tier != nil) {
-		coder.Number(c, coder.Target(c, &p.Tier))
-	}
-	if f.Has(3, p.Data != "") {
-		coder.Text(c, &p.Data)
-	}
-	if whole && f.Has(4, len(p.Roles) > 0) {
-		coder.Texts(c, &p.Roles)
-	}
-	if whole && f.Has(5, len(p.LatencyMS) > 0) {
-		coder.Map(c, &p.LatencyMS, coder.Float)
-	}
-	if whole && f.Has(6, len(p.Attributes) > 0) {
-		codeAttributes(c, &p.Attributes)
-	}
-	f.End()
 }
 
 func codeAttributes(c *coder.Coder, a *codec.Attributes) { coder.Map(c, a, coder.Texts[[]string]) }
@@ -153,7 +189,7 @@ func countValues(attributes codec.Attributes) (items int) {
 
 // IndexOf returns a player's index in Players, or -1.
 func (j *Join) IndexOf(player string) int {
-	return slices.IndexFunc(j.Players, func(p codec.Player) bool { return p.ID == player })
+	return slices.IndexFunc(j.Players, func(p Player) bool { return p.ID == player })
 }
 
 // Has reports whether a player is on the ticket.
@@ -170,18 +206,19 @@ func (j *Join) PlayerIDs() codec.PlayerIDs {
 
 // extraBytes is about the memory that a live ticket takes beyond what a plain one does.
 func (j *Join) extraBytes() int {
-	const plainBytes, playerBytes, itemBytes = 128, 300, 48
+	const plainBytes, playerBytes, itemBytes = 128, 250, 48
 	return max(len(j.packed)-plainBytes, 0) + max(len(j.Players)-1, 0)*playerBytes + int(j.items)*itemBytes
 }
 
 // strip drops what only a match would need.
-func (s *Shard) strip(j Join) Join {
+func (s *Shard) strip(j *Join) {
 	if j.extraBytes() == 0 {
-		return j
+		return
 	}
 	bare := codec.Join{Ticket: j.ID, Notify: j.Notify}
 	for _, p := range j.Players {
 		bare.Players = append(bare.Players, codec.Player{ID: p.ID})
 	}
-	return s.Pack(&bare)
+	j.Players = nil // views and copies still point to the old ones
+	s.pack(j, &bare)
 }

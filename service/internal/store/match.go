@@ -76,7 +76,7 @@ func (t *Team) Seats() iter.Seq2[int, Seat] {
 }
 
 func (t *Team) seat(number int, ticket *Ticket, player int) Seat {
-	seat := Seat{Ticket: ticket, Player: player, ID: ticket.Players[player].ID, Rating: ticket.Players[player].Rating}
+	seat := Seat{Ticket: ticket, Player: player, ID: ticket.Players[player].ID, Rating: ticket.Players[player].Rating()}
 	if t.Roles != nil {
 		seat.Role = t.Roles[number]
 	}

@@ -88,7 +88,7 @@ func (r *Proposed) fits(s *Shard) bool {
 func (r *Proposed) apply(s *Shard) {
 	m, waitedOn := r.Match, r.WaitedOn
 	m.State, m.Queue.Proposals[m.ID] = codec.StateProposed, m
-	s.index.addMatch(m)
+	s.index.table.insert(s.index.matchCell(m))
 	for t := range m.Tickets() {
 		s.move(t, codec.Proposed, m, nil)
 		if waitedOn != nil {
@@ -206,7 +206,7 @@ func (r *Dissolved) fits(s *Shard) bool { return r.Remains.fits(s) }
 
 func (r *Dissolved) apply(s *Shard) {
 	m := r.Match
-	s.index.removeMatch(m)
+	s.index.table.remove(s.index.matchCell(m))
 	s.unseated += m.weight()
 	m.State, m.Details = codec.StateDissolved, Details{}
 	delete(m.Queue.Proposals, m.ID)

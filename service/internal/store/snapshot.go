@@ -180,6 +180,6 @@ func (r *savedMatch) apply(s *Shard) {
 	for t := range m.Tickets() {
 		s.add(t)
 	}
-	s.index.addMatch(m)
+	s.index.table.insert(s.index.matchCell(m))
 	s.retain(m.Queue, m, m.At)
 }

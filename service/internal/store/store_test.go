@@ -47,7 +47,7 @@ func TestATicketGivesBackAllThatItsJoinSaid(t *testing.T) {
 			t.Fatal(err)
 		}
 		ticket := standby.Ticket(said.Ticket)
-		if got := ticket.Whole(); !reflect.DeepEqual(got, said) {
+		if got := ticket.Whole(nil); !reflect.DeepEqual(got, said) {
 			t.Errorf("got %+v, want %+v", got, said)
 		}
 		standby.Commit(&journal, &Ended{Ticket: ticket, State: codec.Left})
@@ -81,7 +81,7 @@ func TestWhatIsForgottenLeavesNothingBehind(t *testing.T) {
 	}
 	all, _ := s.NewForgotten(q, 1, 1000)
 	s.Commit(journal, all)
-	if left := len(s.index.tags) + s.index.tickets.len() + s.archive.slots.len() + len(s.dissolved); left != 0 || s.usage != (Usage{}) || q.Gauges != (Gauges{}) {
+	if left := s.index.table.used + s.index.tickets.len() + s.archive.slots.len() + len(s.dissolved); left != 0 || s.usage != (Usage{}) || q.Gauges != (Gauges{}) {
 		t.Errorf("%d things are left, with %+v and %+v", left, s.usage, q.Gauges)
 	}
 }

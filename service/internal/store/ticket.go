@@ -31,6 +31,16 @@ type Ticket struct {
 	PromisedMS int64
 	// Ending is nil while the ticket is live, or matched with all its players held.
 	*Ending
+
+	// These are the room of Players and Places for most tickets, which so take one read from memory and not three.
+	onePlayer [1]Player
+	onePlace  [1]Place
+}
+
+// setUp starts an empty ticket.
+func (t *Ticket) setUp() *Ticket {
+	t.Players, t.Places = t.onePlayer[:0], t.onePlace[:0]
+	return t
 }
 
 // Place is a ticket's place in one queue.
@@ -59,9 +69,11 @@ const (
 	HoldSuperseded      // by a newer ticket
 )
 
-// NewTicket returns a ticket for a [Joined] record. Its Tag holds only if no other ticket is added or forgotten first.
+// NewTicket returns a ticket for a [Joined] record, once it has been given Places. Its Tag holds only if no other ticket is added or forgotten first.
 func (s *Shard) NewTicket(q *Queue, said *codec.Join, now int64) *Ticket {
-	return &Ticket{Join: s.Pack(said), Queue: q, Tag: s.index.tickets.next(), Order: s.NextOrder(), JoinedAt: now, Since: now}
+	t := (&Ticket{Queue: q, Tag: s.index.tickets.next(), Order: s.NextOrder(), JoinedAt: now, Since: now}).setUp()
+	s.pack(&t.Join, said)
+	return t
 }
 
 // Live reports whether the ticket is queued or proposed.

@@ -18,18 +18,20 @@ func (r *Joined) code(c *coder.Coder, s *Shard) {
 // codeTicket codes what any record of a whole ticket holds. That takes fewer bytes if the ticket
 // has only the usual queue, and joined near the given time.
 func (s *Shard) codeTicket(c *coder.Coder, t *Ticket, usual *Queue, near int64) {
+	if c.Reading() {
+		t.setUp()
+	}
 	s.codePacked(c, &t.Join)
 	coder.Number(c, &t.Order)
 	coder.Offset(c, &t.JoinedAt, near)
 	coder.Offset(c, &t.Since, t.JoinedAt)
 	f := c.Fields()
 	switch {
-	case f.Has(1, t.Shared):
-		t.Shared = true
+	case f.Flag(1, &t.Shared):
 		s.codeQueue(c, &t.Queue)
 		coder.List(c, &t.Places, func(c *coder.Coder, p *Place) { s.codeQueue(c, &p.Queue) })
 	case c.Reading():
-		t.Queue, t.Places = usual, []Place{{Queue: usual}}
+		t.Queue, t.Places = usual, append(t.Places, Place{Queue: usual})
 	}
 	if f.Has(2, len(t.WaitedOn) > 0) {
 		codeWaitedOn(c, &t.WaitedOn)
@@ -57,13 +59,18 @@ func (t *Ticket) fitsAsNew(s *Shard) bool {
 			return false
 		}
 	}
-	_, err := t.decode()
+	for i, p := range t.Players {
+		if t.IndexOf(p.ID) != i {
+			return false
+		}
+	}
+	_, err := t.decode(nil)
 	holds := t.holdList()
 	return err == nil && len(t.Places) > 0 && (holds == nil || len(holds) == len(t.Players)) && s.Ticket(t.ID) == nil
 }
 
 func (r *Joined) fits(s *Shard) bool {
-	waits := func(p codec.Player) bool {
+	waits := func(p Player) bool {
 		older := s.Latest(p.ID)
 		return older != nil && older.Live()
 	}
@@ -78,6 +85,7 @@ func (r *Joined) apply(s *Shard) {
 	for i := range r.Players {
 		player := r.Players[i].ID
 		if older := s.Latest(player); older != nil {
+			s.index.table.remove(s.index.cell(playerID, player, older))
 			s.setHold(older, older.IndexOf(player), HoldSuperseded)
 		}
 	}
@@ -144,7 +152,7 @@ func (r *Ended) apply(s *Shard) {
 		}
 	}
 	s.move(t, r.State, nil, &Ending{r.Reason, r.At, t.holdList()})
-	t.Join = s.strip(t.Join)
+	s.strip(&t.Join)
 	s.retain(t.Queue, t, r.At)
 }
 
@@ -184,7 +192,9 @@ func (s *Shard) NewBarred(q *Queue, id, player string, now int64) *Barred {
 	if player != "" {
 		said.Players, ending.holds = []codec.Player{{ID: player}}, []Hold{HoldSuperseded}
 	}
-	return &Barred{&Ticket{Join: s.Pack(&said), Queue: q, Places: []Place{{Queue: q}}, State: codec.Left, JoinedAt: now, Ending: ending}}
+	t := &Ticket{Queue: q, Places: []Place{{Queue: q}}, State: codec.Left, JoinedAt: now, Ending: ending}
+	s.pack(&t.Join, &said)
+	return &Barred{t}
 }
 
 func (r *Barred) code(c *coder.Coder, s *Shard) {
