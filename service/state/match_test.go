@@ -186,3 +186,34 @@ func TestASwapRatesTheTeamsAfresh(t *testing.T) {
 	tb.equal("updated", figures(tb.matches(codec.MatchUpdated, 1)[0]), "19.0 and 18.9 at 0.50 and 0.50")
 	tb.equal("the first event, since", figures(match), "17.0 and 18.9 at 0.50 and 0.50")
 }
+
+func TestABackendsRemoveDuringAReadyCheckIsNoDodge(t *testing.T) {
+	for _, c := range []struct{ subject, body, want string }{
+		{"remove", `{"player":"a"}`, "removed: declined [], silent [], dropped [a b], 2 requeued"},
+		{"remove", `{"ticket":"ta"}`, "removed: declined [], silent [], dropped [a b], 2 requeued"},
+		{"remove.a", `{}`, "left: declined [a], silent [], dropped [b], 2 requeued"},
+	} {
+		tb, _ := proposedTable(t)
+		tb.do(c.subject, "%s", c.body)
+		tb.equal(c.subject+c.body, tb.dissolution(), c.want)
+		tb.expect("left:removed", "a", "b")
+	}
+}
+
+func TestAReadyCheckStoresBytesLinearInItsSeats(t *testing.T) {
+	bytesPerSeat := func(seats int) int {
+		tb := newTable(t, fmt.Sprintf("teams: [%d], rating_gap: .inf, accept_within: 10s", seats))
+		var players []string
+		for i := range seats {
+			players = append(players, fmt.Sprint(1000+i))
+		}
+		tb.join(players...)
+		tb.pass(100)
+		tb.accept(tb.matchOf(players[0]), players...)
+		tb.matches(codec.MatchFormed, 1)
+		return (len(tb.encode(tb.events)) + len(tb.leader.records.Data)) / seats
+	}
+	if small, large := bytesPerSeat(20), bytesPerSeat(200); large > small || large > 1000 {
+		t.Errorf("a seat takes %d bytes among 20, and %d among 200", small, large)
+	}
+}
