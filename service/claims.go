@@ -11,6 +11,7 @@ import (
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/domain"
 	"github.com/muster/muster/service/internal/registry"
 )
 
@@ -150,24 +151,42 @@ func (s *Service) watchSystem(ctx context.Context) {
 	}
 }
 
+// System is the Muster under a prefix, for requests about all of its shards.
+type System struct {
+	Conn   *nats.Conn
+	Prefix codec.Prefix
+	// JetStreamDomain is as in [Options].
+	JetStreamDomain string
+}
+
 // MoveQueue gives a queue to another shard, whose config can then list it. It returns once the
 // old shard has had time to let go. That expires any ticket that still waits there, so drain the queue first.
-func MoveQueue(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, queue, shard string) error {
+func (s System) MoveQueue(ctx context.Context, queue, shard string) error {
 	if !codec.IsName(shard) {
 		return fmt.Errorf("the shard %q must match %s", shard, codec.NamePattern)
 	}
-	js, err := jetstream.New(nc)
+	js, err := domain.Open(s.Conn, s.JetStreamDomain)
 	if err != nil {
 		return err
 	}
-	return registry.New(js, prefix).Move(ctx, queue, shard)
+	return registry.New(js, s.Prefix).Move(ctx, queue, shard)
 }
 
-// Queues gives the shard of each queue on a NATS system.
-func Queues(ctx context.Context, nc *nats.Conn, prefix codec.Prefix) (map[string]string, error) {
-	js, err := jetstream.New(nc)
+// Queues gives the shard of each queue.
+func (s System) Queues(ctx context.Context) (map[string]string, error) {
+	js, err := domain.Open(s.Conn, s.JetStreamDomain)
 	if err != nil {
 		return nil, err
 	}
-	return registry.New(js, prefix).Read(ctx)
+	return registry.New(js, s.Prefix).Read(ctx)
+}
+
+// MoveQueue is [System.MoveQueue] in the connection's own JetStream domain.
+func MoveQueue(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, queue, shard string) error {
+	return System{Conn: nc, Prefix: prefix}.MoveQueue(ctx, queue, shard)
+}
+
+// Queues is [System.Queues] in the connection's own JetStream domain.
+func Queues(ctx context.Context, nc *nats.Conn, prefix codec.Prefix) (map[string]string, error) {
+	return System{Conn: nc, Prefix: prefix}.Queues(ctx)
 }

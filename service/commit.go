@@ -37,6 +37,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 	if b.err != nil {
 		return
 	}
+	t.options.Store.SyncFolders()
 	t.metrics.commitSeconds.Observe(time.Since(started).Seconds())
 	t.recorder.write(b.trace) // first, so that the trace has every request that was answered
 	b.outgoing.send()
@@ -47,7 +48,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 func (t *term) startCommit() {
 	b, next := t.open, t.spare
 	b.entry.Term, b.entry.AtMS, b.entry.Published = t.id, t.now, t.outbox.Published()
-	b.entry.EventFormat, b.midTick = t.options.Events, t.leader.Unsettled()
+	b.entry.EventFormat, b.entry.HasEvents, b.midTick = t.options.Events, len(b.events) > 0, t.leader.Unsettled()
 	b.entry.Records = t.leader.TakeRecords(next.entry.Records)
 	t.compactor.extend(&b.entry)
 	t.markedPublished, t.lastCommit = b.entry.Published, time.Now()
@@ -70,6 +71,9 @@ func (t *term) finishCommit(b *batch) error {
 		t.lastEvents = b.sequence
 	}
 	t.compactor.stored(&b.entry, b.sequence)
+	if t.joinRefusal == nil { // a flood can use up a quota between two upkeeps
+		t.setJoinRefusal(t.quotaRefusal())
+	}
 	return nil
 }
 

@@ -23,6 +23,9 @@ const (
 type compactor struct {
 	shard *state.Shard
 	trim  func(sequence uint64)
+	// slack returns slackBytes, or less under a small quota. isOverdue asks for a snapshot whatever the sizes.
+	slack     func() int
+	isOverdue bool
 	// journalBytes is about what the journal holds, and itemBytes what one item takes in a snapshot.
 	journalBytes, itemBytes int
 
@@ -33,15 +36,20 @@ type compactor struct {
 	started       bool
 }
 
+func (s *Service) newCompactor(replica *journal.Replica) compactor {
+	return compactor{shard: replica.Shard, slack: s.journalSlack, isOverdue: replica.NeedsSnapshot, journalBytes: replica.Bytes, itemBytes: firstGuessBytes}
+}
+
 func (c *compactor) writing() bool { return c.snapshot != nil }
 
 // consider starts a snapshot if one is due. The shard must hold no change that is not yet in an entry.
 func (c *compactor) consider() {
 	live := c.shard.Live()
 	items := growthFactor*(c.shard.Size()-live) + int(liveGrowthFactor*float64(live))
-	if c.writing() || c.journalBytes < slackBytes+items*c.itemBytes {
+	if c.writing() || !c.isOverdue && c.journalBytes < c.slack()+items*c.itemBytes {
 		return
 	}
+	c.isOverdue = false
 	c.snapshot, c.items, c.bytes, c.started, c.journalBytes = c.shard.Snapshot(), c.shard.Size(), 0, false, 0
 }
 

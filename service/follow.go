@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -48,6 +50,9 @@ type follower struct {
 	// stopRefusing is set while this process answers busy because the journal refuses it.
 	stopRefusing func()
 	reported     string
+	// yieldedAt is since when this process has left the takeover from yieldedTerm to an older one.
+	yieldedTerm string
+	yieldedAt   time.Time
 }
 
 // follow returns a takeover, or nil once ctx ends or the service cannot go on.
@@ -65,7 +70,7 @@ func (s *Service) follow(ctx context.Context) (*takeover, error) {
 		case s.nc.IsClosed():
 			return nil, nats.ErrConnectionClosed
 		default:
-			if err := f.recover(ctx, err); err != nil {
+			if err := f.handleFailure(ctx, err); err != nil {
 				return nil, err
 			}
 		}
@@ -76,6 +81,9 @@ func (s *Service) follow(ctx context.Context) (*takeover, error) {
 // step takes over only if the journal has stood still since its last leader was found gone.
 // Otherwise it would depose a leader that is merely slow to answer, or the standby that has just won.
 func (f *follower) step(ctx context.Context) (*takeover, error) {
+	if err := f.gatherWatermarks(ctx); err != nil {
+		return nil, err
+	}
 	if _, err := f.catchUp(ctx); err != nil {
 		return nil, err
 	}
@@ -83,11 +91,14 @@ func (f *follower) step(ctx context.Context) (*takeover, error) {
 		switch moved, err := f.catchUp(ctx); {
 		case err != nil:
 			return nil, err
-		case !moved:
+		case moved:
+		case f.yieldsToOlder(ctx):
+			return nil, nil
+		default:
 			return f.takeOver(ctx)
 		}
 	}
-	f.reported = ""
+	f.reported, f.verified.eventsUnchecked = "", false
 	f.endRefusal()
 	f.setRole(Standby, f.options.Admit())
 	return nil, nil
@@ -151,11 +162,17 @@ func (s *Service) answerPings(term string, resign context.CancelCauseFunc) (*nat
 	})
 }
 
+func newTermName() string { return strings.ToLower(rand.Text()[:termLength]) }
+
 func (f *follower) takeOver(ctx context.Context) (*takeover, error) {
+	lost, err := f.lostEvents(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot compare the event stream with the journal: %w", err)
+	}
 	if f.clock.ms() < f.replica.AtMS {
 		f.clock.set(f.replica.AtMS)
 	}
-	won := &takeover{term: strings.ToLower(rand.Text()[:termLength]), replica: f.replica}
+	won := &takeover{term: newTermName(), replica: f.replica}
 	won.leading, won.resign = context.WithCancelCause(ctx)
 	// Subscribed before the append, or another standby could read it and find nobody there.
 	pings, err := f.answerPings(won.term, won.resign)
@@ -164,6 +181,7 @@ func (f *follower) takeOver(ctx context.Context) (*takeover, error) {
 		first := &journal.Entry{Term: won.term, Follows: f.replica.Term, AtMS: f.clock.ms()}
 		_, err = f.journal.Append(ctx, first, takeoverTimeout)
 		if err == nil {
+			f.sendAgain(lost)
 			return won, nil
 		}
 		_ = won.pings.Unsubscribe() // fails only on a closed connection, which has no subscriptions
@@ -177,29 +195,49 @@ func (f *follower) takeOver(ctx context.Context) (*takeover, error) {
 	return nil, err
 }
 
-// recover deals with a failed read or takeover. It returns an error only if the service cannot go on.
-func (f *follower) recover(ctx context.Context, cause error) error {
-	lostRace := errors.Is(cause, journal.ErrFenced)
-	if !lostRace {
-		f.setRole(Recovering, cause)
-		if cause.Error() != f.reported {
-			f.reported = cause.Error()
-			f.log.Warn("the journal is out of reach; trying again", "cause", cause)
-		}
+// sendAgain has the new term send the events that the stream has lost, before any other.
+func (f *follower) sendAgain(lost []journal.Announcement) {
+	f.verified.eventsUnchecked = false
+	if len(lost) > 0 {
+		f.log.Error("the event stream has lost events; sending again those that the journal still holds",
+			"stream", f.options.Prefix.EventStream(), "events", len(lost), "since", lost[0].Stored)
+		f.replica.Unpublished = append(lost, f.replica.Unpublished...)
 	}
-	if !lostRace && !isTransient(cause) {
-		pause(ctx, retryPause)
+}
+
+// handleFailure deals with a failed read or takeover. It returns an error only if the service cannot go on.
+func (f *follower) handleFailure(ctx context.Context, cause error) error {
+	// A lost race is the usual end of a takeover, and a node that lags the usual cause of a journal that seems incomplete.
+	if !errors.Is(cause, journal.ErrFenced) && !errors.Is(cause, journal.ErrIncomplete) {
+		f.reportTrouble(ctx, slog.LevelWarn, "the journal is out of reach; trying again", cause)
 	}
 	if errors.Is(cause, context.DeadlineExceeded) {
 		return nil
 	}
-	// The streams may have been deleted, or the store emptied, under a running service.
-	stream, err := f.ensureStreams(ctx)
-	if err != nil {
+	switch err := f.checkJournal(ctx, cause); {
+	case err == nil:
+	case errors.Is(err, journal.ErrUnreadable), errors.Is(err, ErrDamaged) && !f.verified.isReplicated:
+		return err
+	case errors.Is(err, ErrDamaged): // a whole node may come back, and would need this process's NATS node for a majority
+		f.reportTrouble(ctx, slog.LevelError, "not serving, unless a node with the whole journal comes back", err)
+	case isTransient(err):
 		f.log.Debug("the streams are out of reach", "cause", err)
-		return nil
+	default:
+		f.reportTrouble(ctx, slog.LevelWarn, "the journal is not whole; trying again", err)
 	}
-	return f.replica.Reconcile(stream)
+	return nil
+}
+
+// reportTrouble logs a cause once, and waits a little if it will not pass by itself.
+func (f *follower) reportTrouble(ctx context.Context, level slog.Level, message string, cause error) {
+	f.setRole(Recovering, cause)
+	if cause.Error() != f.reported {
+		f.reported = cause.Error()
+		f.log.Log(ctx, level, message, "cause", cause)
+	}
+	if !isTransient(cause) {
+		pause(ctx, retryPause)
+	}
 }
 
 func (f *follower) endRefusal() {

@@ -17,7 +17,7 @@ const unknownLabel = "unknown"
 
 type metrics struct {
 	requests, refusals, matches, scriptErrors, reloads *prometheus.CounterVec
-	terms, snapshots                                   prometheus.Counter
+	terms, snapshots, failedBatches                    prometheus.Counter
 	tickets, backfills                                 *prometheus.GaugeVec
 	leader, backlogBytes, reloadOK                     prometheus.Gauge
 	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
@@ -50,13 +50,14 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	ratings := []float64{0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000}
 	work := prometheus.ExponentialBuckets(0.000125, 2, 15)
 	m := &metrics{
-		requests:     counter("requests_total", "Requests taken, each item of a batch as one.", "queue", "op"),
-		refusals:     counter("request_errors_total", "Requests refused.", "queue", "op", "code"),
-		matches:      counter("matches_total", "Matches formed, of kind match or fill.", "queue", "kind"),
-		scriptErrors: counter("script_errors_total", "Failed calls of a queue's script.", "queue"),
-		reloads:      counter("config_reloads_total", "Reloads of the config, by result: ok or failed.", "result"),
-		terms:        counter("leader_terms_total", "Times that this process became its shard's leader.").WithLabelValues(),
-		snapshots:    counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
+		requests:      counter("requests_total", "Requests taken, each item of a batch as one.", "queue", "op"),
+		refusals:      counter("request_errors_total", "Requests refused.", "queue", "op", "code"),
+		matches:       counter("matches_total", "Matches formed, of kind match or fill.", "queue", "kind"),
+		scriptErrors:  counter("script_errors_total", "Failed calls of a queue's script.", "queue"),
+		reloads:       counter("config_reloads_total", "Reloads of the config, by result: ok or failed.", "result"),
+		terms:         counter("leader_terms_total", "Times that this process became its shard's leader.").WithLabelValues(),
+		failedBatches: counter("event_batch_failures_total", "Batches of events that NATS did not store, and that were then sent one at a time.").WithLabelValues(),
+		snapshots:     counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
 
 		tickets:      gauge("tickets", "Live tickets, by state: queued or proposed. Only the leader reports them.", "queue", "state"),
 		backfills:    gauge("backfills", "Open backfill requests. Only the leader reports them.", "queue"),

@@ -137,11 +137,20 @@ func TestAJournalThatCannotBeReadIsRefused(t *testing.T) {
 	}
 }
 
-func TestADeletedJournalStartsEmpty(t *testing.T) {
+func TestADeletedJournalStartsEmptyOnlyOnPurpose(t *testing.T) {
 	s := newSystem(t)
-	s.start(s.options(duel))
+	p := s.start(s.options(duel))
 	s.join("a", 0)
 	s.check(s.js.DeleteStream(t.Context(), "MM_JOURNAL_main"))
+	s.check(s.nc.Publish("mm.queue.duel.leave", []byte(`{"ticket": "a"}`)))
+	s.eventually("it stops", func() bool { return errors.Is(p.Err(), service.ErrDamaged) })
+
+	options := s.options(duel)
+	if _, err := service.Start(t.Context(), s.connect(), options); !errors.Is(err, service.ErrDamaged) {
+		t.Fatalf("a process that had not seen the journal got %v", err)
+	}
+	options.Recover = 1
+	s.start(options)
 	s.join("b", 0)
 	if counts := must(s.client.Stats(t.Context(), "duel")); counts.Joined != 1 {
 		t.Errorf("got %+v", counts)

@@ -14,15 +14,16 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"github.com/nats-io/nats.go/micro"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/domain"
 	"github.com/muster/muster/service/internal/journal"
 	"github.com/muster/muster/service/internal/outbox"
 	"github.com/muster/muster/service/internal/registry"
@@ -43,6 +44,12 @@ type Options struct {
 	// MaxEventBatch is the NATS servers' limit on the messages of an atomic batch, by default 1000.
 	// Larger batches store events faster.
 	MaxEventBatch int
+	// JetStreamDomain is needed if JetStream runs in another domain than nc's server, as on the hub of a leaf node.
+	JetStreamDomain string
+	// Store is the embedded server, if the process has one.
+	Store LocalStore
+	// Recover accepts the loss of acknowledged data, if it is the number that an [ErrDamaged] gave. It never applies to a later loss.
+	Recover int
 	// Version is what `nats service ls` shows.
 	Version string
 
@@ -85,7 +92,9 @@ type Info struct {
 	ReloadError string
 	// ScriptErrors counts the failed calls of each queue's present script.
 	ScriptErrors map[string]uint64
-	Webhooks     []WebhookStatus
+	// Consumers are the event stream's durable ones, by name.
+	Consumers []ConsumerLag
+	Webhooks  []WebhookStatus
 }
 
 // Service is a running shard. Its methods are safe to call from any goroutine.
@@ -99,7 +108,11 @@ type Service struct {
 	registry *registry.Registry
 	webhooks *webhook.Dispatcher
 	started  time.Time
-	// clock and recorder belong to the goroutine that follows or leads.
+	// quotas and avoidBatches are what inspectStreams last found.
+	quotas       atomic.Pointer[quotas]
+	avoidBatches atomic.Bool
+	// verified, clock and recorder belong to the goroutine that follows or leads.
+	verified verification
 	clock    clock
 	recorder *recorder
 
@@ -126,6 +139,7 @@ type Service struct {
 	reloadedAt   time.Time
 	reloadErr    error
 	scriptErrors map[string]uint64
+	consumers    []ConsumerLag
 }
 
 // Start runs a shard on nc, which should reconnect without limit and must stay open until Stop returns.
@@ -138,8 +152,13 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 	if err := s.prepare(ctx); err != nil {
 		return nil, err
 	}
+	closeWatermark, err := s.openWatermark()
+	if err != nil {
+		return nil, err
+	}
 	listing, err := s.advertise()
 	if err != nil {
+		closeWatermark()
 		return nil, err
 	}
 
@@ -147,8 +166,11 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 	s.stop = stop
 	go func() {
 		defer close(s.done)
+		defer closeWatermark()
 		var watcher sync.WaitGroup
 		watcher.Go(func() { s.watchSystem(life) })
+		watcher.Go(func() { s.watchStreams(life) })
+		watcher.Go(func() { s.watchConsumers(life) })
 		s.err = s.run(life)
 		stop()
 		watcher.Wait()
@@ -182,13 +204,16 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 	if o.Now == nil {
 		o.Now = time.Now
 	}
+	if o.Store == nil {
+		o.Store = remoteStore{}
+	}
 	if o.Admit == nil {
 		o.Admit = func() error { return nil }
 	}
 	if err := checkConfig(o.Config); err != nil {
 		return nil, err
 	}
-	js, err := jetstream.New(nc)
+	js, err := domain.Open(nc, o.JetStreamDomain)
 	if err != nil {
 		return nil, err
 	}
@@ -204,19 +229,12 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 		role: Recovering, notReady: errors.New("the service is reading its journal"), config: o.Config,
 	}
 	s.announceRole = sync.OnceFunc(func() { close(s.hasRole) })
+	if o.Metrics != nil {
+		o.Metrics.MustRegister(lagCollector{s})
+	}
 	s.recorder = newRecorder(o.Record, o.RecordAfterMS, s.log)
 	s.webhooks = s.newDispatcher()
 	return s, s.webhooks.Configure(o.Config)
-}
-
-// advertise lists the service in `nats service ls`. Requests do not go through micro, whose endpoints would reorder them.
-func (s *Service) advertise() (micro.Service, error) {
-	return micro.AddService(s.nc, micro.Config{
-		Name:        "muster",
-		Version:     semantic(s.options.Version),
-		Description: "Matchmaking: requests go to " + s.options.Prefix.Request("<queue>", "<op>"),
-		Metadata:    map[string]string{"shard": s.options.Shard, "prefix": string(s.options.Prefix)},
-	})
 }
 
 // run follows and leads by turns. Each turn starts from the journal, so nothing uncommitted outlives a term.
@@ -298,6 +316,7 @@ func (s *Service) Info() Info {
 		DefaultQueue: cfg.DefaultQueue, Queues: queueNames(cfg), ReloadedAt: s.reloadedAt, ScriptErrors: maps.Clone(s.scriptErrors),
 		Webhooks: s.webhooks.Statuses(),
 	}
+	info.Consumers = slices.Clone(s.consumers)
 	if s.reloadErr != nil {
 		info.ReloadError = s.reloadErr.Error()
 	}

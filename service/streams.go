@@ -1,14 +1,11 @@
 package service
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,21 +19,22 @@ const (
 	// apiTimeout is short because a request made during a cluster's election is never answered.
 	apiTimeout = 2 * time.Second
 	retryPause = 250 * time.Millisecond
-	// atomicBatchAPILevel is JetStream's level from nats-server 2.12 on.
-	atomicBatchAPILevel = 2
-	minPayload          = 1 << 20
-	clusterReplicas     = 3
+	// The streams that need no limit get at most these, in an account that requires one.
+	journalMaxBytes, registryMaxBytes = 16 << 30, 256 << 10
+	clusterReplicas                   = 3
 )
 
-// JetStream's error codes that say "not yet".
+// JetStream's error codes. The first three say "not yet".
 const (
 	errCodeNoPeers     jetstream.ErrorCode = 10005
 	errCodeUnavailable jetstream.ErrorCode = 10008
 	errCodeOffline     jetstream.ErrorCode = 10118
-)
 
-var errNoJetStream = errors.New("this NATS system has no JetStream, which Muster keeps its journal in; " +
-	"start nats-server 2.12 or later with -js, and enable JetStream for this account")
+	errCodeNoStorage        jetstream.ErrorCode = 10047
+	errCodeNotClustered     jetstream.ErrorCode = 10074
+	errCodeMaxBytesRequired jetstream.ErrorCode = 10113
+	errCodeStreamTooLarge   jetstream.ErrorCode = 10122
+)
 
 // prepare makes the streams and checks that the queues are free. It waits for a cluster that is still forming.
 func (s *Service) prepare(ctx context.Context) error {
@@ -52,6 +50,12 @@ func (s *Service) prepare(ctx context.Context) error {
 		if err == nil {
 			_, err = s.ensureStreams(ctx)
 		}
+		if err == nil {
+			err = s.inspectStreams(ctx)
+		}
+		if err == nil && s.isServerBefore(fastServer) {
+			s.log.Warn("nats-server before 2.15 stores events several times as slowly", "version", s.nc.ConnectedServerVersion())
+		}
 		if err == nil || !isTransient(err) {
 			return err
 		}
@@ -64,25 +68,6 @@ func (s *Service) prepare(ctx context.Context) error {
 			return errors.Join(context.Cause(ctx), err)
 		}
 	}
-}
-
-func (s *Service) checkJetStream(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	info, err := s.js.AccountInfo(ctx)
-	switch serverHasIt, _ := s.nc.ConnectedServerJetStream(); {
-	case errors.Is(err, jetstream.ErrJetStreamNotEnabled) && serverHasIt:
-		return nats.ErrNoResponders // it is still starting
-	case errors.Is(err, jetstream.ErrJetStreamNotEnabled), errors.Is(err, jetstream.ErrJetStreamNotEnabledForAccount):
-		return errNoJetStream
-	case err != nil && errors.Is(s.nc.LastError(), nats.ErrPermissionViolation):
-		return fmt.Errorf("this NATS user may not use JetStream: %w", s.nc.LastError())
-	case err == nil && info.API.Level < atomicBatchAPILevel:
-		return fmt.Errorf("nats-server %s is too old: Muster needs 2.12 or later", s.nc.ConnectedServerVersion())
-	case err == nil && s.nc.MaxPayload() < minPayload:
-		return fmt.Errorf("this NATS system's max_payload is %d bytes, and a match can need more; set it to 1MB or more", s.nc.MaxPayload())
-	}
-	return err
 }
 
 // isTransient reports whether an error is that of a NATS system that is starting, electing or out of reach.
@@ -104,14 +89,14 @@ func isTransient(err error) bool {
 	return isBroken
 }
 
-// ensureStreams makes any stream that is missing, and returns the journal's state.
-func (s *Service) ensureStreams(ctx context.Context) (jetstream.StreamState, error) {
+// ensureStreams makes any stream that is missing, and describes the journal's.
+func (s *Service) ensureStreams(ctx context.Context) (*jetstream.StreamInfo, error) {
 	cfg, _ := s.served()
 	if _, err := s.ensureStream(ctx, s.registry.StreamConfig()); err != nil {
-		return jetstream.StreamState{}, err
+		return nil, err
 	}
 	if _, err := s.ensureStream(ctx, s.eventStream(cfg)); err != nil {
-		return jetstream.StreamState{}, adviseOnStorage(err, cfg)
+		return nil, adviseOnStorage(err, cfg)
 	}
 	return s.ensureStream(ctx, s.journal.StreamConfig())
 }
@@ -120,39 +105,81 @@ func (s *Service) eventStream(cfg *config.Config) jetstream.StreamConfig {
 	return outbox.StreamConfig(s.options.Prefix, cfg.EventRetention, cfg.EventMaxBytes)
 }
 
-// adviseOnStorage says what to do if NATS has no room for the event stream.
+// adviseOnStorage says what to do if NATS will not set room aside for the event stream.
 func adviseOnStorage(err error, cfg *config.Config) error {
-	const errCodeNoStorage = 10047
-	if refusal, ok := errors.AsType[*jetstream.APIError](err); ok && refusal.ErrorCode == errCodeNoStorage {
-		return fmt.Errorf("%w; free some space, or lower event_max_bytes in the config from %d", err, cfg.EventMaxBytes)
+	switch {
+	case hasCode(err, errCodeNoStorage):
+		return fmt.Errorf("%w; lower event_max_bytes in the config from %d, or raise NATS's max_file_store or the account's max_file", err, cfg.EventMaxBytes)
+	case hasCode(err, errCodeStreamTooLarge):
+		return fmt.Errorf("%w; lower event_max_bytes in the config from %d, or raise the account's disk_max_stream_bytes", err, cfg.EventMaxBytes)
 	}
 	return err
 }
 
+func hasCode(err error, code jetstream.ErrorCode) bool {
+	refusal, ok := errors.AsType[*jetstream.APIError](err)
+	return ok && refusal.ErrorCode == code
+}
+
 // ensureStream makes a stream if it is missing. It changes none that is there: see limits.go.
-func (s *Service) ensureStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.StreamState, error) {
+func (s *Service) ensureStream(ctx context.Context, want jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
 	stream, err := s.js.Stream(ctx, want.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		want.Replicas = s.options.Replicas
-		if want.Replicas == 0 && s.nc.ConnectedClusterName() != "" {
-			want.Replicas = clusterReplicas
-		}
-		stream, err = s.js.CreateStream(ctx, want)
-		if err != nil {
-			err = fmt.Errorf("create it with --replicas %d: %w", max(want.Replicas, 1), err)
-		}
+		stream, err = s.createStream(ctx, want)
 	}
 	if err != nil {
-		return jetstream.StreamState{}, fmt.Errorf("stream %s: %w", want.Name, err)
+		return nil, fmt.Errorf("stream %s: %w", want.Name, err)
 	}
-	return stream.CachedInfo().State, nil
+	return stream.CachedInfo(), nil
 }
 
-var versionNumber = regexp.MustCompile(`^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)`)
+func (s *Service) createStream(ctx context.Context, want jetstream.StreamConfig) (jetstream.Stream, error) {
+	want.Replicas = max(s.options.Replicas, 1)
+	// A lone leaf node has a cluster name too, so only a try tells whether there is a cluster.
+	isGuess := s.options.Replicas == 0 && s.nc.ConnectedClusterName() != ""
+	if isGuess {
+		want.Replicas = clusterReplicas
+	}
+	stream, err := s.createSized(ctx, want)
+	if isGuess && hasCode(err, errCodeNotClustered) {
+		want.Replicas = 1
+		stream, err = s.createSized(ctx, want)
+	}
+	if hasCode(err, errCodeNoPeers) || hasCode(err, errCodeNotClustered) {
+		err = fmt.Errorf("create it with --replicas %d: %w", want.Replicas, err)
+	}
+	return stream, err
+}
 
-// semantic returns the part of a version that NATS's service listing accepts.
-func semantic(version string) string {
-	return cmp.Or(versionNumber.FindString(strings.TrimPrefix(version, "v")), "0.0.0")
+// createSized gives a stream a size if its account requires one. A journal takes half
+// of what the account has not set aside, which leaves room for further shards.
+func (s *Service) createSized(ctx context.Context, want jetstream.StreamConfig) (jetstream.Stream, error) {
+	stream, err := s.js.CreateStream(ctx, want)
+	if !hasCode(err, errCodeMaxBytesRequired) {
+		return stream, err
+	}
+	account, err := s.js.AccountInfo(ctx)
+	if err != nil {
+		return nil, err
+	}
+	want.MaxBytes = journalMaxBytes
+	if want.Name == s.registry.StreamConfig().Name {
+		want.MaxBytes = registryMaxBytes
+	}
+	tier, copies := tierOf(account, want.Replicas)
+	if tier.Limits.MaxStore > 0 {
+		want.MaxBytes = min(want.MaxBytes, max((tier.Limits.MaxStore-int64(tier.ReservedStore))/copies/2, 1))
+	}
+	if tier.Limits.StoreMaxStreamBytes > 0 {
+		want.MaxBytes = min(want.MaxBytes, tier.Limits.StoreMaxStreamBytes)
+	}
+	for { // the server's own max_file_store shows only in a refusal
+		stream, err = s.js.CreateStream(ctx, want)
+		if !hasCode(err, errCodeNoStorage) || want.MaxBytes <= registryMaxBytes {
+			return stream, err
+		}
+		want.MaxBytes /= 2
+	}
 }

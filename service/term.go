@@ -59,6 +59,7 @@ func (s *Service) lead(ctx context.Context, won *takeover) error {
 	t := s.newTerm(won)
 	t.compactor.trim = func(sequence uint64) { helpers.Go(func() { t.trimJournal(helperCtx, sequence) }) }
 	helpers.Go(func() { t.outbox.Run(helperCtx) })
+	helpers.Go(func() { s.guardStore(helperCtx, s.verified, won.resign) })
 	helpers.Go(func() {
 		for b := range t.commits {
 			t.commit(helperCtx, b)
@@ -85,8 +86,8 @@ func (s *Service) newTerm(won *takeover) *term {
 	replica := won.replica
 	t := &term{
 		intake: s.openIntake(), id: won.term, now: s.clock.ms(),
-		outbox:    outbox.New(s.js, s.options.Prefix, s.options.MaxEventBatch, s.inherit(replica.Unpublished), replica.Sequence()),
-		compactor: compactor{shard: replica.Shard, journalBytes: replica.Bytes, itemBytes: firstGuessBytes},
+		outbox:    s.newOutbox(replica),
+		compactor: s.newCompactor(replica),
 		open:      &batch{outgoing: s.newOutgoing()}, spare: &batch{outgoing: s.newOutgoing()},
 		commits: make(chan *batch, 1), committed: make(chan *batch, 1),
 	}
@@ -95,19 +96,6 @@ func (s *Service) newTerm(won *takeover) *term {
 	}
 	replica.Unpublished = nil
 	return t
-}
-
-// inherit encodes the events that earlier leaders may not have sent.
-func (s *Service) inherit(unpublished []journal.Announcement) []outbox.Committed {
-	inherited := make([]outbox.Committed, len(unpublished))
-	for i, entry := range unpublished {
-		inherited[i] = outbox.Committed{Term: entry.Term, Sequence: entry.Sequence, Format: entry.Format}
-		for _, event := range entry.Events {
-			name, queue := event.Topic()
-			inherited[i].Events = append(inherited[i].Events, outbox.Event{Name: name, Queue: queue, Body: s.encode(nil, entry.Format, event)})
-		}
-	}
-	return inherited
 }
 
 func (t *term) serve(ctx context.Context, shard *state.Shard) error {

@@ -48,23 +48,28 @@ func (t *term) upkeepAt() int64 { return t.upkeepMS + upkeepPatienceMS }
 func (t *term) doUpkeep() {
 	t.lastUpkeep, t.upkeepMS = time.Now(), t.now
 	backlog, outboxErr := t.outbox.Backlog()
-	joinRefusal := t.options.Admit()
+	joinRefusal := cmp.Or(t.options.Admit(), t.quotaRefusal())
 	if joinRefusal == nil && backlog > maxBacklogBytes {
 		joinRefusal = cmp.Or(outboxErr, errEventBacklog)
 	}
-	switch {
-	case joinRefusal != nil && t.joinRefusal == nil:
-		t.log.Warn("refusing joins", "cause", joinRefusal)
-	case joinRefusal == nil && t.joinRefusal != nil:
-		t.log.Info("taking joins again")
-	}
-	t.joinRefusal, t.backlogBytes = joinRefusal, backlog
+	t.setJoinRefusal(joinRefusal)
+	t.backlogBytes = backlog
 	t.setRole(Leader, cmp.Or(joinRefusal, outboxErr))
 
 	unmarked := t.markedPublished < t.lastEvents && t.outbox.Published() > t.markedPublished
 	t.probe = unmarked || time.Since(t.lastCommit) >= probeInterval
 	t.metrics.setDepths(t.leader.Counts(), backlog)
 	t.reportScripts()
+}
+
+func (t *term) setJoinRefusal(cause error) {
+	switch {
+	case cause != nil && t.joinRefusal == nil:
+		t.log.Warn("refusing joins", "cause", cause)
+	case cause == nil && t.joinRefusal != nil:
+		t.log.Info("taking joins again")
+	}
+	t.joinRefusal = cause
 }
 
 // reportScripts counts each script's failures and logs its first.

@@ -13,6 +13,8 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the upgrade test builds an earlier commit
       - uses: actions/setup-go@v5
         with:
           # go.mod names the oldest Go that works, which lacks every later security fix.

@@ -12,6 +12,7 @@ import (
 	"github.com/muster/muster/cmd/muster/internal/dial"
 	"github.com/muster/muster/cmd/muster/internal/render"
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service"
 	"github.com/muster/muster/service/client"
 )
 
@@ -39,7 +40,7 @@ func (f *connectionFlags) connect(player string, work func(session) error) error
 		return err
 	}
 	defer nc.Close()
-	c, err := client.New(nc, client.Options{Prefix: f.Prefix, Player: player, Patience: f.Timeout})
+	c, err := client.New(nc, client.Options{Prefix: f.Prefix, JetStreamDomain: f.NATS.JSDomain, Player: player, Patience: f.Timeout})
 	if err != nil {
 		return err
 	}
@@ -53,6 +54,10 @@ func (f *connectionFlags) connect(player string, work func(session) error) error
 		return fmt.Errorf("%w; muster stats lists the queues", err)
 	}
 	return err
+}
+
+func (f *connectionFlags) system(nc *nats.Conn) service.System {
+	return service.System{Conn: nc, Prefix: f.Prefix, JetStreamDomain: f.NATS.JSDomain}
 }
 
 // queueFlags start every command that sends one request to a queue.

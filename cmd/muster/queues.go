@@ -11,7 +11,6 @@ import (
 
 	"github.com/muster/muster/cmd/muster/internal/render"
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service"
 	"github.com/muster/muster/service/client"
 )
 
@@ -61,7 +60,7 @@ func (c *statsCmd) Run(ctx context.Context) error {
 	return c.connect("", func(s session) (err error) {
 		var shards map[string]string
 		if len(c.Queues) == 0 {
-			shards, err = service.Queues(ctx, s.nc, c.Prefix)
+			shards, err = c.system(s.nc).Queues(ctx)
 			if err != nil {
 				return fmt.Errorf("cannot list the queues, so name one: %w", err)
 			}
@@ -108,7 +107,7 @@ func (c *moveCmd) Run(ctx context.Context) error {
 				return fmt.Errorf("%s has live tickets (%d), which would expire: set state: draining and let it empty, or use --force", c.Queue, live)
 			}
 		}
-		if err := service.MoveQueue(ctx, s.nc, c.Prefix, c.Queue, c.Shard); err != nil {
+		if err := c.system(s.nc).MoveQueue(ctx, c.Queue, c.Shard); err != nil {
 			return err
 		}
 		return s.print.Moved(c.Queue, c.Shard)

@@ -25,6 +25,7 @@ type serveCmd struct {
 	Prefix   codec.Prefix `env:"MUSTER_PREFIX" default:"mm" help:"First token of every subject; in upper case, of every stream name."`
 	Events   codec.Format `env:"MUSTER_EVENTS" default:"msgpack" help:"Encoding of events: msgpack or json."`
 	Replicas int          `env:"MUSTER_REPLICAS" placeholder:"N" help:"Stream replicas; by default 1, or 3 on a cluster."`
+	Recover  int          `env:"MUSTER_RECOVER" placeholder:"N" help:"Accept a loss of stored data, and carry on from what is left. The message about the loss gives N."`
 	Record   string       `env:"MUSTER_RECORD" placeholder:"FILE" help:"Add the requests to this file, as a trace for replay and simulate."`
 
 	LogLevel  slog.Level `env:"MUSTER_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
@@ -53,7 +54,7 @@ func (c *serveCmd) Run(ctx context.Context) error {
 	options := daemon.Options{
 		Service: service.Options{
 			Config: cfg, Shard: c.Shard, Prefix: c.Prefix, Events: c.Events, Replicas: c.Replicas,
-			Version: buildVersion(), Logger: c.logger(),
+			JetStreamDomain: c.NATS.JSDomain, Recover: c.Recover, Version: buildVersion(), Logger: c.logger(),
 		},
 		WatchConfig: c.Config != "",
 		NATS:        c.NATS,

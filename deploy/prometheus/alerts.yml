@@ -47,6 +47,21 @@ groups:
           summary: "Matches of shard {{ $labels.shard }} are late to their consumers"
           description: They are safe in the journal, but the event stream is not taking them fast enough.
 
+      - alert: MusterConsumerFallingBehind
+        expr: max by (namespace, consumer) (muster_consumer_retention_used_ratio) > 0.5
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "Consumer {{ $labels.consumer }} is about to lose events"
+          description: Its oldest event has used half of event_retention or event_max_bytes. Get it going, raise those limits, or delete it.
+
+      - alert: MusterConsumerLostEvents
+        expr: max by (namespace, consumer) (increase(muster_consumer_lost_events_total[15m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "Consumer {{ $labels.consumer }} has lost events"
+          description: They were dropped from the event stream before it got to them, so some matches have reached no worker.
+
       - alert: MusterProcessDown
         expr: up{job="muster"} == 0
         for: 2m

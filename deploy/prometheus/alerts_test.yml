@@ -143,3 +143,23 @@ tests:
         exp_samples:
           - {labels: '{alertname="MusterWebhookFailing", webhook="dead"}', value: 1}
           - {labels: '{alertname="MusterWebhookFailing", webhook="slow"}', value: 1}
+
+  - name: a consumer falls behind, and then loses events
+    interval: 1m
+    input_series:
+      - *up
+      - *leads
+      - {series: 'muster_consumer_retention_used_ratio{shard="main", consumer="stuck"}', values: 0+0.1x10 1x10}
+      - {series: 'muster_consumer_lost_events_total{shard="main", consumer="stuck"}', values: 0x10 5+5x10}
+      - {series: 'muster_consumer_retention_used_ratio{shard="main", consumer="fine"}', values: 0.01x20}
+      - {series: 'muster_consumer_lost_events_total{shard="main", consumer="fine"}', values: 0x20}
+    promql_expr_test:
+      - expr: count by (alertname, consumer) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="MusterConsumerFallingBehind", consumer="stuck"}', value: 1}
+      - expr: count by (alertname, consumer) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterConsumerFallingBehind", consumer="stuck"}', value: 1}
+          - {labels: '{alertname="MusterConsumerLostEvents", consumer="stuck"}', value: 1}

@@ -24,19 +24,11 @@ func TestMain(m *testing.M) {
 	rig.Main(m)
 }
 
-func lacking(t *testing.T, what string) {
-	t.Helper()
-	if os.Getenv("MUSTER_REQUIRE_TOOLS") == "1" {
-		t.Fatalf("MUSTER_REQUIRE_TOOLS is set, but there is no %s", what)
-	}
-	t.Skipf("there is no %s; `source .ci/tools` installs it", what)
-}
-
 func needs(t *testing.T, tools ...string) {
 	t.Helper()
 	for _, tool := range tools {
 		if _, err := exec.LookPath(tool); err != nil {
-			lacking(t, tool)
+			rig.Lacking(t, tool)
 		}
 	}
 }

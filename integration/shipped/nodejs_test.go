@@ -18,7 +18,7 @@ func needsNode(t *testing.T) {
 	t.Helper()
 	needs(t, "node")
 	if _, err := os.Stat(filepath.Join(root, nodeExample, "node_modules")); err != nil {
-		lacking(t, nodeExample+"node_modules")
+		rig.Lacking(t, nodeExample+"node_modules")
 	}
 }
 

@@ -34,6 +34,8 @@ const (
 type Options struct {
 	// Prefix is the service's --prefix, by default "mm".
 	Prefix codec.Prefix
+	// JetStreamDomain is the service's --js-domain. Only [Client.Consume] and [Client.JetStream] need it.
+	JetStreamDomain string
 	// Format is the encoding of requests, by default MessagePack.
 	Format codec.Format
 	// Player makes the client act only for that player, on the per-player subjects.

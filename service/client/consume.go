@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/internal/domain"
 )
 
 const (
@@ -39,7 +40,10 @@ type Group struct {
 	RedeliverAfter time.Duration
 	// RetryAfter is how soon a match comes again after its handler failed, by default 1 s.
 	RetryAfter time.Duration
-	// Logger hears of failed handlers and of outages, by default [slog.Default].
+	// OnGap is told of events that were dropped before the group got to them. Consume goes on with the next one.
+	// Each process of the group may be told of the same gap.
+	OnGap func(Gap)
+	// Logger hears of failed handlers, gaps and outages, by default [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -56,14 +60,15 @@ func (c *Client) Consume(ctx context.Context, group Group, handle Handler) error
 	if err != nil {
 		return err
 	}
-	js, err := jetstream.New(c.nc)
+	js, err := c.JetStream()
 	if err != nil {
 		return err
 	}
 	ctx, cancel := c.whileOpen(ctx)
 	defer cancel()
+	watch := &gapWatch{js: js, stream: c.options.Prefix.EventStream(), config: config, report: group.reportGap}
 	for told := (time.Time{}); ; sleep(ctx, longestPause) {
-		err := c.consumeUntilFault(ctx, js, config, group, handle)
+		err := c.consumeUntilFault(ctx, watch, group, handle)
 		if ctx.Err() != nil {
 			return nil
 		}
@@ -74,6 +79,19 @@ func (c *Client) Consume(ctx context.Context, group Group, handle Handler) error
 			told = time.Now()
 			group.Logger.Warn("cannot read the stream of matches; trying again", "error", err)
 		}
+	}
+}
+
+// JetStream returns the JetStream that holds the service's streams.
+func (c *Client) JetStream() (jetstream.JetStream, error) {
+	return domain.Open(c.nc, c.options.JetStreamDomain)
+}
+
+func (g Group) reportGap(gap Gap) {
+	g.Logger.Error("events were dropped before this group got to them, and its matches among them are lost; "+
+		"raise event_retention or event_max_bytes", "first", gap.First, "last", gap.Last)
+	if g.OnGap != nil {
+		g.OnGap(gap)
 	}
 }
 
@@ -108,15 +126,22 @@ func (c *Client) cannotConsume(err error) bool {
 	return c.nc.IsClosed() || refused && refusal.Code == http.StatusBadRequest
 }
 
-func (c *Client) consumeUntilFault(ctx context.Context, js jetstream.JetStream, config jetstream.ConsumerConfig, group Group, handle Handler) error {
+func (c *Client) consumeUntilFault(ctx context.Context, watch *gapWatch, group Group, handle Handler) error {
+	if err := watch.checkBeforePulling(ctx); err != nil {
+		return errors.Join(err, c.nc.LastError())
+	}
 	creating, cancel := context.WithTimeout(ctx, pullWait)
 	defer cancel()
-	consumer, err := js.CreateOrUpdateConsumer(creating, c.options.Prefix.EventStream(), config)
+	consumer, err := watch.js.CreateOrUpdateConsumer(creating, watch.stream, watch.config)
 	if err != nil {
 		return errors.Join(err, c.nc.LastError())
 	}
 	// A fault stops the pulling, but not a handler that is at work.
 	workers, pulling := errgroup.WithContext(ctx)
+	workers.Go(func() error {
+		watch.run(pulling)
+		return nil
+	})
 	for range max(group.Workers, 1) {
 		workers.Go(func() error {
 			for pulling.Err() == nil {

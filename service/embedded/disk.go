@@ -49,6 +49,8 @@ func (s *Server) supervise(ctx context.Context) {
 		case <-time.After(pause):
 		}
 		pause = inspectEvery
+		s.folders.Find()
+		s.SyncFolders()
 		if restart := s.inspectDisk(); restart {
 			s.options.Logger.Warn("restarting the embedded NATS server after a failed write")
 			if err := s.restart(); err != nil {

@@ -1,6 +1,6 @@
 // Package embedded runs a NATS server with JetStream inside the process, with safe settings: it listens
-// on loopback unless there is authentication, fsyncs every write, locks its data folder, leaves signals
-// alone, and comes back by itself after its disk was full.
+// on loopback unless there is authentication, fsyncs every write, locks and checks its data folder, leaves
+// signals alone, and comes back by itself after its disk was full.
 package embedded
 
 import (
@@ -20,6 +20,8 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/service/internal/filestore"
 )
 
 // The defaults for what neither [Options] nor the NATS config says.
@@ -62,6 +64,11 @@ type Server struct {
 	address  string
 	maxBatch int
 
+	// damage holds the text that Damage returns, by stream.
+	damage        sync.Map
+	folders       filestore.Folders
+	reportFolders sync.Once
+
 	measure    func(dir string) (space, error)
 	refusal    atomic.Pointer[error]
 	stop       context.CancelFunc
@@ -79,12 +86,15 @@ func start(options Options, measure func(dir string) (space, error)) (*Server, e
 		return nil, err
 	}
 	s.options.DataDir, s.maxBatch = settings.StoreDir, settings.JetStreamLimits.MaxBatchSize
-	if s.lock, err = lockFolder(settings.StoreDir); err != nil {
+	s.folders.DataDir = settings.StoreDir
+	s.lock, err = lockFolder(settings.StoreDir)
+	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	s.stop = stop
-	if err = s.launch(settings); err == nil {
+	err = s.launch(settings)
+	if err == nil {
 		s.login, err = s.loginFor(settings)
 	}
 	if err != nil {
@@ -95,6 +105,7 @@ func start(options Options, measure func(dir string) (space, error)) (*Server, e
 	s.address = net.JoinHostPort(settings.Host, fmt.Sprint(s.current.Load().Addr().(*net.TCPAddr).Port))
 	s.options.Listen = s.address
 	s.inspectDisk()
+	s.folders.Find()
 	s.supervisor.Go(func() { s.supervise(ctx) })
 	return s, nil
 }
@@ -120,6 +131,9 @@ func (s *Server) launch(settings *server.Options) error {
 		return err
 	} else if space.free < leastFreeBytes {
 		return fmt.Errorf("the disk of %s is full: free some space and start again", settings.StoreDir)
+	}
+	if err := s.repairStore(settings.StoreDir); err != nil {
+		return err
 	}
 	srv, err := server.NewServer(settings)
 	if err != nil {

@@ -19,7 +19,8 @@ const shownLogBytes = 12 << 10
 // Process is a program that can be stopped and started again with the same arguments.
 type Process struct {
 	Name string
-	// Args and Env take effect at the next start. The process gets no other environment.
+	// Path, Args and Env take effect at the next start. The process gets no other environment.
+	Path      string
 	Args, Env []string
 	// HTTP is the address of a muster's HTTP server.
 	HTTP string
@@ -27,7 +28,6 @@ type Process struct {
 	Links []*Link
 
 	tb      testing.TB
-	path    string
 	log     string
 	command *exec.Cmd
 	exited  chan struct{}
@@ -35,7 +35,7 @@ type Process struct {
 
 func newProcess(tb testing.TB, name, path string) *Process {
 	tb.Helper()
-	p := &Process{Name: name, tb: tb, path: path, log: filepath.Join(tb.TempDir(), "log")}
+	p := &Process{Name: name, tb: tb, Path: path, log: File(tb, "log", "")}
 	tb.Cleanup(func() {
 		if p.command == nil {
 			return
@@ -79,9 +79,9 @@ func JetStream(tb testing.TB) string {
 
 // Start starts the process, which must not be running.
 func (p *Process) Start() *Process {
-	log := Must(os.OpenFile(p.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600))
+	log := Must(os.OpenFile(p.log, os.O_WRONLY|os.O_APPEND, 0o600))
 	defer log.Close()
-	command, exited := exec.Command(p.path, p.Args...), make(chan struct{})
+	command, exited := exec.Command(p.Path, p.Args...), make(chan struct{})
 	command.Dir, command.Env = filepath.Dir(p.log), append([]string{}, p.Env...)
 	command.Stdout, command.Stderr = log, log
 	Check(p.tb, command.Start())
@@ -117,6 +117,9 @@ func (p *Process) Running() bool {
 		return true
 	}
 }
+
+// DataDir is where a muster keeps its store unless it is told another place.
+func (p *Process) DataDir() string { return filepath.Join(filepath.Dir(p.log), "muster-data") }
 
 // Log is the output of all of the process's lives.
 func (p *Process) Log() string { return string(Must(os.ReadFile(p.log))) }

@@ -61,6 +61,15 @@ var build = sync.OnceValues(func() (string, error) {
 	return path, nil
 })
 
+// Lacking skips a test for want of a tool, or fails it if MUSTER_REQUIRE_TOOLS is 1.
+func Lacking(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("MUSTER_REQUIRE_TOOLS") == "1" {
+		tb.Fatalf("MUSTER_REQUIRE_TOOLS is set, but there is no %s", what)
+	}
+	tb.Skipf("there is no %s; `source .ci/tools` installs it", what)
+}
+
 // Must is for calls that fail only if the test itself is wrong.
 func Must[T any](value T, err error) T {
 	if err != nil {

@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"time"
+
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/internal/coder"
 )
@@ -21,6 +23,20 @@ type Entry struct {
 	// Snapshot is a part of the state as it stood just before the entry with the first part.
 	Snapshot                    []byte
 	SnapshotFirst, SnapshotLast bool
+
+	// HasEvents says that the records stand for durable events. It is not stored.
+	HasEvents bool
+	// generation counts the recoveries so far. recovery is set in the entry that makes one.
+	generation uint64
+	recovery   *recovery
+}
+
+// recovery carries on from a journal that has lost entries.
+type recovery struct {
+	// after is the sequence of the last entry that counts, and zero if none does. Readers pass over those between.
+	after uint64
+	// corrections are records for what the lost entries are known to have done. Their events have been sent already.
+	corrections []byte
 }
 
 // Announcement is the durable events of a stored entry.
@@ -28,7 +44,11 @@ type Announcement struct {
 	Term     string
 	Sequence uint64
 	Format   codec.Format
-	Events   []codec.Event
+	// Events are the entry's from the one with the index First.
+	First  int
+	Events []codec.Event
+	// Stored is when NATS stored the entry.
+	Stored time.Time
 }
 
 func (e *Entry) code(c *coder.Coder) {
@@ -41,4 +61,16 @@ func (e *Entry) code(c *coder.Coder) {
 	coder.Bytes(c, &e.Snapshot)
 	coder.Bool(c, &e.SnapshotFirst)
 	coder.Bool(c, &e.SnapshotLast)
+	f := c.Fields()
+	if f.Has(1, e.generation > 0) {
+		coder.Number(c, &e.generation)
+	}
+	if f.Has(2, e.recovery != nil) {
+		if c.Reading() {
+			e.recovery = new(recovery)
+		}
+		coder.Number(c, &e.recovery.after)
+		coder.Bytes(c, &e.recovery.corrections)
+	}
+	f.End()
 }

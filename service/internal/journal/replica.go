@@ -25,6 +25,9 @@ const (
 // ErrUnreadable means that no retry will get this build to read the journal.
 var ErrUnreadable = errors.New("the journal cannot be read")
 
+// ErrIncomplete means that entries are missing from what was read.
+var ErrIncomplete = errors.New("the journal is incomplete")
+
 // errOtherHistory is what a reader meets if the stream was made anew, or lost its end, while it was not looking.
 var errOtherHistory = errors.New("it does not follow the entry before it")
 
@@ -34,14 +37,27 @@ type Replica struct {
 	journal *Journal
 	// Shard is nil while the replica looks for, or loads, the snapshot to start from.
 	Shard *state.Shard
-	// Term and AtMS are those of the last entry.
-	Term string
-	AtMS int64
-	// Unpublished holds the events that may not be in the event stream yet.
-	Unpublished []Announcement
+	// Term, AtMS and Version are those of the last entry.
+	Term    string
+	AtMS    int64
+	Version int
+	// Unpublished holds the events that may not be in the event stream yet, and LastPublished the last that should be.
+	Unpublished   []Announcement
+	LastPublished Announcement
+	// KeepPublished keeps all events in Unpublished.
+	KeepPublished bool
 	// Bytes is about what the stream holds, and bytesToTrim what came before its latest snapshot.
 	Bytes, bytesToTrim int
+	// NeedsSnapshot is set from a recovery until a snapshot replaces the damaged part.
+	NeedsSnapshot bool
 
+	// applied is the last entry that Shard has.
+	applied struct {
+		generation, sequence uint64
+		stored               time.Time
+	}
+	// beforeGap is the replica as it stood at a gap, for as long as nothing bridges that.
+	beforeGap *Replica
 	// loading is the snapshot so far; deferred holds the entries to apply once it is whole.
 	loading  *state.Shard
 	deferred []numbered
@@ -54,33 +70,33 @@ type numbered struct {
 	Entry
 	sequence uint64
 	version  int
+	stored   time.Time
 }
 
-// NewReplica starts to read the journal from its beginning.
+// NewReplica starts to read the journal from its beginning. It ends the use of any earlier replica.
 func (j *Journal) NewReplica() *Replica {
-	j.last = 0
+	j.last, j.generation = 0, 0
 	return &Replica{journal: j, Shard: state.New()}
 }
 
 // Sequence is that of the last message read.
 func (r *Replica) Sequence() uint64 { return r.journal.last }
 
-// CatchUp reads to the journal's end. Without an error, Shard is then set.
+// Generation counts the journal's recoveries from damage.
+func (r *Replica) Generation() uint64 { return r.journal.generation }
+
+// CatchUp reads to the journal's end. Without an error, Shard is then set and has all up to the watermark.
+// An [ErrIncomplete] may also come from a node of a cluster that lags.
 func (r *Replica) CatchUp(ctx context.Context) error {
 	for {
 		switch atEnd, err := r.readSome(ctx); {
 		case err != nil:
 			return fmt.Errorf("read %s: %w", r.journal.name, err)
-		case atEnd && r.Shard == nil:
-			return r.errNoSnapshot()
 		case atEnd:
-			return nil
+			r.journal.watermark.save(nil)
+			return r.checkWhole()
 		}
 	}
-}
-
-func (r *Replica) errNoSnapshot() error {
-	return fmt.Errorf("%s has lost its start and holds no whole snapshot; restore it from a backup, or delete it to start empty", r.journal.name)
 }
 
 func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
@@ -103,7 +119,7 @@ func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
 			return false, nil
 		}
 		if err := r.take(msg); errors.Is(err, errOtherHistory) && before > 0 {
-			*r = *j.NewReplica()
+			r.Restart()
 			return false, nil
 		} else if err != nil {
 			return false, fmt.Errorf("%w: message %d: %w", ErrUnreadable, msg.Sequence, err)
@@ -117,14 +133,14 @@ func (r *Replica) readSome(ctx context.Context) (atEnd bool, err error) {
 }
 
 func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
-	if msg.Sequence != r.journal.last+1 { // a trim has outrun this reader
-		*r = Replica{journal: r.journal}
+	if msg.Sequence != r.journal.last+1 { // a trim has outrun this reader, or messages are lost
+		r.meetGap()
 	}
 	r.journal.last = msg.Sequence
 	if isStray(msg) {
 		return nil
 	}
-	format := msg.Header.Get(formatHeader)
+	format := msg.Header.Get(coder.FormatHeader)
 	version, err := strconv.Atoi(format)
 	if err != nil || version < coder.OldestVersion || version > coder.Version {
 		return fmt.Errorf("it has format %.20q, and this muster reads formats %d to %d; run the muster that wrote it, or a newer one", format, coder.OldestVersion, coder.Version)
@@ -142,25 +158,31 @@ func (r *Replica) take(msg *jetstream.RawStreamMsg) error {
 	if marks&finishes == 0 {
 		return nil
 	}
-	entry := numbered{sequence: r.partialSequence, version: version}
+	entry := numbered{sequence: r.partialSequence, version: version, stored: msg.Time}
 	c := coder.Reader(version, r.partial)
 	r.partial = nil
-	if entry.code(&c); c.Err() != nil {
+	entry.code(&c)
+	if c.Err() != nil {
 		return c.Err()
 	}
 	return r.apply(&entry)
 }
 
 func (r *Replica) apply(entry *numbered) error {
-	if r.Term != "" && cmp.Or(entry.Follows, entry.Term) != r.Term {
+	if entry.recovery != nil {
+		if err := r.applyRecovery(entry); err != nil {
+			return err
+		}
+	} else if r.Term != "" && cmp.Or(entry.Follows, entry.Term) != r.Term {
 		return errOtherHistory
 	}
-	r.Term, r.AtMS, r.Bytes = entry.Term, entry.AtMS, r.Bytes+entry.Bytes()
+	r.Term, r.AtMS, r.Version, r.Bytes = entry.Term, entry.AtMS, entry.version, r.Bytes+entry.Bytes()
+	r.journal.generation = entry.generation
 	if entry.SnapshotFirst {
 		r.bytesToTrim = r.Bytes - entry.Bytes()
 	}
 	if entry.SnapshotLast && r.Shard != nil {
-		r.Bytes -= r.bytesToTrim
+		r.Bytes, r.NeedsSnapshot = r.Bytes-r.bytesToTrim, false
 	}
 	if r.Shard != nil {
 		return r.applyRecords(r.Shard, entry)
@@ -169,14 +191,19 @@ func (r *Replica) apply(entry *numbered) error {
 }
 
 func (r *Replica) applyRecords(shard *state.Shard, entry *numbered) error {
-	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published {
-		r.Unpublished[0] = Announcement{}
+	for len(r.Unpublished) > 0 && r.Unpublished[0].Sequence <= entry.Published && !r.KeepPublished {
+		r.LastPublished, r.Unpublished[0] = r.Unpublished[0], Announcement{}
 		r.Unpublished = r.Unpublished[1:]
 	}
 	events, err := shard.Apply(entry.version, entry.Records)
 	if len(events) > 0 {
-		r.Unpublished = append(r.Unpublished, Announcement{entry.Term, entry.sequence, entry.EventFormat, events})
+		entry.HasEvents = true
+		r.Unpublished = append(r.Unpublished, Announcement{
+			Term: entry.Term, Sequence: entry.sequence, Format: entry.EventFormat, Events: events, Stored: entry.stored,
+		})
 	}
+	r.applied.generation, r.applied.sequence, r.applied.stored = entry.generation, entry.sequence, entry.stored
+	r.journal.watermark.note(&entry.Entry, entry.sequence)
 	return err
 }
 
@@ -186,11 +213,13 @@ func (r *Replica) load(entry *numbered) error {
 		r.loading, r.deferred = state.New(), nil
 	}
 	if r.loading == nil {
+		r.journal.watermark.note(&entry.Entry, entry.sequence)
 		return nil
 	}
 	_, err := r.loading.Apply(entry.version, entry.Snapshot)
 	entry.Records, entry.Snapshot = slices.Clone(entry.Records), nil // lets the message go
-	if r.deferred = append(r.deferred, *entry); err != nil || !entry.SnapshotLast {
+	r.deferred = append(r.deferred, *entry)
+	if err != nil || !entry.SnapshotLast {
 		return err
 	}
 	for i := range r.deferred {
@@ -198,18 +227,13 @@ func (r *Replica) load(entry *numbered) error {
 			return err
 		}
 	}
-	r.Shard, r.loading, r.deferred = r.loading, nil, nil
+	r.Shard, r.loading, r.deferred, r.beforeGap = r.loading, nil, nil, nil
 	return nil
 }
 
-// Reconcile compares the replica with the stream as its leader sees it, for when appends are refused
-// though there is nothing more to read. If the stream has been made anew, the replica starts over.
-func (r *Replica) Reconcile(stream jetstream.StreamState) error {
-	if stream.LastSeq < r.journal.last {
-		*r = *r.journal.NewReplica()
-	}
-	if stream.Msgs == 0 && stream.LastSeq > 0 || r.Shard == nil && stream.LastSeq == r.journal.last {
-		return fmt.Errorf("%w: %w", ErrUnreadable, r.errNoSnapshot())
-	}
-	return nil
+// Restart has the replica read the journal from its beginning again.
+func (r *Replica) Restart() {
+	keep := r.KeepPublished
+	*r = *r.journal.NewReplica()
+	r.KeepPublished = keep
 }

@@ -19,7 +19,7 @@ const duplicateWindow = 30 * time.Second
 // republishes what it has stored, so plain subscribers see no event twice and none that was refused.
 func StreamConfig(prefix codec.Prefix, maxAge time.Duration, maxBytes int64) jetstream.StreamConfig {
 	// The private subjects have one token more than the public ones, or the server would see a cycle.
-	private, public := inlet(prefix)+"*.*.*", string(prefix)+".{{wildcard(1)}}.{{wildcard(2)}}.{{wildcard(3)}}"
+	private, public := privatePrefix(prefix)+"*.*.*", string(prefix)+".{{wildcard(1)}}.{{wildcard(2)}}.{{wildcard(3)}}"
 	return jetstream.StreamConfig{
 		Name:               prefix.EventStream(),
 		Description:        "Muster's match.*, ticket.left and ticket.expired events, for durable consumers.",
@@ -34,14 +34,16 @@ func StreamConfig(prefix codec.Prefix, maxAge time.Duration, maxBytes int64) jet
 	}
 }
 
-func inlet(prefix codec.Prefix) string { return string(prefix) + ".outbox." }
+func privatePrefix(prefix codec.Prefix) string { return string(prefix) + ".outbox." }
 
 // Committed is the events of a stored journal entry.
 type Committed struct {
 	Term     string
 	Sequence uint64
 	Format   codec.Format
-	Events   []Event
+	// Events are the entry's from the one with the index First.
+	First  int
+	Events []Event
 	// MidTick says that the rest of a tick's events will follow in later entries.
 	MidTick bool
 }
@@ -53,11 +55,24 @@ type Event struct {
 	Body  []byte
 }
 
+// Options configure an [Outbox].
+type Options struct {
+	Prefix codec.Prefix
+	// Shard and Generation name the journal that the events come from.
+	Shard      string
+	Generation uint64
+	// MaxBatch is the NATS servers' limit on an atomic batch.
+	MaxBatch int
+	// AvoidBatches is asked before each batch. BatchFailed hears of one whose events must be sent one at a time.
+	AvoidBatches func() bool
+	BatchFailed  func(events int, cause error)
+}
+
 // Outbox holds committed events until the event stream has them.
 type Outbox struct {
-	js     jetstream.JetStream
-	prefix codec.Prefix
-	wake   chan struct{}
+	js      jetstream.JetStream
+	options Options
+	wake    chan struct{}
 
 	mu       sync.Mutex
 	maxBatch int
@@ -68,16 +83,16 @@ type Outbox struct {
 	added uint64
 	// events and bytes count what is pending.
 	events, bytes int
-	// held is the last entry's MidTick.
-	held bool
-	err  error
+	// midTick is that of the last entry.
+	midTick bool
+	err     error
 	// progress is closed, and replaced, each time events are stored.
 	progress chan struct{}
 }
 
 // New returns an outbox with the events that earlier leaders left, of entries up to a sequence.
-func New(js jetstream.JetStream, prefix codec.Prefix, maxBatch int, inherited []Committed, sequence uint64) *Outbox {
-	o := &Outbox{js: js, prefix: prefix, maxBatch: maxBatch, wake: make(chan struct{}, 1), progress: make(chan struct{})}
+func New(js jetstream.JetStream, options Options, inherited []Committed, sequence uint64) *Outbox {
+	o := &Outbox{js: js, options: options, maxBatch: options.MaxBatch, wake: make(chan struct{}, 1), progress: make(chan struct{})}
 	for _, entry := range inherited {
 		o.Add(entry)
 	}
@@ -89,15 +104,15 @@ func New(js jetstream.JetStream, prefix codec.Prefix, maxBatch int, inherited []
 func (o *Outbox) Add(entry Committed) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	wasIdle, wasHeld := o.events == 0, o.held
-	o.added, o.held = entry.Sequence, entry.MidTick
+	wasIdle, wasMidTick := o.events == 0, o.midTick
+	o.added, o.midTick = entry.Sequence, entry.MidTick
 	if len(entry.Events) > 0 {
 		o.pending, o.events = append(o.pending, entry), o.events+len(entry.Events)
 	}
 	for i := range entry.Events {
 		o.bytes += len(entry.Events[i].Body)
 	}
-	if o.events > 0 && (wasIdle || wasHeld != o.held || o.isFull()) {
+	if o.events > 0 && (wasIdle || wasMidTick != o.midTick || o.isFull()) {
 		select {
 		case o.wake <- struct{}{}:
 		default:
@@ -158,20 +173,20 @@ func (o *Outbox) Await(ctx context.Context, sequence uint64) error {
 }
 
 // next returns as many of the pending events as one batch may hold.
-func (o *Outbox) next() parcel {
+func (o *Outbox) next() batch {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p, bytes, from := parcel{entries: o.pending, sent: o.sent}, 0, o.sent
+	b, bytes, from := batch{entries: o.pending, sent: o.sent}, 0, o.sent
 	for _, entry := range o.pending {
 		for _, event := range entry.Events[from:] {
-			if p.count == o.maxBatch || bytes >= maxBatchBytes {
-				return p
+			if b.count == o.maxBatch || bytes >= maxBatchBytes {
+				return b
 			}
-			p.count, bytes = p.count+1, bytes+len(event.Body)
+			b.count, bytes = b.count+1, bytes+len(event.Body)
 		}
 		from = 0
 	}
-	return p
+	return b
 }
 
 func (o *Outbox) markStored(count int) {
@@ -180,7 +195,8 @@ func (o *Outbox) markStored(count int) {
 	for range count {
 		events := o.pending[0].Events
 		o.bytes -= len(events[o.sent].Body)
-		if o.sent++; o.sent == len(events) {
+		o.sent++
+		if o.sent == len(events) {
 			o.pending[0] = Committed{}
 			o.pending, o.sent = o.pending[1:], 0
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -44,18 +45,23 @@ func entries(count int) (all []Committed) {
 }
 
 // send runs an outbox until it has stored all that it inherits.
-func send(t *testing.T, js jetstream.JetStream, maxBatch int, inherited []Committed) {
+func send(t *testing.T, js jetstream.JetStream, maxBatch int, inherited []Committed) (failedBatches int) {
 	t.Helper()
+	var failed atomic.Int32
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer stop()
 	last := inherited[len(inherited)-1].Sequence
-	o := New(js, "mm", maxBatch, inherited, last)
+	o := New(js, Options{
+		Prefix: "mm", Shard: "main", MaxBatch: maxBatch,
+		AvoidBatches: func() bool { return false }, BatchFailed: func(int, error) { failed.Add(1) },
+	}, inherited, last)
 	running.Go(func() { o.Run(ctx) })
 	if err := o.Await(ctx, last); err != nil {
 		t.Fatal(err)
 	}
+	return int(failed.Load())
 }
 
 // serverLimit is the embedded server's on a batch.
@@ -63,12 +69,12 @@ const serverLimit = 5000
 
 func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
 	for name, c := range map[string]struct {
-		entries, maxBatch, sentBefore, wantBatches int
+		entries, maxBatch, sentBefore, wantBatches, wantFailed int
 	}{
-		"in one batch":                        {6, DefaultMaxBatch, 0, 1},
-		"in batches that split entries":       {6, 10, 0, 4},
-		"after another leader has sent one":   {30, DefaultMaxBatch, 1, 1},
-		"if the server takes smaller batches": {730, 2 * serverLimit, 0, 6},
+		"in one batch":                        {6, DefaultMaxBatch, 0, 1, 0},
+		"in batches that split entries":       {6, 10, 0, 4, 0},
+		"after another leader has sent one":   {30, DefaultMaxBatch, 1, 1, 0},
+		"if the server takes smaller batches": {730, 2 * serverLimit, 0, 6, 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			all := entries(c.entries)
@@ -76,7 +82,9 @@ func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
 			if c.sentBefore > 0 {
 				send(t, js, c.maxBatch, all[:c.sentBefore])
 			}
-			send(t, js, c.maxBatch, all)
+			if failed := send(t, js, c.maxBatch, all); failed != c.wantFailed {
+				t.Errorf("%d batches are reported as failed, want %d", failed, c.wantFailed)
+			}
 
 			stored, batches := uint64(0), 0
 			for _, entry := range all {
@@ -98,7 +106,7 @@ func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
 }
 
 func TestATicksEventsWaitForTheRest(t *testing.T) {
-	tick, o := entries(2), New(nil, "mm", DefaultMaxBatch, nil, 0)
+	tick, o := entries(2), New(nil, Options{MaxBatch: DefaultMaxBatch}, nil, 0)
 	tick[0].MidTick = true
 	o.Add(tick[0])
 	if wait := o.wait(time.Time{}, 0); wait != longestHold {

@@ -115,7 +115,9 @@ func TestAnEventIsSentUntilItIsTakenAndTheReplyAssigns(t *testing.T) {
 	t.Parallel()
 	elsewhere := newReceiver(t, accept)
 	for name, failure := range map[string]http.HandlerFunc{
-		"an error":   func(w http.ResponseWriter, _ *http.Request) { http.Error(w, `{"connection": "wrong"}`, http.StatusBadGateway) },
+		"an error": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"connection": "wrong"}`, http.StatusBadGateway)
+		},
 		"a redirect": http.RedirectHandler(elsewhere.url, http.StatusTemporaryRedirect).ServeHTTP,
 		"a time-out": hang,
 	} {

@@ -25,7 +25,7 @@ import (
 
 // Options are the flags of serve, sorted by the part that takes them.
 type Options struct {
-	// Service needs its Config and Logger. Run fills in Metrics, Admit, MaxEventBatch and Record.
+	// Service needs its Config and Logger. Run fills in Metrics, Admit, Store, MaxEventBatch and Record.
 	Service service.Options
 	// WatchConfig says that the config came from a file.
 	WatchConfig bool
@@ -83,6 +83,7 @@ func run(ctx context.Context, options Options) error {
 	defer system.close()
 	if system.server != nil {
 		options.Service.Admit, options.Service.MaxEventBatch = system.server.Admit, system.server.MaxBatch()
+		options.Service.Store = system.server
 	}
 
 	if options.RecordFile != "" {
@@ -98,7 +99,7 @@ func run(ctx context.Context, options Options) error {
 
 func serve(ctx context.Context, options Options, system *system, site *site) error {
 	log := options.Service.Logger
-	c, err := client.New(system.callers, client.Options{Prefix: options.Service.Prefix})
+	c, err := client.New(system.callers, client.Options{Prefix: options.Service.Prefix, JetStreamDomain: options.Service.JetStreamDomain})
 	if err != nil {
 		return err
 	}

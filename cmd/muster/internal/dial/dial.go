@@ -39,6 +39,7 @@ type Flags struct {
 	TLSCA       string `name:"tlsca" env:"MUSTER_TLSCA,NATS_CA" placeholder:"FILE" help:"Certificate authority to trust."`
 	TLSFirst    bool   `name:"tlsfirst" env:"MUSTER_TLSFIRST" help:"Do the TLS handshake before the server's greeting."`
 	InboxPrefix string `env:"MUSTER_INBOX_PREFIX" placeholder:"SUBJECT" help:"Where replies go, in place of _INBOX."`
+	JSDomain    string `name:"js-domain" env:"MUSTER_JS_DOMAIN" placeholder:"NAME" help:"The JetStream domain, if it is another than that of the server, as on a leaf node."`
 }
 
 // Connect tries once. The connection then reconnects for ever.

@@ -1,0 +1,172 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+const (
+	consumerInterval = 2 * time.Second
+	// repeatLogInterval spaces the warnings about a fault that goes on.
+	repeatLogInterval = time.Minute
+)
+
+// ConsumerLag is how far a durable consumer of the event stream is behind.
+type ConsumerLag struct {
+	Name string
+	// Pending counts the events that it has yet to get or to acknowledge, and Oldest is the age of the first.
+	Pending uint64
+	Oldest  time.Duration
+	// RetentionUsed is how near that event is to being dropped, by its age or by the bytes after it: from 0 to 1.
+	RetentionUsed float64
+	// Lost counts the events that were dropped before it got to them, since this process started.
+	// For a consumer of only some events, it counts the others among them too.
+	Lost uint64
+}
+
+// watchedConsumer is a consumer as of the last look.
+type watchedConsumer struct {
+	ConsumerLag
+	created time.Time
+	// next is the sequence of its oldest pending event or, without one, of the stream's next.
+	next     uint64
+	loggedAt time.Time
+}
+
+// watchConsumers runs in every process, so that a standby's dashboard and metrics show the lag too.
+func (s *Service) watchConsumers(ctx context.Context) {
+	for watched := map[string]watchedConsumer{}; ctx.Err() == nil; pause(ctx, consumerInterval) {
+		now, err := s.lookAtConsumers(ctx, watched)
+		if err != nil {
+			s.log.Debug("cannot see how far the consumers are", "cause", err)
+			continue
+		}
+		watched = now
+		lags := make([]ConsumerLag, 0, len(watched))
+		for _, consumer := range watched {
+			lags = append(lags, consumer.ConsumerLag)
+		}
+		slices.SortFunc(lags, func(a, b ConsumerLag) int { return cmp.Compare(a.Name, b.Name) })
+		s.mu.Lock()
+		s.consumers = lags
+		s.mu.Unlock()
+	}
+}
+
+func (s *Service) lookAtConsumers(ctx context.Context, before map[string]watchedConsumer) (map[string]watchedConsumer, error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*apiTimeout) // a cluster waits 4 s for a consumer that has no leader
+	defer cancel()
+	// The stream comes first: a consumer that is behind its start even later has truly been passed.
+	stream, err := s.js.Stream(ctx, s.options.Prefix.EventStream())
+	if err != nil || stream.CachedInfo().State.Consumers == 0 {
+		return nil, err
+	}
+	now, listing := map[string]watchedConsumer{}, stream.ListConsumers(ctx)
+	for info := range listing.Info() {
+		if info.Config.Durable == "" {
+			continue
+		}
+		consumer, err := measureLag(ctx, stream, info)
+		if err != nil {
+			return nil, err
+		}
+		if last, isKnown := before[info.Name]; isKnown && last.created.Equal(info.Created) {
+			consumer.Lost, consumer.loggedAt = last.Lost, last.loggedAt
+			reached, first := max(last.next, info.Delivered.Stream+1), stream.CachedInfo().State.FirstSeq
+			if reached < first && last.Pending+consumer.Pending > 0 {
+				s.reportLoss(&consumer, first-reached)
+			}
+		}
+		now[info.Name] = consumer
+	}
+	return now, listing.Err()
+}
+
+func (s *Service) reportLoss(consumer *watchedConsumer, events uint64) {
+	consumer.Lost += events
+	if time.Since(consumer.loggedAt) > repeatLogInterval {
+		consumer.loggedAt = time.Now()
+		s.log.Warn("a consumer has lost events, which were dropped before it got to them; speed it up, raise event_retention "+
+			"or event_max_bytes, or delete it if it is unused", "consumer", consumer.Name, "lost", consumer.Lost)
+	}
+}
+
+func measureLag(ctx context.Context, stream jetstream.Stream, info *jetstream.ConsumerInfo) (watchedConsumer, error) {
+	state, limits := stream.CachedInfo().State, stream.CachedInfo().Config
+	consumer := watchedConsumer{
+		ConsumerLag: ConsumerLag{Name: info.Name, Pending: info.NumPending + uint64(info.NumAckPending)},
+		created:     info.Created, next: state.LastSeq + 1,
+	}
+	if consumer.Pending == 0 {
+		return consumer, nil
+	}
+	done, filters := info.Delivered.Stream, info.Config.FilterSubjects
+	if info.NumAckPending > 0 {
+		done = info.AckFloor.Stream
+	}
+	if len(filters) == 0 {
+		filters = []string{cmp.Or(info.Config.FilterSubject, ">")}
+	}
+	for _, filter := range filters {
+		msg, err := stream.GetMsg(ctx, done+1, jetstream.WithGetMsgSubject(filter))
+		switch {
+		case errors.Is(err, jetstream.ErrMsgNotFound):
+		case err != nil:
+			return consumer, err
+		case msg.Sequence < consumer.next:
+			consumer.next, consumer.Oldest = msg.Sequence, max(info.TimeStamp.Sub(msg.Time), 0)
+		}
+	}
+	if limits.MaxAge > 0 {
+		consumer.RetentionUsed = float64(consumer.Oldest) / float64(limits.MaxAge)
+	}
+	if limits.MaxBytes > 0 && state.Msgs > 0 {
+		share := float64(state.LastSeq+1-consumer.next) / float64(state.LastSeq+1-state.FirstSeq)
+		consumer.RetentionUsed = max(consumer.RetentionUsed, share*float64(state.Bytes)/float64(limits.MaxBytes))
+	}
+	consumer.RetentionUsed = min(consumer.RetentionUsed, 1)
+	return consumer, nil
+}
+
+func (s *Service) consumerLags() []ConsumerLag {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.consumers
+}
+
+// lagCollector reports the consumers that exist, so that a deleted one leaves no series behind.
+type lagCollector struct{ service *Service }
+
+func lagMetric(name, help string) *prometheus.Desc {
+	return prometheus.NewDesc("muster_consumer_"+name, help, []string{"consumer"}, nil)
+}
+
+var (
+	pendingMetric = lagMetric("pending_events", "Events that a durable consumer has yet to get or to acknowledge.")
+	oldestMetric  = lagMetric("oldest_event_seconds", "Age of a durable consumer's oldest pending event.")
+	usedMetric    = lagMetric("retention_used_ratio", "How near that event is to being dropped, by age or by size. At 1 the consumer loses events.")
+	lostMetric    = lagMetric("lost_events_total", "Events that were dropped before a durable consumer got to them.")
+)
+
+// Describe implements [prometheus.Collector].
+func (lagCollector) Describe(out chan<- *prometheus.Desc) {
+	for _, metric := range []*prometheus.Desc{pendingMetric, oldestMetric, usedMetric, lostMetric} {
+		out <- metric
+	}
+}
+
+// Collect implements [prometheus.Collector].
+func (c lagCollector) Collect(out chan<- prometheus.Metric) {
+	for _, lag := range c.service.consumerLags() {
+		out <- prometheus.MustNewConstMetric(pendingMetric, prometheus.GaugeValue, float64(lag.Pending), lag.Name)
+		out <- prometheus.MustNewConstMetric(oldestMetric, prometheus.GaugeValue, lag.Oldest.Seconds(), lag.Name)
+		out <- prometheus.MustNewConstMetric(usedMetric, prometheus.GaugeValue, lag.RetentionUsed, lag.Name)
+		out <- prometheus.MustNewConstMetric(lostMetric, prometheus.CounterValue, float64(lag.Lost), lag.Name)
+	}
+}
