@@ -67,6 +67,14 @@ type processInfo struct {
 	Version      string                  `json:"version"`
 	ScriptErrors map[string]uint64       `json:"script_errors"`
 	Webhooks     []service.WebhookStatus `json:"webhooks"`
+	Consumers    []consumerLag           `json:"consumers"`
+}
+
+type consumerLag struct {
+	Name     string `json:"name"`
+	Pending  uint64 `json:"pending"`
+	OldestMS int64  `json:"oldest_ms"`
+	Lost     uint64 `json:"lost"`
 }
 
 func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
@@ -79,6 +87,9 @@ func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
 		Shard: info.Shard, Prefix: string(info.Prefix), Role: string(info.Role), NowMS: time.Now().UnixMilli(), StartedMS: info.Started.UnixMilli(),
 		DefaultQueue: info.DefaultQueue, Queues: info.Queues, ReloadError: info.ReloadError, Version: info.Version, ScriptErrors: info.ScriptErrors,
 		Webhooks: info.Webhooks,
+	}
+	for _, c := range info.Consumers {
+		reply.Consumers = append(reply.Consumers, consumerLag{c.Name, c.Pending, c.Oldest.Milliseconds(), c.Lost})
 	}
 	if !info.ReloadedAt.IsZero() {
 		reply.ReloadedMS = info.ReloadedAt.UnixMilli()

@@ -46,7 +46,11 @@ func (c *historyCmd) Run(ctx context.Context) error {
 		return err
 	}
 	return c.connect("", func(s session) error {
-		stream, err := history.Open(ctx, s.nc, c.Prefix, c.Timeout)
+		js, err := s.JetStream()
+		if err != nil {
+			return err
+		}
+		stream, err := history.Open(ctx, js, c.Prefix, c.Timeout)
 		if err != nil {
 			return err
 		}

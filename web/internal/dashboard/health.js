@@ -12,9 +12,10 @@ function readers({ shard, consumers = [], webhooks = [] }) {
     const consumer = `webhook:${shard}:${name}`;
     byName.set(consumer, { ...byName.get(consumer), name: consumer, pending: backlog, error });
   }
-  return [...byName.values()].map((reader) => ({ ...reader, name: reader.name.replace(`webhook:${shard}:`, "webhook ") }));
+  return [...byName.values()].map((reader) => ({ ...reader, name: readerName(reader.name, shard) }));
 }
 
+const readerName = (name, shard) => (name.startsWith("webhook:") ? `webhook ${name.replace(`:${shard}:`, ":").slice("webhook:".length)}` : `consumer ${name}`);
 const isLate = ({ pending, oldest_ms }) => pending > 0 && oldest_ms > LATE_MS;
 
 function queueFindings({ stats, blockers = [] }, throughput) {
@@ -35,9 +36,9 @@ function serviceFindings(info, queue) {
   return [
     scriptErrors && ["bad", `Its script has failed ${counted(scriptErrors, "time")}; the log has the first error.`],
     ...readers(info).flatMap((reader) => [
-      reader.lost && ["bad", `The ${reader.name} reader lost ${counted(reader.lost, "event")} to the stream's limits.`],
+      reader.lost && ["bad", `The ${reader.name} lost ${counted(reader.lost, "event")} to the stream's limits.`],
       reader.error && ["bad", `The ${reader.name} fails: ${reader.error}`],
-      isLate(reader) && ["warn", `The ${reader.name} reader is ${seconds(reader.oldest_ms)} behind.`],
+      isLate(reader) && ["warn", `The ${reader.name} is ${seconds(reader.oldest_ms)} behind.`],
     ]),
     ...(info.config_differences ?? []).map((difference) => ["warn", `This process's config differs from the leader's: ${difference}`]),
   ];

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
 
@@ -44,17 +43,15 @@ type Stream struct {
 }
 
 // Open finds the stream. Patience bounds each wait for NATS, here and in [Stream.Scan].
-func Open(ctx context.Context, nc *nats.Conn, prefix codec.Prefix, patience time.Duration) (*Stream, error) {
-	js, err := jetstream.New(nc, jetstream.WithDefaultTimeout(patience))
-	if err != nil {
-		return nil, err
-	}
+func Open(ctx context.Context, js jetstream.JetStream, prefix codec.Prefix, patience time.Duration) (*Stream, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	stream, err := js.Stream(ctx, prefix.EventStream())
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
 		return nil, fmt.Errorf("there is no stream %s: no service has run here with --prefix %s", prefix.EventStream(), prefix)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("stream %s: %w", prefix.EventStream(), errors.Join(err, nc.LastError()))
+		return nil, fmt.Errorf("stream %s: %w", prefix.EventStream(), errors.Join(err, js.Conn().LastError()))
 	}
 	return &Stream{stream, stream.CachedInfo().State, patience}, nil
 }
