@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -101,11 +102,15 @@ func (r Request) confine() *Error {
 		return err
 	}
 	switch body := r.Body.(type) {
-	case *ETA, *Stats:
+	case *Stats:
+		return nil
+	case *ETA:
+		body.Require, body.Avoid = nil, nil // with these, the answer would tell whether a named player waits, and at what rating
 		return nil
 	case *Join:
-		if len(body.Players) != 1 || body.Players[0].ID != r.Player {
-			return Errorf(Invalid, "players: on this subject a ticket holds only %q", r.Player)
+		// Whether it may hold others too depends on its token, which is for the service to judge.
+		if !slices.ContainsFunc(body.Players, func(p Player) bool { return p.ID == r.Player }) {
+			return Errorf(Invalid, "players: on this subject a ticket must hold %q", r.Player)
 		}
 		return nil
 	}

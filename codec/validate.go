@@ -10,6 +10,9 @@ func (*Join) Op() Op { return OpJoin }
 
 // Validate implements [Body].
 func (j *Join) Validate() *Error {
+	if j.Token != "" { // a service that reads it has taken it out by now, and no other may store it
+		return Errorf(Invalid, "token: it is read only on a player's subject, by a service with --player-secret or --player-keys")
+	}
 	if len(j.Players) == 0 {
 		return Errorf(Invalid, "players: a ticket needs at least one player")
 	}

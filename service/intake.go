@@ -42,7 +42,11 @@ func (s *Service) openIntake() *intake {
 		Service: s, requestQueue: newRequestQueue(), closed: make(chan struct{}),
 		group: "muster-" + rand.Text(), subscriptions: map[string]*nats.Subscription{},
 	}
-	go in.requestQueue.run(in.closed, in.shed)
+	take := in.enqueue
+	if s.options.PlayerTokens != nil {
+		take = in.openTokenGate()
+	}
+	go in.requestQueue.run(in.closed, take)
 	return in
 }
 
@@ -114,6 +118,9 @@ func (in *intake) read(msg *nats.Msg) (r request, isOurs bool) {
 	route := in.options.Prefix.Route(msg.Subject)
 	r.caller = caller{msg.Reply, codec.FormatOf(msg.Data)}
 	r.Request, r.refusal = in.decoder.Request(route, msg.Data)
+	if r.refusal == nil {
+		r.refusal = in.checkUnsigned(r.Request)
+	}
 	if !in.mayReplyTo(r.reply) {
 		r.reply, r.refusal = "", codec.Errorf(codec.Invalid, "the reply subject must be an inbox, not %.64q", msg.Reply)
 	}
@@ -145,19 +152,29 @@ func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 	out.send()
 }
 
-// shed refuses a message that the queue has no room for, without decoding it. It runs on the queue's goroutine.
-func (in *intake) shed(msg *nats.Msg) {
+// enqueue passes a message on to the loop, or sheds it.
+func (in *intake) enqueue(msg *nats.Msg) {
+	if !in.add(msg) {
+		in.refuseUnread(msg, in.overloaded(errQueueFull))
+	}
+}
+
+// refuseUnread answers a message that will not reach the loop. It may be called from any goroutine.
+func (in *intake) refuseUnread(msg *nats.Msg, refusal *codec.Error) {
 	route, claims := in.options.Prefix.Route(msg.Subject), in.currentClaims()
 	if in.isForeign(claims, route.Queue) {
 		return
 	}
-	busy := in.overloaded(errQueueFull)
-	in.metrics.countShed(claims, route, busy)
-	if msg.Reply != "" && in.mayReplyTo(msg.Reply) {
-		out := in.newOutgoing()
-		out.addReply(caller{msg.Reply, codec.FormatOf(msg.Data)}, nil, busy)
-		out.send()
+	in.metrics.countUnread(claims, route, refusal)
+	out := in.newOutgoing()
+	switch {
+	case msg.Reply != "" && in.mayReplyTo(msg.Reply):
+		out.addReply(caller{msg.Reply, codec.FormatOf(msg.Data)}, nil, refusal)
+	case refusal.Code != codec.Busy && codec.IsName(route.Queue): // under a flood, nothing more is decoded
+		request, _ := codec.DecodeRequest(route, msg.Data) // only for the op and the ticket's id
+		out.addEvent(state.Rejection(request, refusal, time.Now().UnixMilli()))
 	}
+	out.send()
 }
 
 var errQueueFull = errors.New("requests arrive faster than they can be read; try again later")

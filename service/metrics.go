@@ -115,14 +115,14 @@ func (m *metrics) count(claims registry.Claims, r codec.Request, reply codec.Rep
 	}
 }
 
-// countShed notes a request that was refused unread. Unlike count, it is safe from any goroutine.
-func (m *metrics) countShed(claims registry.Claims, route codec.Route, busy *codec.Error) {
+// countUnread notes a request that was refused unread. Unlike count, it is safe from any goroutine.
+func (m *metrics) countUnread(claims registry.Claims, route codec.Route, refusal *codec.Error) {
 	if route.Op.NewBody() == nil {
 		route.Op = ""
 	}
 	labels := labelsOf(claims, route.Queue, route.Op)
 	m.requests.WithLabelValues(labels.queue, string(labels.op)).Inc()
-	m.countRefusal(labels, busy)
+	m.countRefusal(labels, refusal)
 }
 
 func (m *metrics) countRefusal(labels requestLabels, refusal *codec.Error) {

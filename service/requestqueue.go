@@ -35,32 +35,33 @@ func newRequestQueue() *requestQueue {
 
 func queuedSize(msg *nats.Msg) int64 { return int64(msg.Size() + messageOverheadBytes) }
 
-// run moves arrivals until stop is closed.
-func (q *requestQueue) run(stop <-chan struct{}, shed func(*nats.Msg)) {
+// run hands each arrival to take, until stop is closed.
+func (q *requestQueue) run(stop <-chan struct{}, take func(*nats.Msg)) {
 	for {
 		select {
 		case <-stop:
 			return
 		case msg := <-q.arrivals:
-			q.add(msg, shed)
+			take(msg)
 			for range len(q.arrivals) {
-				q.add(<-q.arrivals, shed)
+				take(<-q.arrivals)
 			}
 		}
 	}
 }
 
-func (q *requestQueue) add(msg *nats.Msg, shed func(*nats.Msg)) {
+// add queues a message if there is room for it.
+func (q *requestQueue) add(msg *nats.Msg) (added bool) {
 	size, limit := queuedSize(msg), int64(maxQueuedBytes)
 	if size > largeRequestBytes {
 		limit = maxLargeQueuedBytes
 	}
 	if queued := q.bytes.Load(); queued > 0 && queued+size > limit && msg != barrier {
-		shed(msg)
-		return
+		return false
 	}
 	q.bytes.Add(size)
 	q.requests <- msg // never blocks: its bytes run out before its places
+	return true
 }
 
 // release gives back the room of a message that has been taken from requests.

@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/playertoken"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/domain"
 	"github.com/muster/muster/service/internal/journal"
@@ -50,6 +51,8 @@ type Options struct {
 	Store LocalStore
 	// Recover accepts the loss of acknowledged data, if it is the number that an [ErrDamaged] gave. It never applies to a later loss.
 	Recover int
+	// PlayerTokens, if set, verifies the token that each join on a player's subject must then carry.
+	PlayerTokens *playertoken.Verifier
 	// Version is what `nats service ls` shows.
 	Version string
 

@@ -6,7 +6,6 @@ package web
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service"
 	"github.com/muster/muster/service/client"
+	"github.com/muster/muster/web/internal/longpoll"
 	"github.com/muster/muster/web/internal/respond"
 )
 
@@ -33,6 +33,8 @@ type Options struct {
 	Token string
 	// Hosts are the names, besides localhost and IP addresses, that are served when there is no token.
 	Hosts []string
+	// MaxLongPolls bounds the status calls that are held, by default to 20,000.
+	MaxLongPolls int
 	// Metrics is served at /metrics, and gets the handler's own. If nil, only those are served.
 	Metrics *prometheus.Registry
 }
@@ -45,11 +47,12 @@ type Service interface {
 
 // Handler serves all of Muster's paths. Until [Handler.Attach] it is healthy but not ready.
 type Handler struct {
-	guard   guard
-	mux     *http.ServeMux
-	metrics metrics
-	tally   *tally
-	backend atomic.Pointer[backend]
+	guard        guard
+	maxLongPolls int
+	mux          *http.ServeMux
+	metrics      metrics
+	tally        *tally
+	backend      atomic.Pointer[backend]
 }
 
 // New makes a handler, which can serve while the service is still recovering.
@@ -58,7 +61,11 @@ func New(options Options) *Handler {
 	if registry == nil {
 		registry = prometheus.NewRegistry()
 	}
-	h := &Handler{guard: newGuard(options), mux: http.NewServeMux(), metrics: newMetrics(registry), tally: newTally(time.Now())}
+	h := &Handler{
+		guard: newGuard(options), maxLongPolls: options.MaxLongPolls,
+		mux: http.NewServeMux(), metrics: newMetrics(registry), tally: newTally(time.Now()),
+	}
+	longpoll.Measure(registry, "backends", h.heldPolls)
 
 	h.route("/healthz", health, http.MethodGet, http.MethodHead)
 	h.route("/readyz", h.readiness, http.MethodGet, http.MethodHead)
@@ -75,12 +82,28 @@ func New(options Options) *Handler {
 
 // Attach gives the handler a started service, and a client with the same prefix.
 func (h *Handler) Attach(c *client.Client, s Service) {
-	h.backend.Store(&backend{Service: s, client: c, viewers: viewers{turn: make(chan struct{}, 1)}})
+	h.backend.Store(&backend{
+		Service: s, client: c, viewers: viewers{turn: make(chan struct{}, 1)},
+		polls: longpoll.NewHub(c, s.Info().Prefix, h.maxLongPolls),
+	})
 }
 
-// Server returns a server for the handler, with time-outs and a limit on headers.
+func (h *Handler) heldPolls() int {
+	if b := h.backend.Load(); b != nil {
+		return b.polls.Held()
+	}
+	return 0
+}
+
+// Server returns a server for the handler, with time-outs and a limit on headers. Shutting it down answers the calls that are held.
 func (h *Handler) Server() *http.Server {
-	return &http.Server{Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
+	server := &http.Server{Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
+	server.RegisterOnShutdown(func() {
+		if b := h.backend.Load(); b != nil {
+			b.polls.Close()
+		}
+	})
+	return server
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
@@ -104,6 +127,7 @@ type backend struct {
 	Service
 	client  *client.Client
 	viewers viewers
+	polls   *longpoll.Hub
 	recent  atomic.Pointer[recentInfo]
 }
 
@@ -130,8 +154,8 @@ var errStarting = codec.Errorf(codec.Busy, "the service is starting")
 // do sends a request to a queue and waits for its reply.
 func (b *backend) do(ctx context.Context, queue string, body codec.Body) (codec.Reply, error) {
 	reply, err := b.client.Do(ctx, queue, body)
-	if errors.Is(err, client.ErrNotServed) && !slices.Contains(b.Info().Queues, queue) {
-		return nil, &codec.Error{Code: codec.NotFound, Message: err.Error(), Queue: queue}
+	if err != nil {
+		return nil, respond.RefusalFrom(b, queue, err)
 	}
-	return reply, err
+	return reply, nil
 }

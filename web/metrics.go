@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/muster/muster/web/internal/longpoll"
 )
 
 type metrics struct {
@@ -41,7 +43,9 @@ func (m metrics) observe(pattern string, serve endpoint) http.HandlerFunc {
 		} else {
 			m.requests.WithLabelValues(route, strconv.Itoa(status)).Inc()
 		}
-		duration.Observe(time.Since(started).Seconds())
+		if !longpoll.IsAsked(r) { // its time is the player's wait
+			duration.Observe(time.Since(started).Seconds())
+		}
 	}
 }
 

@@ -25,7 +25,9 @@ func (h *Handler) relay(w http.ResponseWriter, r *http.Request) int {
 	if bounds, isInspect := request.Body.(*codec.Inspect); isInspect {
 		return b.relayListing(r.Context(), w, request.Queue, bounds)
 	}
-	reply, err := b.do(r.Context(), request.Queue, request.Body)
+	reply, err := b.polls.Do(w, r, request.Body, func(ctx context.Context) (codec.Reply, error) {
+		return b.do(ctx, request.Queue, request.Body)
+	})
 	if err != nil {
 		return respond.Fail(w, err)
 	}

@@ -30,6 +30,7 @@ type commands struct {
 	Watch   watchCmd   `cmd:"" group:"Running" help:"Print events as they happen."`
 	History historyCmd `cmd:"" group:"Running" help:"Print past matches and ended tickets, and what their waits were spent on."`
 	Move    moveCmd    `cmd:"" group:"Running" help:"Give a queue to another shard."`
+	Token   tokenCmd   `cmd:"" group:"Running" help:"Sign a player token, for trying things out."`
 	Bench   benchCmd   `cmd:"" group:"Running" help:"Load a throwaway service, beside bare baselines."`
 
 	Join   joinCmd   `cmd:"" group:"Tickets" help:"Put a player or a party in a queue."`

@@ -28,8 +28,12 @@ type serveCmd struct {
 	Recover  int          `env:"MUSTER_RECOVER" placeholder:"N" help:"Accept a loss of stored data, and carry on from what is left. The message about the loss gives N."`
 	Record   string       `env:"MUSTER_RECORD" placeholder:"FILE" help:"Add the requests to this file, as a trace for replay and simulate."`
 
+	MaxLongPolls int `env:"MUSTER_MAX_LONG_POLLS" default:"20000" placeholder:"N" help:"Status calls that each HTTP listener holds at most."`
+
 	LogLevel  slog.Level `env:"MUSTER_LOG_LEVEL" default:"info" help:"debug, info, warn or error."`
 	LogFormat string     `env:"MUSTER_LOG_FORMAT" default:"text" enum:"text,json" help:"text or json."`
+
+	Players daemon.PlayerFlags `group:"Game clients" embed:""`
 
 	Listen      string `group:"Embedded NATS server" env:"MUSTER_LISTEN" placeholder:"ADDR" help:"The clients' address; by default the NATS config's, or ${default_listen}."`
 	Data        string `group:"Embedded NATS server" env:"MUSTER_DATA" placeholder:"DIR" help:"The store; by default the NATS config's, or ${default_data}."`
@@ -56,14 +60,16 @@ func (c *serveCmd) Run(ctx context.Context) error {
 			Config: cfg, Shard: c.Shard, Prefix: c.Prefix, Events: c.Events, Replicas: c.Replicas,
 			JetStreamDomain: c.NATS.JSDomain, Recover: c.Recover, Version: buildVersion(), Logger: c.logger(),
 		},
-		WatchConfig: c.Config != "",
-		NATS:        c.NATS,
-		Embedded:    embedded.Options{Listen: c.Listen, DataDir: c.Data, ConfigFile: c.NATSConfig, Account: c.NATSAccount},
-		HTTP:        c.HTTP,
-		HTTPHosts:   c.HTTPHost,
-		RecordFile:  c.Record,
-		Demo:        c.Demo,
-		Reload:      reload,
+		WatchConfig:  c.Config != "",
+		NATS:         c.NATS,
+		Embedded:     embedded.Options{Listen: c.Listen, DataDir: c.Data, ConfigFile: c.NATSConfig, Account: c.NATSAccount},
+		HTTP:         c.HTTP,
+		HTTPHosts:    c.HTTPHost,
+		Players:      c.Players,
+		MaxLongPolls: c.MaxLongPolls,
+		RecordFile:   c.Record,
+		Demo:         c.Demo,
+		Reload:       reload,
 	}
 	options.Ready = func(at daemon.Endpoints) error { return daemon.Announce(os.Stdout, options, at) }
 	return daemon.Run(ctx, options)

@@ -20,8 +20,9 @@ import (
 )
 
 const (
-	token      = "a-token-for-tests"
-	hookSecret = "whsec_dGhlIHNlY3JldCBvZiB0aGVzZSB0ZXN0cw=="
+	token        = "a-token-for-tests"
+	playerSecret = "a-secret-of-thirty-two-bytes-for-tests"
+	hookSecret   = "whsec_dGhlIHNlY3JldCBvZiB0aGVzZSB0ZXN0cw=="
 	// routePassword would be read as a size, were it not quoted on its way into a NATS config.
 	routePassword = "512kb"
 )

@@ -36,7 +36,7 @@ func scrapeEverything(t *testing.T) (page string) {
 		"webhooks: {allocator: {url: " + receiver.URL + ", events: [match.formed], secret_env: HOOK_SECRET}}"
 	config := rig.File(t, "muster.yaml", queues)
 	write(t, "function match() return true end", filepath.Dir(config), "rules.lua")
-	p, natsURL, httpURL := serve(t, config, []string{"HOOK_SECRET=" + hookSecret})
+	p, natsURL, httpURL := serve(t, config, []string{"HOOK_SECRET=" + hookSecret, "MUSTER_PLAYER_SECRET=" + playerSecret, "MUSTER_PLAYER_HTTP=" + freeAddress()})
 	env := []string{"NATS_URL=" + natsURL}
 	run(t, env, rig.Binary(t), "join", "duel", "ana", "--rating", "1500")
 	run(t, env, rig.Binary(t), "join", "duel", "bob", "--rating", "1500", "--wait")

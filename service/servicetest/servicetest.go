@@ -24,14 +24,16 @@ type Muster struct {
 
 	t       testing.TB
 	yaml    string
+	adjust  []func(*service.Options)
 	log     *slog.Logger
 	skipped atomic.Int64
 }
 
 // Start serves the queues of a YAML config, or the built-in ones if it is empty.
-func Start(tb testing.TB, yaml string) *Muster {
+// adjust may change the options of each service before it starts.
+func Start(tb testing.TB, yaml string, adjust ...func(*service.Options)) *Muster {
 	tb.Helper()
-	m := &Muster{t: tb, yaml: yaml, log: slog.New(slog.NewTextHandler(tb.Output(), nil))}
+	m := &Muster{t: tb, yaml: yaml, adjust: adjust, log: slog.New(slog.NewTextHandler(tb.Output(), nil))}
 	var err error
 	m.Server, err = embedded.Start(embedded.Options{Listen: "127.0.0.1:0", DataDir: tb.TempDir(), Logger: m.log})
 	m.check(err)
@@ -49,6 +51,9 @@ func (m *Muster) StartService() *service.Service {
 	if m.yaml != "" {
 		options.Config, err = config.Parse([]byte(m.yaml))
 		m.check(err)
+	}
+	for _, adjust := range m.adjust {
+		adjust(&options)
 	}
 	started, err := service.Start(m.t.Context(), m.Connect(), options)
 	m.check(err)

@@ -2,6 +2,7 @@ package webhook_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io"
 	"net/http"
@@ -30,6 +31,7 @@ func TestMain(m *testing.M) {
 	_ = os.Setenv("HOOK_SECRET", secret)
 	_ = os.Setenv("SHORT_SECRET", "whsec_c2hvcnQ=")
 	_ = os.Setenv("PLAIN_SECRET", "this is long, but it is not Base64")
+	_ = flag.Set("test.parallel", "6") // these tests mostly wait; the flag exists, and the command line overrides it
 	m.Run()
 }
 

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service"
+	"github.com/muster/muster/service/client"
 )
 
 // Shared header values, so that a response allocates none.
@@ -65,6 +68,15 @@ func RefusalOf(err error) *codec.Error {
 		return refusal
 	}
 	return codec.Errorf(codec.Busy, "%v", err)
+}
+
+// RefusalFrom is [RefusalOf] for the error of a call to a queue. If nobody answers for a queue that
+// this process does not have either, there is no such queue.
+func RefusalFrom(own interface{ Info() service.Info }, queue string, err error) *codec.Error {
+	if errors.Is(err, client.ErrNotServed) && !slices.Contains(own.Info().Queues, queue) {
+		return &codec.Error{Code: codec.NotFound, Message: err.Error(), Queue: queue}
+	}
+	return RefusalOf(err)
 }
 
 // UnknownPath answers a request that no route takes.

@@ -18,13 +18,17 @@ func Announce(out io.Writer, options Options, at Endpoints) error {
 	if options.Demo {
 		store = "a throwaway store, with simulated players"
 	}
+	players := ""
+	if at.PlayerHTTP != "" {
+		players = "\n  Players    http://" + at.PlayerHTTP
+	}
 	_, err := fmt.Fprintf(out, `Muster is ready: shard %s, %s
   Queues     %s
   NATS       %s
-  Dashboard  http://%s
+  Dashboard  http://%s%s
   Data       %s
 Try: %s
-`, at.Info.Shard, at.Info.Role, strings.Join(at.Info.Queues, ", "), at.NATS, at.HTTP, store, suggestion(options, at.Info, at.NATS))
+`, at.Info.Shard, at.Info.Role, strings.Join(at.Info.Queues, ", "), at.NATS, at.HTTP, players, store, suggestion(options, at.Info, at.NATS))
 	return err
 }
 

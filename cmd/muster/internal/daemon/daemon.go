@@ -20,12 +20,11 @@ import (
 	"github.com/muster/muster/service/client"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/embedded"
-	"github.com/muster/muster/web"
 )
 
 // Options are the flags of serve, sorted by the part that takes them.
 type Options struct {
-	// Service needs its Config and Logger. Run fills in Metrics, Admit, Store, MaxEventBatch and Record.
+	// Service needs its Config and Logger. Run fills in Metrics, Admit, Store, MaxEventBatch, PlayerTokens and Record.
 	Service service.Options
 	// WatchConfig says that the config came from a file.
 	WatchConfig bool
@@ -34,6 +33,9 @@ type Options struct {
 	Embedded  embedded.Options
 	HTTP      string
 	HTTPHosts []string
+	Players   PlayerFlags
+	// MaxLongPolls bounds the calls that each HTTP listener holds.
+	MaxLongPolls int
 	// RecordFile, if set, gets a trace of the requests.
 	RecordFile string
 	Demo       bool
@@ -47,6 +49,8 @@ type Options struct {
 type Endpoints struct {
 	// NATS is a URL without credentials, and HTTP is host:port.
 	NATS, HTTP string
+	// PlayerHTTP is empty without the players' listener.
+	PlayerHTTP string
 	// DataDir is empty with an existing NATS system.
 	DataDir string
 	Info    service.Info
@@ -64,13 +68,16 @@ func Run(ctx context.Context, options Options) error {
 }
 
 func run(ctx context.Context, options Options) error {
-	log := options.Service.Logger
+	tokens, err := options.Players.verifier()
+	if err != nil {
+		return err
+	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	options.Service.Metrics = registry
+	options.Service.Metrics, options.Service.PlayerTokens = registry, tokens
 
 	// HTTP comes first, so that /healthz answers while NATS is awaited and the journal is read.
-	site, err := openSite(options.HTTP, web.Options{Token: options.NATS.Token, Hosts: options.HTTPHosts, Metrics: registry}, log)
+	site, err := openSite(options, registry)
 	if err != nil {
 		return err
 	}
@@ -108,9 +115,9 @@ func serve(ctx context.Context, options Options, system *system, site *site) err
 	if err != nil {
 		return err
 	}
-	site.handler.Attach(c, svc)
+	playerHTTP := site.attach(c, svc)
 	log.Info("serving", "nats", system.url, "http", site.address)
-	at := Endpoints{NATS: system.url, HTTP: site.address, DataDir: system.dataDir, Info: svc.Info(), Conn: system.service}
+	at := Endpoints{NATS: system.url, HTTP: site.address, PlayerHTTP: playerHTTP, DataDir: system.dataDir, Info: svc.Info(), Conn: system.service}
 	if err := options.Ready(at); err != nil {
 		return errors.Join(err, svc.Stop())
 	}
@@ -118,6 +125,9 @@ func serve(ctx context.Context, options Options, system *system, site *site) err
 	running, stop := context.WithCancel(ctx)
 	var tasks sync.WaitGroup
 	tasks.Go(func() { reload(running, options, svc, system) })
+	if tokens := options.Service.PlayerTokens; tokens != nil {
+		tasks.Go(func() { tokens.Watch(running, log) })
+	}
 	if options.Demo {
 		tasks.Go(func() { demo.Play(running, c, options.Service.Config, log) })
 	}

@@ -1,0 +1,227 @@
+package longpoll
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/codec"
+	"github.com/muster/muster/service/client"
+)
+
+const (
+	// DefaultLimit is how many calls a hub holds unless it is told otherwise.
+	DefaultLimit = 20_000
+	eventBacklog = 4096
+	// checkEvery is how often the stream is asked whether it has events that were not heard.
+	checkEvery = time.Second
+)
+
+// Hub shares one subscription to the stored events among all held calls. It subscribes for the first of them.
+type Hub struct {
+	client *client.Client
+	prefix codec.Prefix
+	limit  int
+	start  func() error
+	closed context.Context
+	close  context.CancelFunc
+
+	mu sync.Mutex
+	// polls holds each call under the id that it asked about, and under that of its match.
+	polls map[string][]*poll
+	held  int
+}
+
+// poll is one held call.
+type poll struct {
+	id    string
+	terms Terms
+	hints chan struct{}
+}
+
+// NewHub makes a hub that holds up to limit calls, or [DefaultLimit] if that is zero.
+func NewHub(c *client.Client, prefix codec.Prefix, limit int) *Hub {
+	h := &Hub{client: c, prefix: prefix, limit: cmp.Or(limit, DefaultLimit), polls: map[string][]*poll{}}
+	h.start = sync.OnceValue(h.subscribe)
+	h.closed, h.close = context.WithCancel(context.Background())
+	return h
+}
+
+// Close answers each held call with what it last knew, so that its caller moves on to another process.
+func (h *Hub) Close() { h.close() }
+
+// Held counts the calls that are held now.
+func (h *Hub) Held() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.held
+}
+
+func (h *Hub) open(id string, terms Terms) (*poll, error) {
+	if err := h.start(); err != nil {
+		return nil, err
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.held >= h.limit {
+		return nil, codec.Errorf(codec.Busy, "this listener holds its limit of %d long polls (--max-long-polls); try again later", h.limit)
+	}
+	h.held++
+	p := &poll{id: id, terms: terms, hints: make(chan struct{}, 1)}
+	h.polls[id] = append(h.polls[id], p)
+	if terms.Match != "" {
+		h.polls[terms.Match] = append(h.polls[terms.Match], p)
+	}
+	return p, nil
+}
+
+// follow has a call hear of its match too, since match.dissolved names no ticket.
+func (h *Hub) follow(p *poll, match string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p.terms.Match = match
+	h.polls[match] = append(h.polls[match], p)
+}
+
+func (h *Hub) release(p *poll) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.held--
+	for _, id := range []string{p.id, p.terms.Match} {
+		h.polls[id] = slices.DeleteFunc(h.polls[id], func(other *poll) bool { return other == p })
+		if len(h.polls[id]) == 0 {
+			delete(h.polls, id)
+		}
+	}
+}
+
+func (p *poll) hint() {
+	select {
+	case p.hints <- struct{}{}:
+	default:
+	}
+}
+
+func (h *Hub) subscribe() error {
+	js, err := h.client.JetStream()
+	if err != nil {
+		return err
+	}
+	messages := make(chan *nats.Msg, eventBacklog)
+	for _, name := range codec.EventNames() {
+		if !name.Stored() {
+			continue
+		}
+		subscription, err := js.Conn().ChanSubscribe(h.prefix.Event(name, "*"), messages)
+		if err != nil {
+			return err
+		}
+		context.AfterFunc(h.closed, func() { _ = subscription.Unsubscribe() }) // fails only if it is gone already
+	}
+	heard := h.lastStored(js)
+	stored := make(chan uint64)
+	go h.watchStream(js, stored)
+	go h.listen(messages, heard, stored)
+	return nil
+}
+
+// listen hints at the calls that each event names. Events are missed in a reconnect, an election or a
+// burst, which their numbers show: then any call may have news, and all of them ask again.
+func (h *Hub) listen(messages <-chan *nats.Msg, heard uint64, stored <-chan uint64) {
+	for due := heard; ; {
+		select {
+		case msg := <-messages:
+			sequence, _ := strconv.ParseUint(msg.Header.Get("Nats-Sequence"), 10, 64)
+			if sequence > heard+1 {
+				h.hintAll()
+			}
+			heard = cmp.Or(sequence, heard)
+			h.hintNamed(msg)
+		case last, open := <-stored:
+			if !open {
+				return
+			}
+			if heard < min(due, last) { // due has had since the check before to arrive
+				h.hintAll()
+				heard = min(due, last)
+			}
+			due = last
+		}
+	}
+}
+
+// watchStream reports the number of the last stored event while calls are held.
+func (h *Hub) watchStream(js jetstream.JetStream, stored chan<- uint64) {
+	defer close(stored)
+	for !js.Conn().IsClosed() {
+		select {
+		case <-h.closed.Done():
+			return
+		case <-time.After(checkEvery):
+		}
+		if h.Held() > 0 {
+			stored <- h.lastStored(js)
+		}
+	}
+}
+
+// lastStored returns zero while the stream is out of reach.
+func (h *Hub) lastStored(js jetstream.JetStream) uint64 {
+	ctx, cancel := context.WithTimeout(h.closed, checkEvery)
+	defer cancel()
+	stream, err := js.Stream(ctx, h.prefix.EventStream())
+	if err != nil {
+		return 0
+	}
+	return stream.CachedInfo().State.LastSeq
+}
+
+func (h *Hub) hintAll() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, polls := range h.polls {
+		for _, p := range polls {
+			p.hint()
+		}
+	}
+}
+
+// hintNamed passes over the calls to which the event is no news, such as another player's answer to their ready check.
+func (h *Hub) hintNamed(msg *nats.Msg) {
+	if h.Held() == 0 {
+		return
+	}
+	ids, now := idsIn(msg)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, id := range ids {
+		for _, p := range h.polls[id] {
+			if p.terms.isNews(now) {
+				p.hint()
+			}
+		}
+	}
+}
+
+// idsIn returns the tickets, players and match that an event names, and how far they have come.
+func idsIn(msg *nats.Msg) (ids []string, now progress) {
+	switch event, _ := codec.DecodeEvent(msg.Subject, msg.Data); event := event.(type) { // what cannot be read names nobody
+	case *codec.TicketEvent:
+		return append(event.Players, event.Ticket), progress{}
+	case *codec.MatchEvent:
+		ids = []string{event.ID}
+		for _, team := range event.Teams {
+			for _, seat := range team.Players {
+				ids = append(ids, seat.Ticket, seat.ID)
+			}
+		}
+		return ids, progressOfMatch(&event.Match)
+	}
+	return nil, progress{}
+}
