@@ -80,7 +80,7 @@ func startCrowd(t *testing.T, url string, seed uint64) *crowd {
 		c.loop(func(a actor) { a.playSession() })
 	}
 	c.loop(func(a actor) { a.park() })
-	c.loop(func(a actor) { a.swellJournal() })
+	c.loop(func(a actor) { a.fillJournal() })
 	return c
 }
 
@@ -152,7 +152,8 @@ func (a actor) ask(s audit.Sighting, queue string, body codec.Body, expected ...
 	reply := a.call(queue, body, expected...)
 	s.Received = time.Since(a.started)
 	if state, answered := reply.(*codec.TicketState); answered && state.Ticket == s.Ticket {
-		if s.State, s.Waited = state.State, time.Duration(state.WaitedMS)*time.Millisecond; state.Match != nil {
+		s.State, s.Waited = state.State, time.Duration(state.WaitedMS)*time.Millisecond
+		if state.Match != nil {
 			s.Match = state.Match.ID
 		}
 	}
@@ -237,8 +238,8 @@ func (a actor) park() {
 	a.status(parked.Ticket)
 }
 
-// swellJournal repeats a large roster, which fills the journal but not the state, and so brings on snapshots.
-func (a actor) swellJournal() {
+// fillJournal repeats a large roster, which fills the journal but not the state, and so brings on snapshots.
+func (a actor) fillJournal() {
 	roster := &codec.Backfill{Game: "ballast", Teams: make([]codec.RosterTeam, 2)}
 	for i := range 450 {
 		roster.Avoid = append(roster.Avoid, fmt.Sprint(strings.Repeat("x", 120), i))

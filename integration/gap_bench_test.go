@@ -25,7 +25,7 @@ const (
 // BenchmarkGap measures the longest time without an acknowledged join around one fault, while 10,000 tickets wait.
 func BenchmarkGap(b *testing.B) {
 	keeper := func(s *rig.Shard) *rig.Process {
-		return journalKeeper(s, streamInfo(b, rig.Connect(b, s.URL), "MM_JOURNAL_main"))
+		return journalHost(s, streamInfo(b, rig.Connect(b, s.URL), "MM_JOURNAL_main"))
 	}
 	for _, c := range []struct {
 		name     string

@@ -182,7 +182,8 @@ func (a *auditor) checkGames() {
 	players := map[team]int{}
 	for _, move := range a.Moves {
 		key := team{move.Game, move.Team}
-		if players[key] += move.Change; move.Change > 0 && players[key] > move.Capacity {
+		players[key] += move.Change
+		if move.Change > 0 && players[key] > move.Capacity {
 			a.breach(Seats, "team %d of game %s has %d players in %d seats", move.Team, move.Game, players[key], move.Capacity)
 		}
 	}

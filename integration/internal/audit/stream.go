@@ -47,7 +47,8 @@ func (a *auditor) replayMatch(event *codec.MatchEvent) {
 			return
 		}
 		a.seat(event, codec.Matched)
-		if a.matchedTickets += len(seatedTickets(event.Match)); event.Event == codec.MatchFormed {
+		a.matchedTickets += len(seatedTickets(event.Match))
+		if event.Event == codec.MatchFormed {
 			a.formedMatches++
 		}
 	case codec.MatchDissolved:

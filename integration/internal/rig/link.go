@@ -52,7 +52,8 @@ func NewLink(tb testing.TB, target string) *Link {
 func (l *Link) Set(state LinkState) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.state = state; state == Cut {
+	l.state = state
+	if state == Cut {
 		for conn := range l.open {
 			_ = conn.Close() // its other end may have come first
 		}
