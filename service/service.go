@@ -306,7 +306,7 @@ func (s *Service) Ready() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.notReady
+	return cmp.Or(s.notReady, s.options.Store.Replicated())
 }
 
 // Info describes the service as it stands.

@@ -28,6 +28,8 @@ type LocalStore interface {
 	DataDir() string
 	// Damage says what was wrong with a stream's files when they were opened, if anything.
 	Damage(stream string) string
+	// Replicated returns an error while the service should not count as ready, since the store is catching up with its cluster.
+	Replicated() error
 	// SyncFolders is called between an append and its replies.
 	SyncFolders()
 	// StoreLimit returns max_file_store, or zero, and the bytes that count against it.
@@ -39,6 +41,7 @@ type remoteStore struct{}
 
 func (remoteStore) DataDir() string            { return "" }
 func (remoteStore) Damage(string) string       { return "" }
+func (remoteStore) Replicated() error          { return nil }
 func (remoteStore) SyncFolders()               {}
 func (remoteStore) StoreLimit() (int64, int64) { return 0, 0 }
 

@@ -65,7 +65,12 @@ func (s *Server) supervise(ctx context.Context) {
 // inspectDisk decides what Admit says, and whether a restart is needed and could work.
 func (s *Server) inspectDisk() (restart bool) {
 	srv := s.current.Load()
-	failed := storeFailed(srv)
+	failed := !srv.Running() || !srv.JetStreamEnabled()
+	if !failed {
+		faults := srv.Healthz(&server.HealthzOptions{Details: true}).Errors
+		failed = slices.ContainsFunc(faults, func(fault server.HealthzError) bool { return strings.Contains(fault.Error, "write error") })
+		s.noteReplicas(srv, faults)
+	}
 	disk, refusal := s.measure(s.options.DataDir)
 	if needed := disk.margin() + journalCopies*journalBytes(srv); refusal == nil && disk.free < needed {
 		refusal = fmt.Errorf("the disk is nearly full: %d MiB are free and %d MiB are needed", disk.free/mebibyte, needed/mebibyte+1)
@@ -74,15 +79,6 @@ func (s *Server) inspectDisk() (restart bool) {
 	}
 	s.refusal.Store(&refusal)
 	return failed && disk.free >= disk.margin()
-}
-
-func storeFailed(srv *server.Server) bool {
-	if !srv.Running() || !srv.JetStreamEnabled() {
-		return true
-	}
-	return slices.ContainsFunc(srv.Healthz(&server.HealthzOptions{Details: true}).Errors, func(fault server.HealthzError) bool {
-		return strings.Contains(fault.Error, "write error")
-	})
 }
 
 // journalBytes is the size of every stream but those of events, which no snapshot copies.

@@ -68,6 +68,7 @@ type Server struct {
 	damage        sync.Map
 	folders       filestore.Folders
 	reportFolders sync.Once
+	hasCaughtUp   atomic.Bool
 
 	measure    func(dir string) (space, error)
 	refusal    atomic.Pointer[error]

@@ -1,7 +1,11 @@
 package embedded
 
 import (
+	"errors"
+	"slices"
 	"strings"
+
+	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/muster/muster/service/internal/filestore"
 )
@@ -30,6 +34,25 @@ func (s *Server) Damage(stream string) string {
 	stored, _ := s.damage.Load(stream)
 	findings, _ := stored.(string)
 	return findings
+}
+
+var errCatchingUp = errors.New("this node's copies of the streams are still catching up with the cluster")
+
+// Replicated returns an error until a node of a cluster has first caught up, so that a rolling restart can wait for that.
+func (s *Server) Replicated() error {
+	if !s.hasCaughtUp.Load() {
+		return errCatchingUp
+	}
+	return nil
+}
+
+func (s *Server) noteReplicas(srv *server.Server, faults []server.HealthzError) {
+	isBehind := slices.ContainsFunc(faults, func(fault server.HealthzError) bool {
+		return fault.Type == server.HealthzErrorJetStream || fault.Type == server.HealthzErrorStream && filestore.HasMustersName(fault.Stream)
+	})
+	if !isBehind || !srv.JetStreamIsClustered() {
+		s.hasCaughtUp.Store(true)
+	}
 }
 
 // SyncFolders makes sure that a power cut cannot lose a new block of messages. It is cheap while there is none.

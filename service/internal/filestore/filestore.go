@@ -76,8 +76,12 @@ func openStream(dir string) (s stream, isOurs bool) {
 		return s, false
 	}
 	s.blockDir = filepath.Join(dir, "msgs")
-	hasOurName := s.isJournal() || strings.HasSuffix(s.Name, "_EVENTS") || strings.HasSuffix(s.Name, "_REGISTRY")
-	return s, s.Name == filepath.Base(dir) && hasOurName && strings.Contains(s.Description, "Muster")
+	return s, s.Name == filepath.Base(dir) && HasMustersName(s.Name) && strings.Contains(s.Description, "Muster")
+}
+
+// HasMustersName reports whether a stream is named as Muster's are, under any prefix.
+func HasMustersName(name string) bool {
+	return stream{Name: name}.isJournal() || strings.HasSuffix(name, "_EVENTS") || strings.HasSuffix(name, "_REGISTRY")
 }
 
 func (s stream) isJournal() bool { return strings.Contains(s.Name, "_JOURNAL_") }
