@@ -157,7 +157,7 @@ func (f *follower) lostEvents(ctx context.Context) ([]journal.Announcement, erro
 	if err != nil {
 		return nil, err
 	}
-	due := retainedBy(stream.CachedInfo())
+	due := f.retainedBy(stream.CachedInfo())
 	if len(published.Events) == 0 || !due(published) {
 		return nil, nil
 	}
@@ -188,12 +188,13 @@ func (f *follower) lostEvents(ctx context.Context) ([]journal.Announcement, erro
 }
 
 // retainedBy returns a test of whether a stream should still have an entry's events: they have not expired or been purged.
-func retainedBy(stream *jetstream.StreamInfo) func(journal.Announcement) bool {
+func (s *Service) retainedBy(stream *jetstream.StreamInfo) func(journal.Announcement) bool {
+	isDamaged := s.options.Store.Damage(stream.Config.Name) != ""
 	return func(entry journal.Announcement) bool {
 		if age := stream.Config.MaxAge; age > 0 && time.Since(entry.Stored) > age {
 			return false
 		}
-		return stream.State.FirstSeq <= 1 || stream.State.Msgs > 0 && entry.Stored.After(stream.State.FirstTime)
+		return isDamaged || stream.State.FirstSeq <= 1 || stream.State.Msgs > 0 && entry.Stored.After(stream.State.FirstTime)
 	}
 }
 

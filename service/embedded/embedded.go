@@ -107,6 +107,7 @@ func start(options Options, measure func(dir string) (space, error)) (*Server, e
 	s.options.Listen = s.address
 	s.inspectDisk()
 	s.folders.Find()
+	s.SyncFolders()
 	s.supervisor.Go(func() { s.supervise(ctx) })
 	return s, nil
 }
@@ -208,6 +209,7 @@ func (s *Server) Close() {
 	s.stop()
 	s.supervisor.Wait()
 	s.shutdown()
+	s.SyncFolders()
 	_ = s.lock.Unlock() // the end of the process unlocks it too
 }
 

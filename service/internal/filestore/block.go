@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash"
+	"time"
 
 	"github.com/minio/highwayhash"
 )
@@ -35,6 +36,7 @@ type record struct {
 	offset                int
 	bytes, header         []byte
 	sequence              uint64
+	stored                time.Time
 	isErased, isTombstone bool
 }
 
@@ -89,7 +91,7 @@ func readRecord(data []byte, checksum hash.Hash64) (r record, isWhole bool) {
 	checksum.Write(data[4:20])
 	checksum.Write(data[prefixBytes:subjectEnd])
 	checksum.Write(content)
-	r.bytes = data[:length]
+	r.bytes, r.stored = data[:length], time.Unix(0, int64(le.Uint64(data[12:])))
 	return r, checksum.Sum64() == le.Uint64(data[bodyEnd:])
 }
 

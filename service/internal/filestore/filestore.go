@@ -63,9 +63,11 @@ func folders(dataDir, pattern string) []string {
 
 // stream is a stream's folder, and the part of its meta.inf that matters here.
 type stream struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	Replicas    int    `json:"num_replicas"`
+	Name        string        `json:"name"`
+	Description string        `json:"description"`
+	Replicas    int           `json:"num_replicas"`
+	MaxAge      time.Duration `json:"max_age"`
+	MaxBytes    int           `json:"max_bytes"`
 
 	blockDir, originals string
 }
@@ -81,10 +83,18 @@ func openStream(dir string) (s stream, isOurs bool) {
 
 // HasMustersName reports whether a stream is named as Muster's are, under any prefix.
 func HasMustersName(name string) bool {
-	return stream{Name: name}.isJournal() || strings.HasSuffix(name, "_EVENTS") || strings.HasSuffix(name, "_REGISTRY")
+	return stream{Name: name}.isJournal() || stream{Name: name}.isEvents() || strings.HasSuffix(name, "_REGISTRY")
 }
 
 func (s stream) isJournal() bool { return strings.Contains(s.Name, "_JOURNAL_") }
+
+func (s stream) isEvents() bool { return strings.HasSuffix(s.Name, "_EVENTS") && !s.isJournal() }
+
+// firstBlockPath is a file with the index of an event stream's first block, when that was last looked at.
+// Nothing else tells a first block that is lost from one that has expired.
+func (s stream) firstBlockPath() string {
+	return filepath.Join(filepath.Dir(s.blockDir), "muster.first-block")
+}
 
 func (s stream) blockPath(index int) string {
 	return filepath.Join(s.blockDir, fmt.Sprint(index, ".blk"))

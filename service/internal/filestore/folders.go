@@ -4,7 +4,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"runtime"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -34,11 +36,8 @@ func (f *Folders) Find() {
 	}
 }
 
-// Sync syncs the folders that have changed. It costs a stat of each of the others.
+// Sync syncs the folders that have changed, and notes the first block of an event stream. It costs a stat of each of the others.
 func (f *Folders) Sync() error {
-	if runtime.GOOS == "windows" { // it cannot sync a folder
-		return nil
-	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for dir, synced := range f.synced {
@@ -50,6 +49,7 @@ func (f *Folders) Sync() error {
 		if err := syncFolder(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+		noteFirstBlock(dir)
 		if isSettled {
 			f.synced[dir] = info.ModTime()
 		}
@@ -57,7 +57,20 @@ func (f *Folders) Sync() error {
 	return nil
 }
 
+func noteFirstBlock(blockDir string) {
+	s, isOurs := openStream(filepath.Dir(blockDir))
+	if !isOurs || !s.isEvents() {
+		return
+	}
+	if indexes := s.blockIndexes(); len(indexes) > 0 {
+		_ = os.WriteFile(s.firstBlockPath(), []byte(strconv.Itoa(indexes[0])), 0o600) // without it, a loss only goes unseen
+	}
+}
+
 func syncFolder(dir string) error {
+	if runtime.GOOS == "windows" { // it cannot sync a folder
+		return nil
+	}
 	folder, err := os.Open(dir)
 	if err != nil {
 		return err

@@ -3,7 +3,10 @@ package filestore
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/muster/muster/service/internal/coder"
 )
@@ -21,8 +24,11 @@ type fault struct {
 // survey looks at a stream's blocks in order.
 type survey struct {
 	stream
-	found  []fault
-	blocks int
+	found         []fault
+	blocks, bytes int
+	// firstBlock is the index of the first block, and firstStored the time of the first message.
+	firstBlock  int
+	firstStored time.Time
 	// first and last are the sequences of the messages so far.
 	first, last uint64
 	deleted     map[uint64]bool
@@ -35,7 +41,7 @@ type survey struct {
 func newSurvey(s stream) *survey { return &survey{stream: s, deleted: map[uint64]bool{}} }
 
 func (s *survey) add(index int, b block, isLast bool) {
-	s.blocks++
+	s.blocks, s.bytes, s.firstBlock = s.blocks+1, s.bytes+b.wholeBytes, cmp.Or(s.firstBlock, index)
 	isBlocksFirst := true
 	for _, r := range b.records {
 		if r.isTombstone {
@@ -46,6 +52,9 @@ func (s *survey) add(index int, b block, isLast bool) {
 		if isBlocksFirst && s.last > 0 && r.sequence > s.last+1 && !r.isErased {
 			text := fmt.Sprintf("messages %d to %d are missing before %s", s.last+1, r.sequence-1, s.blockPath(index))
 			s.found = append(s.found, fault{block: index, text: text, missing: s.last + 1})
+		}
+		if s.first == 0 {
+			s.firstStored = r.stored
 		}
 		isBlocksFirst = false
 		s.first, s.last = cmp.Or(s.first, r.sequence), max(s.last, r.sequence)
@@ -75,6 +84,17 @@ func (s *survey) faults() []fault {
 		return []fault{{text: s.blockDir + " holds no block"}}
 	case s.isJournal() && s.first > 1 && !s.hasSnapshot:
 		return slices.Insert(faults, 0, fault{text: fmt.Sprintf("messages before %d are missing in %s, and no whole snapshot follows", s.first, s.blockDir)})
+	case s.isEvents() && s.hasLostFirstBlock():
+		return slices.Insert(faults, 0, fault{text: "the blocks before " + s.blockPath(s.firstBlock) + " are missing"})
 	}
 	return faults
+}
+
+// hasLostFirstBlock is false if the stream's limits could have dropped the block just before a crash.
+func (s *survey) hasLostFirstBlock() bool {
+	noted, _ := os.ReadFile(s.firstBlockPath())
+	index, err := strconv.Atoi(string(noted))
+	isAtAge := s.MaxAge > 0 && time.Since(s.firstStored) > s.MaxAge-time.Minute
+	isAtSize := s.MaxBytes > 0 && s.bytes > s.MaxBytes/2
+	return err == nil && index < s.firstBlock && s.first > 0 && !isAtAge && !isAtSize
 }
