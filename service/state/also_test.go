@@ -114,3 +114,12 @@ func TestATicketNeedsTheShortestTTLOfItsQueues(t *testing.T) {
 	}
 	tb.expect("expired:ticket_ttl", "a")
 }
+
+func TestAPausedQueueDoesNotSpeakForATicketThatWaitsElsewhere(t *testing.T) {
+	tb := newTable(t, duel+", state: paused")
+	tb.joinAlso("a", "other")
+	tb.pass(1000)
+	state := tb.status("a")
+	tb.equal("what it waits on", state.WaitingOn.Code, "players")
+	tb.equal("time spent paused", state.WaitedOn.MS(causePaused), 0)
+}

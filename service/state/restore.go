@@ -76,6 +76,9 @@ func (l *Leader) restoreMatch(q *store.Queue, event *codec.MatchEvent) {
 		return
 	}
 	if m.State == codec.StateProposed {
+		for t := range m.Tickets() {
+			l.saveWait(t, l.extended(t, causeFailover))
+		}
 		l.commit(&store.Formed{Match: m, At: l.now})
 		l.reserveSeats(m)
 	}

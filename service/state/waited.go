@@ -79,6 +79,11 @@ func (l *Leader) waitedOn(t *store.Ticket) codec.WaitedOn {
 		return l.extended(t, causeInMatch)
 	}
 	q := l.firstQueue(t)
+	for other := range l.queuesOf(t) {
+		if q.state == config.Paused && other.state != config.Paused { // a pause here has not held it up
+			q = other
+		}
+	}
 	return l.waitedIn(q, t, q.matcher.WaitedOn(t.ID, l.clock()))
 }
 
