@@ -16,9 +16,12 @@ func TestARestoredShardHasNobodyWaitingWhoWasSeatedOrHasEnded(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m, losesEvents := newModel(t, seed/2), seed%2 == 1
 			var lost []codec.Event
+			var rulesChanged bool
 			play := func(steps int) {
 				for range steps {
+					before := m.config
 					m.step()
+					rulesChanged = rulesChanged || m.config != before
 					lost = append(lost, m.events...)
 					m.follow()
 					m.replicate()
@@ -26,7 +29,7 @@ func TestARestoredShardHasNobodyWaitingWhoWasSeatedOrHasEnded(t *testing.T) {
 			}
 			play(150)
 			kept, keptAt, keptConfig := slices.Clone(m.journal), m.now, m.config
-			lost = nil
+			lost, rulesChanged = nil, false
 			play(80)
 			lost = slices.DeleteFunc(lost, func(event codec.Event) bool {
 				name, _ := event.Topic()
@@ -46,7 +49,8 @@ func TestARestoredShardHasNobodyWaitingWhoWasSeatedOrHasEnded(t *testing.T) {
 				leader.RemoveAll(m.now)
 			}
 			restored := read(append(kept, leader.TakeRecords(nil)...)).store
-			isExact := !losesEvents && !reusesAnID(read(kept), lost)
+			// Under rules that were lost too, a requeued ticket may have been seated that the kept ones refuse.
+			isExact := !losesEvents && !rulesChanged
 			for id, state := range m.states {
 				switch got := restored.Ticket(id); {
 				case got == nil:
@@ -63,25 +67,4 @@ func TestARestoredShardHasNobodyWaitingWhoWasSeatedOrHasEnded(t *testing.T) {
 	if restoredSeats == 0 {
 		t.Error("no run restored a match")
 	}
-}
-
-// reusesAnID reports whether the events seat a ticket under the id of one that has ended, and was forgotten with the lost entries.
-// Such a match cannot be restored, so its tickets end.
-func reusesAnID(before *Shard, events []codec.Event) bool {
-	ended := map[string]bool{}
-	for _, event := range events {
-		switch event := event.(type) {
-		case *codec.TicketEvent:
-			ended[event.Ticket] = true
-		case *codec.MatchEvent:
-			for _, team := range event.Teams {
-				for _, seat := range team.Players {
-					if t := before.store.Ticket(seat.Ticket); ended[seat.Ticket] || t != nil && !t.Live() && t.Match == nil {
-						return true
-					}
-				}
-			}
-		}
-	}
-	return false
 }
