@@ -433,6 +433,7 @@ components:
       properties:
         Content-Type: {type: string, enum: [application/msgpack, application/json]}
         Nats-Msg-Id: {type: string, description: On stored events. A repeated event has the same id.}
+        Muster-Journal: {type: string, description: On stored events. The service's own note of the journal that holds the event.}
 
     # Requests refuse unknown fields.
     Join:

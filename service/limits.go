@@ -80,7 +80,7 @@ func (s *Service) updateEventStream(ctx context.Context, cfg *config.Config, may
 	return nil
 }
 
-// updateStream sets a stream's replicas and limits, and returns its config. It leaves an operator's other settings alone.
+// updateStream raises a stream's replicas, sets its limits, and returns its config. It leaves an operator's other settings alone.
 func (s *Service) updateStream(ctx context.Context, name string, setLimits func(*jetstream.StreamConfig)) (jetstream.StreamConfig, error) {
 	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
 	defer cancel()
@@ -90,9 +90,7 @@ func (s *Service) updateStream(ctx context.Context, name string, setLimits func(
 	}
 	have := stream.CachedInfo().Config
 	next := have
-	if s.options.Replicas > 0 {
-		next.Replicas = s.options.Replicas
-	}
+	next.Replicas = max(have.Replicas, s.options.Replicas)
 	setLimits(&next)
 	if next.Replicas != have.Replicas || next.MaxAge != have.MaxAge || next.MaxBytes != have.MaxBytes {
 		if _, err := s.js.UpdateStream(ctx, next); err != nil {

@@ -40,7 +40,7 @@ type Options struct {
 	Prefix codec.Prefix
 	// Events is the encoding of events.
 	Events codec.Format
-	// Replicas of each stream. Zero keeps what a stream has, and gives a new one 1, or 3 on a cluster.
+	// Replicas of each stream, by default 1, or 3 on a cluster. A stream that has more keeps them.
 	Replicas int
 	// MaxEventBatch is the NATS servers' limit on the messages of an atomic batch, by default 1000.
 	// Larger batches store events faster.

@@ -11,7 +11,7 @@ spec:
   serviceName: {{ $name }}-nodes
   # The first pod cannot become ready alone.
   podManagementPolicy: Parallel
-  # /readyz does not wait for the node's own stream replicas to catch up, so an upgrade gives them time.
+  # /readyz waits for the node's own stream replicas. This also gives clients time to reconnect before the next pod stops.
   minReadySeconds: 30
   selector:
     matchLabels: {{- include "muster.selector" . | nindent 6 }}
