@@ -36,8 +36,9 @@ var samples = map[codec.Op]string{
 	codec.OpRequeue: `{"match":"m-1","without":["a"],"delay_ms":1500.0,"reason":"no server","force":true}`,
 	codec.OpBackfill: `{"game":"g","revision":2,"teams":[{"players":[{"id":"a","rating":-1.5,"role":"top",
 		"attributes":{"level":2},"require":[{"attribute":"x","min":0}],"fill":false}]},{"players":[]}]}`,
-	codec.OpBatch:   `{"requests":[{"join":` + fullJoin + `},{"leave":{"ticket":"t"}}]}`,
-	codec.OpInspect: `{"waiting":10,"matched":20,"held":true}`,
+	codec.OpBatch:    `{"requests":[{"join":` + fullJoin + `},{"leave":{"ticket":"t"}}]}`,
+	codec.OpSetState: `{"state":"paused","reason":"patch day"}`,
+	codec.OpInspect:  `{"waiting":10,"matched":20,"held":true}`,
 }
 
 // packed is the same document as another language's MessagePack library would send it.
@@ -246,6 +247,7 @@ func TestAPlayersSubjectConfinesTheRequest(t *testing.T) {
 		{"decline", `{"match":"m","player":"bob"}`, false},
 		{"assign", samples[codec.OpAssign], false},
 		{"inspect", `{}`, false},
+		{"set_state", `{"state":"paused"}`, false},
 		{"batch", samples[codec.OpBatch], false},
 	} {
 		route := codec.DefaultPrefix.Route(codec.DefaultPrefix.PlayerRequest("q", codec.Op(c.op), "ana"))

@@ -77,7 +77,7 @@ var replyTypes = map[codec.Op][]codec.Reply{
 	codec.OpSwap: {&codec.Match{}}, codec.OpAssign: {&codec.Match{}}, codec.OpRequeue: {&codec.Match{}},
 	codec.OpStatus: {&codec.TicketState{}, &codec.Match{}}, codec.OpRemove: {&codec.Removal{}},
 	codec.OpETA: {&codec.Estimate{}}, codec.OpStats: {&codec.Counts{}}, codec.OpBackfill: {&codec.Game{}},
-	codec.OpBatch: {&codec.BatchReply{}}, codec.OpInspect: {&codec.Listing{}},
+	codec.OpBatch: {&codec.BatchReply{}}, codec.OpInspect: {&codec.Listing{}}, codec.OpSetState: {&codec.Counts{}},
 }
 
 func readText(t *testing.T, path string) string {

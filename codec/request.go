@@ -19,13 +19,14 @@ const (
 	OpBackfill Op = "backfill"
 	OpBatch    Op = "batch"
 	OpInspect  Op = "inspect"
+	OpSetState Op = "set_state"
 )
 
 // Ops lists every op.
 func Ops() []Op {
 	return []Op{
 		OpJoin, OpLeave, OpStatus, OpRemove, OpETA, OpStats, OpSwap,
-		OpAccept, OpDecline, OpAssign, OpRequeue, OpBackfill, OpBatch, OpInspect,
+		OpAccept, OpDecline, OpAssign, OpRequeue, OpBackfill, OpBatch, OpInspect, OpSetState,
 	}
 }
 
@@ -60,6 +61,8 @@ func (op Op) NewBody() Body {
 		return new(Batch)
 	case OpInspect:
 		return new(Inspect)
+	case OpSetState:
+		return new(SetState)
 	}
 	return nil
 }

@@ -101,6 +101,10 @@ channels:
     address: mm.queue.{queue}.inspect
     parameters: {queue: {$ref: "#/components/parameters/queue"}}
     messages: {Inspect: {$ref: "#/components/messages/Inspect"}}
+  set_state:
+    address: mm.queue.{queue}.set_state
+    parameters: {queue: {$ref: "#/components/parameters/queue"}}
+    messages: {SetState: {$ref: "#/components/messages/SetState"}}
   inbox:
     address: null
     description: The reply subject of a request.
@@ -290,6 +294,11 @@ operations:
     summary: List who waits and who was matched last.
     channel: {$ref: "#/channels/inspect"}
     reply: {$ref: "#/components/replies/Listing"}
+  set_state:
+    action: receive
+    summary: Open, pause or drain a queue.
+    channel: {$ref: "#/channels/set_state"}
+    reply: {$ref: "#/components/replies/Counts"}
   notify:
     action: send
     summary: A ticket with notify, or its ETA, changed.
@@ -392,6 +401,7 @@ components:
     Backfill: {payload: {$ref: "#/components/schemas/Backfill"}}
     Batch: {payload: {$ref: "#/components/schemas/Batch"}}
     Inspect: {payload: {$ref: "#/components/schemas/Inspect"}}
+    SetState: {payload: {$ref: "#/components/schemas/SetState"}}
     TicketState: {payload: {$ref: "#/components/schemas/TicketState"}}
     Match: {payload: {$ref: "#/components/schemas/Match"}}
     Removal: {payload: {$ref: "#/components/schemas/Removal"}}
@@ -599,6 +609,14 @@ components:
         ticket: {$ref: "#/components/schemas/Name"}
         player: {$ref: "#/components/schemas/PlayerID"}
         match: {$ref: "#/components/schemas/Name"}
+    SetState:
+      description: It holds until it is set again, or the config's state changes.
+      type: object
+      additionalProperties: false
+      required: [state]
+      properties:
+        state: {type: string, enum: [open, paused, draining]}
+        reason: {type: string, maxLength: 1024}
 
     # Replies and events may gain fields.
     TicketState:
@@ -813,7 +831,7 @@ components:
         waited_on: {$ref: "#/components/schemas/WaitedOn"}
         ratings: {type: array, items: {type: [number, "null"]}}
         error: {$ref: "#/components/schemas/Error"}
-        op: {type: string, enum: [join, leave, status, remove, eta, stats, swap, accept, decline, assign, requeue, backfill, batch, inspect]}
+        op: {type: string, enum: [join, leave, status, remove, eta, stats, swap, accept, decline, assign, requeue, backfill, batch, inspect, set_state]}
         status: {$ref: "#/components/schemas/TicketState"}
         match: {$ref: "#/components/schemas/Match"}
         removed: {type: integer}

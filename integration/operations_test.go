@@ -20,10 +20,10 @@ func dial(t *testing.T, url string) wire {
 }
 
 // save replaces a file in one step, as an editor does.
-func save(t *testing.T, path, text string) {
-	t.Helper()
-	rig.Check(t, os.WriteFile(path+".new", []byte(text), 0o600))
-	rig.Check(t, os.Rename(path+".new", path))
+func save(tb testing.TB, path, text string) {
+	tb.Helper()
+	rig.Check(tb, os.WriteFile(path+".new", []byte(text), 0o600))
+	rig.Check(tb, os.Rename(path+".new", path))
 }
 
 func awaitLog(t *testing.T, p *rig.Process, text string) {

@@ -105,7 +105,7 @@ func TestPlayersActAndListenOnlyAsThemselves(t *testing.T) {
 	bob.ask("duel.leave.bob", `{"ticket": "ta"}`, refused("not_found"))
 	bob.ask("duel.status.bob", `{"ticket": "ta"}`, refused("not_found"))
 	bob.ask("duel.remove.bob", `{"ticket": "ta"}`, `{"removed": 0}`)
-	for _, op := range []string{"assign", "requeue", "swap", "backfill", "batch", "inspect"} {
+	for _, op := range []string{"assign", "requeue", "swap", "backfill", "batch", "inspect", "set_state"} {
 		mustContain(t, fmt.Sprint(bob.ask("duel."+op+".bob", `{}`, refused("invalid"))), "for backends")
 	}
 	bob.ask("duel.join.bob", `{"replaces": "ta", "players": [{"id": "bob", "rating": 1500, "data": "his"}]}`, queued)

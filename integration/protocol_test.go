@@ -45,6 +45,7 @@ func TestEveryOpAndEvent(t *testing.T) {
 				r.roles()
 				r.readyChecks()
 				r.backfill()
+				r.queueStates()
 				r.bulk()
 				r.checkNothingIsLeftOut()
 				r.checkStream()
@@ -62,7 +63,7 @@ func (r *tour) do(route, body, want string) {
 		return
 	}
 	r.post(route, body)
-	field := map[string]string{"swap": "match", "assign": "match", "requeue": "match", "stats": "stats", "backfill": "game"}[op]
+	field := map[string]string{"swap": "match", "assign": "match", "requeue": "match", "stats": "stats", "set_state": "stats", "backfill": "game"}[op]
 	switch wanted := parse(want); {
 	case wanted["error"] != nil:
 		r.match(r.event(codec.TicketRejected, want), `{"op": "`+op+`"}`)
@@ -204,6 +205,13 @@ func (r *tour) backfill() {
 	r.do("room.backfill", roster, `{"open_seats": 0, "reserved": ["gus"]}`)
 	r.do("room.backfill", `{"game": "g", "cancel": true}`, `{"state": "cancelled"}`)
 	r.event(codec.BackfillUpdated, `{"game": "g", "reason": "cancelled"}`)
+}
+
+func (r *tour) queueStates() {
+	r.do("duel.set_state", `{"state": "draining", "reason": "patch day"}`, `{"state": "draining", "state_reason": "patch day"}`)
+	r.do("duel.join", solo("shut-out", 7), refused("closed"))
+	r.do("duel.set_state", `{"state": "shut"}`, refused("invalid"))
+	r.do("duel.set_state", `{"state": "open"}`, `{"state": "open", "state_reason": null}`)
 }
 
 func (r *tour) bulk() {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,14 +16,19 @@ import (
 	"github.com/muster/muster/service/internal/registry"
 )
 
-// served returns the config, less the queues that other shards have taken, and all the claims.
+// served returns all the claims, and the config in force less the queues that other shards have taken. On a standby it is its own config.
 func (s *Service) served() (*config.Config, registry.Claims) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	cfg := *s.config
+	return s.withoutForeign(cmp.Or(s.inForce, s.config)), s.claims
+}
+
+// withoutForeign needs s.mu.
+func (s *Service) withoutForeign(whole *config.Config) *config.Config {
+	cfg := *whole
 	cfg.Queues = maps.Clone(cfg.Queues)
 	maps.DeleteFunc(cfg.Queues, func(name string, _ config.Queue) bool { return s.isForeign(s.claims, name) })
-	return &cfg, s.claims
+	return &cfg
 }
 
 func (s *Service) currentClaims() registry.Claims {
@@ -37,8 +43,7 @@ func (s *Service) isForeign(claims registry.Claims, queue string) bool {
 }
 
 // hasOtherShards reports whether another shard shares the NATS system.
-func (s *Service) hasOtherShards() bool {
-	claims := s.currentClaims()
+func (s *Service) hasOtherShards(claims registry.Claims) bool {
 	for queue := range claims {
 		if s.isForeign(claims, queue) {
 			return true

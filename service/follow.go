@@ -67,6 +67,10 @@ func (s *Service) follow(ctx context.Context) (*takeover, error) {
 		case err == nil || ctx.Err() != nil:
 		case errors.Is(err, journal.ErrUnreadable):
 			return nil, err
+		case errors.Is(err, errWrongConfig):
+			if err := f.standAside(ctx, err); err != nil {
+				return nil, err
+			}
 		case s.nc.IsClosed():
 			return nil, nats.ErrConnectionClosed
 		default:
@@ -100,6 +104,7 @@ func (f *follower) step(ctx context.Context) (*takeover, error) {
 	}
 	f.reported, f.verified.eventsUnchecked = "", false
 	f.endRefusal()
+	f.compareConfigs(f.replica.Shard)
 	f.setRole(Standby, f.options.Admit())
 	return nil, nil
 }
@@ -165,6 +170,9 @@ func (s *Service) answerPings(term string, resign context.CancelCauseFunc) (*nat
 func newTermName() string { return strings.ToLower(rand.Text()[:termLength]) }
 
 func (f *follower) takeOver(ctx context.Context) (*takeover, error) {
+	if _, err := f.checkTakeover(f.replica.Shard); err != nil {
+		return nil, err
+	}
 	lost, err := f.lostEvents(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("cannot compare the event stream with the journal: %w", err)
@@ -216,7 +224,7 @@ func (f *follower) handleFailure(ctx context.Context, cause error) error {
 	}
 	switch err := f.checkJournal(ctx, cause); {
 	case err == nil:
-	case errors.Is(err, journal.ErrUnreadable), errors.Is(err, ErrDamaged) && !f.verified.isReplicated:
+	case errors.Is(err, journal.ErrUnreadable), errors.Is(err, errWrongConfig), errors.Is(err, ErrDamaged) && !f.verified.isReplicated:
 		return err
 	case errors.Is(err, ErrDamaged): // a whole node may come back, and would need this process's NATS node for a majority
 		f.reportTrouble(ctx, slog.LevelError, "not serving, unless a node with the whole journal comes back", err)

@@ -46,7 +46,7 @@ func (s *Service) adjustStreams(ctx context.Context, cfg *config.Config) error {
 
 // setEventLimits puts a reloaded config's limits in force. Lower ones would drop events that another shard was promised.
 func (s *Service) setEventLimits(ctx context.Context, cfg *config.Config) error {
-	mayLower := !s.hasOtherShards()
+	mayLower := !s.hasOtherShards(s.currentClaims())
 	s.mu.Lock()
 	have, want := s.eventLimits, eventLimitsOf(cfg)
 	isKnown := s.systemConfigured

@@ -17,9 +17,9 @@ const unknownLabel = "unknown"
 
 type metrics struct {
 	requests, refusals, matches, scriptErrors, reloads *prometheus.CounterVec
-	terms, snapshots, failedBatches                    prometheus.Counter
+	terms, snapshots, failedBatches, stallSeconds      prometheus.Counter
 	tickets, backfills                                 *prometheus.GaugeVec
-	leader, backlogBytes, reloadOK                     prometheus.Gauge
+	leader, backlogBytes, reloadOK, configDiffers      prometheus.Gauge
 	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
 	tickSeconds, commitSeconds                         prometheus.Histogram
 
@@ -57,13 +57,15 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		reloads:       counter("config_reloads_total", "Reloads of the config, by result: ok or failed.", "result"),
 		terms:         counter("leader_terms_total", "Times that this process became its shard's leader.").WithLabelValues(),
 		failedBatches: counter("event_batch_failures_total", "Batches of events that NATS did not store, and that were then sent one at a time.").WithLabelValues(),
+		stallSeconds:  counter("stall_seconds_total", "Time in which the leader could hear nobody, which it gave back to deadlines.").WithLabelValues(),
 		snapshots:     counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
 
-		tickets:      gauge("tickets", "Live tickets, by state: queued or proposed. Only the leader reports them.", "queue", "state"),
-		backfills:    gauge("backfills", "Open backfill requests. Only the leader reports them.", "queue"),
-		leader:       gauge("leader", "1 while this process leads its shard.").WithLabelValues(),
-		backlogBytes: gauge("event_backlog_bytes", "Committed events that are not yet in the event stream.").WithLabelValues(),
-		reloadOK:     gauge("config_last_reload_successful", "0 while the config on disk is not the one in force.").WithLabelValues(),
+		tickets:       gauge("tickets", "Live tickets, by state: queued or proposed. Only the leader reports them.", "queue", "state"),
+		backfills:     gauge("backfills", "Open backfill requests. Only the leader reports them.", "queue"),
+		leader:        gauge("leader", "1 while this process leads its shard.").WithLabelValues(),
+		backlogBytes:  gauge("event_backlog_bytes", "Committed events that are not yet in the event stream.").WithLabelValues(),
+		configDiffers: gauge("config_differs", "1 while this process's config is not the one in force.").WithLabelValues(),
+		reloadOK:      gauge("config_last_reload_successful", "0 while the config on disk is not the one in force.").WithLabelValues(),
 
 		waitSeconds:     histogram("wait_seconds", "Time from a ticket's join to its match.", waits, "queue"),
 		etaErrorSeconds: histogram("eta_error_seconds", "Distance between a ticket's wait and the ETA given at its join.", waits, "queue"),

@@ -74,7 +74,10 @@ func (f *follower) recoverJournal(ctx context.Context, streamEnd uint64) error {
 	if err != nil {
 		return fmt.Errorf("cannot recover: %w", err)
 	}
-	cfg, _ := f.served()
+	cfg, err := f.checkTakeover(remains.Shard)
+	if err != nil {
+		return fmt.Errorf("cannot recover: %w", err)
+	}
 	// The leader starts with no time passed, so that nothing expires among the corrections, whose events are not sent.
 	leader, now := remains.Shard.Lead(cfg, term, remains.AtMS, unheard{}), max(f.clock.ms(), remains.AtMS)
 	leader.Restore(events)

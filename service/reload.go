@@ -30,7 +30,11 @@ func (s *Service) Reload(cfg *config.Config, err error) {
 	s.mu.Lock()
 	s.reloadedAt, s.reloadErr = time.Now(), err
 	if err == nil {
-		s.config = withDraining(cfg, s.config)
+		s.config, s.takeover = new(*cfg), nil
+		if s.inForce != nil {
+			s.inForce = withDraining(cfg, s.inForce)
+		}
+		s.announceChange()
 	}
 	s.mu.Unlock()
 	s.metrics.reloaded(err)
@@ -38,7 +42,6 @@ func (s *Service) Reload(cfg *config.Config, err error) {
 		s.log.Error("config not reloaded; the old one stays in force", "cause", err)
 		return
 	}
-	s.announceChange()
 	s.log.Info("config reloaded", "queues", queueNames(cfg))
 }
 
@@ -99,7 +102,7 @@ func withDraining(cfg, old *config.Config) *config.Config {
 	merged := *cfg
 	merged.Queues = maps.Clone(old.Queues)
 	for name, queue := range merged.Queues {
-		queue.State = config.Draining
+		queue.Removed = true
 		merged.Queues[name] = queue
 	}
 	maps.Copy(merged.Queues, cfg.Queues)

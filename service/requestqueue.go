@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"sync/atomic"
 	"time"
 
@@ -16,10 +17,13 @@ const (
 	// messageOverheadBytes is what the client library keeps with each message, rounded up.
 	messageOverheadBytes = 512
 	maxQueuedRequests    = maxQueuedBytes / messageOverheadBytes
+	barrierTimeout       = time.Second
 )
 
-// barrier follows a ping's answer through the queue. Once it is read, so is all that NATS had received before the ping.
-var barrier = new(nats.Msg)
+// A barrier follows a ping's answer through the queue. Once it is read, so is all that NATS had received before the ping.
+var deadlineBarrier, handoverBarrier = new(nats.Msg), new(nats.Msg)
+
+func isBarrier(msg *nats.Msg) bool { return msg == deadlineBarrier || msg == handoverBarrier }
 
 // requestQueue holds received requests in order, up to a limit in bytes. The client library can bound a channel
 // only by count, so a goroutine moves each arrival on at once, or has it shed.
@@ -29,7 +33,7 @@ type requestQueue struct {
 }
 
 func newRequestQueue() *requestQueue {
-	const barriers = 2 // a term's, and its handover's
+	const barriers = 2
 	return &requestQueue{arrivals: make(chan *nats.Msg, maxQueuedRequests), requests: make(chan *nats.Msg, maxQueuedRequests+barriers)}
 }
 
@@ -56,7 +60,7 @@ func (q *requestQueue) add(msg *nats.Msg) (added bool) {
 	if size > largeRequestBytes {
 		limit = maxLargeQueuedBytes
 	}
-	if queued := q.bytes.Load(); queued > 0 && queued+size > limit && msg != barrier {
+	if queued := q.bytes.Load(); queued > 0 && queued+size > limit && !isBarrier(msg) {
 		return false
 	}
 	q.bytes.Add(size)
@@ -67,11 +71,17 @@ func (q *requestQueue) add(msg *nats.Msg) (added bool) {
 // release gives back the room of a message that has been taken from requests.
 func (q *requestQueue) release(msg *nats.Msg) { q.bytes.Add(-queuedSize(msg)) }
 
-// sendBarrier queues a [barrier] behind all that NATS has received so far.
-func (q *requestQueue) sendBarrier(nc *nats.Conn, timeout time.Duration) error {
-	err := nc.FlushTimeout(timeout)
-	if err == nil {
-		q.arrivals <- barrier
+// sendBarrier queues a barrier behind all that NATS has received so far.
+func (q *requestQueue) sendBarrier(ctx context.Context, nc *nats.Conn, barrier *nats.Msg) error {
+	ctx, cancel := context.WithTimeout(ctx, barrierTimeout)
+	defer cancel()
+	if err := nc.FlushWithContext(ctx); err != nil {
+		return err
 	}
-	return err
+	select {
+	case q.arrivals <- barrier:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

@@ -28,6 +28,7 @@ import (
 	"github.com/muster/muster/service/internal/journal"
 	"github.com/muster/muster/service/internal/outbox"
 	"github.com/muster/muster/service/internal/registry"
+	"github.com/muster/muster/service/internal/storedconfig"
 	"github.com/muster/muster/service/internal/webhook"
 )
 
@@ -62,7 +63,7 @@ type Options struct {
 	Record io.Writer
 	// RecordAfterMS is the last at_ms of a trace that Record continues. No line is given an earlier one.
 	RecordAfterMS int64
-	// Now replaces the clock, for tests.
+	// Now replaces the clock, for tests. Deadlines then fire as soon as it has passed them, and no stall is made up for.
 	Now func() time.Time
 	// Admit is asked many times a second, from several goroutines. While it returns an error the service
 	// is not ready, and a leader hands over to a standby that has none or, failing that, answers joins with busy.
@@ -93,6 +94,8 @@ type Info struct {
 	// ReloadedAt is when a reload was last tried, and ReloadError why it failed, if it did.
 	ReloadedAt  time.Time
 	ReloadError string
+	// ConfigDifferences says, a line for each, how this process's config differs from the one in force.
+	ConfigDifferences []string
 	// ScriptErrors counts the failed calls of each queue's present script.
 	ScriptErrors map[string]uint64
 	// Consumers are the event stream's durable ones, by name.
@@ -114,10 +117,11 @@ type Service struct {
 	// quotas and avoidBatches are what inspectStreams last found.
 	quotas       atomic.Pointer[quotas]
 	avoidBatches atomic.Bool
-	// verified, clock and recorder belong to the goroutine that follows or leads.
+	// verified, clock, recorder and compared belong to the goroutine that follows or leads.
 	verified verification
 	clock    clock
 	recorder *recorder
+	compared comparison
 
 	stop context.CancelFunc
 	// hasRole is closed once the service first leads or is a standby, and done once it has stopped, with err.
@@ -133,8 +137,11 @@ type Service struct {
 	role Role
 	// notReady is why the service is not ready, if it is not.
 	notReady error
-	config   *config.Config
-	claims   registry.Claims
+	// config is this process's own. inForce is set while it leads, and takeover until its first reload then. See inforce.go.
+	config, inForce *config.Config
+	takeover        *storedconfig.Takeover
+	differences     []string
+	claims          registry.Claims
 	// systemConfigured is set once the present term has claimed its queues and adjusted the streams.
 	systemConfigured bool
 	// eventLimits are those of the event stream, as this process last saw them while it led.
@@ -203,9 +210,6 @@ func newService(nc *nats.Conn, o Options) (*Service, error) {
 	}
 	if o.Config == nil {
 		o.Config = config.Builtin()
-	}
-	if o.Now == nil {
-		o.Now = time.Now
 	}
 	if o.Store == nil {
 		o.Store = remoteStore{}
@@ -317,7 +321,7 @@ func (s *Service) Info() Info {
 	info := Info{
 		Shard: s.options.Shard, Prefix: s.options.Prefix, Version: s.options.Version, Role: s.role, Started: s.started,
 		DefaultQueue: cfg.DefaultQueue, Queues: queueNames(cfg), ReloadedAt: s.reloadedAt, ScriptErrors: maps.Clone(s.scriptErrors),
-		Webhooks: s.webhooks.Statuses(),
+		ConfigDifferences: slices.Clone(s.differences), Webhooks: s.webhooks.Statuses(),
 	}
 	info.Consumers = slices.Clone(s.consumers)
 	if s.reloadErr != nil {

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -33,6 +34,7 @@ var errOverloaded = errors.New("too many requests wait for the journal (max_pend
 type term struct {
 	*intake
 	id        string
+	shard     *state.Shard
 	leader    *state.Leader
 	rules     *config.Config
 	outbox    *outbox.Outbox
@@ -40,6 +42,7 @@ type term struct {
 	// now is the shard's time for this round of the loop.
 	now int64
 	ticking
+	deadlines
 	// encoded is reused from one event to the next.
 	encoded []byte
 
@@ -58,6 +61,7 @@ func (s *Service) lead(ctx context.Context, won *takeover) error {
 	var helpers sync.WaitGroup
 	t := s.newTerm(won)
 	t.compactor.trim = func(sequence uint64) { helpers.Go(func() { t.trimJournal(helperCtx, sequence) }) }
+	helpers.Go(func() { t.runBarriers(helperCtx) })
 	helpers.Go(func() { t.outbox.Run(helperCtx) })
 	helpers.Go(func() { s.guardStore(helperCtx, s.verified, won.resign) })
 	helpers.Go(func() {
@@ -67,7 +71,8 @@ func (s *Service) lead(ctx context.Context, won *takeover) error {
 		}
 	})
 
-	err := t.serve(ctx, won.replica.Shard)
+	err := t.serve(ctx)
+	t.dropConfigInForce()
 	t.close()
 	if t.spare != nil && t.spare.err != nil && !errors.Is(err, journal.ErrFenced) { // if fenced, the new leader answers
 		t.refuseUncommitted(err)
@@ -85,7 +90,8 @@ func (s *Service) lead(ctx context.Context, won *takeover) error {
 func (s *Service) newTerm(won *takeover) *term {
 	replica := won.replica
 	t := &term{
-		intake: s.openIntake(), id: won.term, now: s.clock.ms(),
+		intake: s.openIntake(), id: won.term, shard: replica.Shard, now: s.clock.ms(),
+		deadlines: deadlines{sendBarriers: make(chan struct{}, 1), heardMS: s.clock.ms()},
 		outbox:    s.newOutbox(replica),
 		compactor: s.newCompactor(replica),
 		open:      &batch{outgoing: s.newOutgoing()}, spare: &batch{outgoing: s.newOutgoing()},
@@ -98,15 +104,24 @@ func (s *Service) newTerm(won *takeover) *term {
 	return t
 }
 
-func (t *term) serve(ctx context.Context, shard *state.Shard) error {
+func (t *term) serve(ctx context.Context) error {
 	if len(t.changed) > 0 {
 		<-t.changed
+	}
+	if err := t.takeConfig(); err != nil {
+		return err
 	}
 	rules, claims := t.served()
 	if err := t.listen(rules, claims); err != nil {
 		return err
 	}
-	t.rules, t.leader = rules, shard.Lead(rules, t.id, t.now, t)
+	t.rules, t.leader = rules, t.shard.Lead(rules, t.id, t.now, t)
+	if !t.clock.isInjected {
+		t.leader.FireTimersUntil(t.now)
+	}
+	if err := t.storeConfig(); err != nil {
+		return err
+	}
 	// The round trip also shows that the server has the subscriptions.
 	if err := t.commitNow(); err != nil {
 		return err
@@ -139,7 +154,7 @@ func (t *term) serve(ctx context.Context, shard *state.Shard) error {
 			return err
 		}
 		t.round(first)
-		if next := min(t.leader.WakeAt(), t.upkeepAt()); next != alarmAt {
+		if next := t.wakeAt(); next != alarmAt {
 			alarmAt = next
 			alarm.Reset(time.Duration(next-t.clock.ms()) * time.Millisecond)
 		}
@@ -152,7 +167,8 @@ func (t *term) round(first *nats.Msg) {
 	if t.now >= t.upkeepAt() || time.Since(t.lastUpkeep) >= upkeepInterval {
 		t.doUpkeep()
 	}
-	if t.now >= t.leader.NextTick() {
+	t.watchDeadlines()
+	if t.now >= t.leader.NextTick() && t.mayTick() {
 		t.startTick()
 	}
 	t.takeSome(first)
@@ -166,7 +182,7 @@ func (t *term) takeChanges() error {
 	rules, claims := t.served()
 	t.rules = rules
 	t.leader.Configure(rules, t.clock.ms())
-	return t.listen(rules, claims)
+	return cmp.Or(t.storeConfig(), t.listen(rules, claims))
 }
 
 // takeSome takes a message, if there is one, and a round of those that wait.
@@ -183,6 +199,10 @@ func (t *term) takeSome(first *nats.Msg) {
 
 func (t *term) takeMessage(msg *nats.Msg) {
 	t.release(msg)
+	if msg == deadlineBarrier {
+		t.inTransit = false
+		return
+	}
 	if r, isOurs := t.read(msg); isOurs {
 		t.take(&r)
 	}
@@ -244,13 +264,14 @@ func (t *term) admit(r *request) bool {
 // handOver answers what has been received and gets the events out, so that the next leader has nothing to repeat.
 func (t *term) handOver() error {
 	t.unsubscribe()
-	if err := t.sendBarrier(t.nc, handoverPatience); err != nil {
+	if err := t.sendBarrier(context.Background(), t.nc, handoverBarrier); err != nil {
 		return err
 	}
 	t.now = t.clock.ms()
-	for msg := <-t.requests; msg != barrier; msg = <-t.requests {
+	for msg := <-t.requests; msg != handoverBarrier; msg = <-t.requests {
 		t.takeMessage(msg)
 	}
+	t.leader.SaveWaits(t.now)
 	if err := t.commitNow(); err != nil {
 		return err
 	}

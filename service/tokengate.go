@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"sync"
 	"time"
 
@@ -39,7 +40,7 @@ func (in *intake) openTokenGate() func(*nats.Msg) {
 
 // route sends joins through the gate, and with them whatever must not overtake them. All else goes straight on.
 func (g *tokenGate) route(msg *nats.Msg) {
-	if msg == barrier {
+	if isBarrier(msg) {
 		select {
 		case g.waiting <- msg:
 		case <-g.in.closed:
@@ -97,7 +98,7 @@ func (g *tokenGate) run() {
 }
 
 func (g *tokenGate) pass(msg *nats.Msg) {
-	if msg == barrier {
+	if isBarrier(msg) {
 		g.in.enqueue(msg)
 		return
 	}
@@ -141,7 +142,7 @@ func (g *tokenGate) complete(route codec.Route, data []byte) ([]byte, *codec.Err
 func (s *Service) ratingFrom(queue string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.config.Queues[queue].Rules.RatingFrom
+	return cmp.Or(s.inForce, s.config).Queues[queue].Rules.RatingFrom
 }
 
 // checkUnsigned limits a join on a player's subject if the service has no keys, and so no gate.

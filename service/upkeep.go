@@ -54,6 +54,8 @@ func (t *term) doUpkeep() {
 	}
 	t.setJoinRefusal(joinRefusal)
 	t.backlogBytes = backlog
+	t.advanceTakeover()
+	t.compareConfigs(t.shard)
 	t.setRole(Leader, cmp.Or(joinRefusal, outboxErr))
 
 	unmarked := t.markedPublished < t.lastEvents && t.outbox.Published() > t.markedPublished

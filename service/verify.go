@@ -117,7 +117,7 @@ func (s *Service) lastStoredEvent(ctx context.Context, journalStream *jetstream.
 		return last, err
 	}
 	filters := []string{anyQueue}
-	if s.hasOtherShards() {
+	if s.hasOtherShards(s.currentClaims()) {
 		_, claims := s.served()
 		filters = claims.Of(s.options.Shard)
 	}
@@ -140,7 +140,7 @@ func (s *Service) lastStoredEvent(ctx context.Context, journalStream *jetstream.
 }
 
 func (s *Service) isOwn(origin outbox.Origin) bool {
-	return origin.Shard == s.options.Shard || origin.Shard == "" && !s.hasOtherShards()
+	return origin.Shard == s.options.Shard || origin.Shard == "" && !s.hasOtherShards(s.currentClaims())
 }
 
 // lostEvents returns the events that the journal counts as stored, and that the event stream has lost.

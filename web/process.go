@@ -55,19 +55,20 @@ func (h *Handler) page(w http.ResponseWriter, r *http.Request) int {
 func isNavigation(r *http.Request) bool { return r.Header.Get("Origin") == "" }
 
 type processInfo struct {
-	Shard        string                  `json:"shard"`
-	Prefix       string                  `json:"prefix"`
-	Role         string                  `json:"role"`
-	NowMS        int64                   `json:"now_ms"`
-	StartedMS    int64                   `json:"started_ms"`
-	DefaultQueue string                  `json:"default_queue"`
-	Queues       []string                `json:"queues"`
-	ReloadedMS   int64                   `json:"reloaded_ms,omitzero"`
-	ReloadError  string                  `json:"reload_error,omitzero"`
-	Version      string                  `json:"version"`
-	ScriptErrors map[string]uint64       `json:"script_errors"`
-	Webhooks     []service.WebhookStatus `json:"webhooks"`
-	Consumers    []consumerLag           `json:"consumers"`
+	Shard             string                  `json:"shard"`
+	Prefix            string                  `json:"prefix"`
+	Role              string                  `json:"role"`
+	NowMS             int64                   `json:"now_ms"`
+	StartedMS         int64                   `json:"started_ms"`
+	DefaultQueue      string                  `json:"default_queue"`
+	Queues            []string                `json:"queues"`
+	ReloadedMS        int64                   `json:"reloaded_ms,omitzero"`
+	ReloadError       string                  `json:"reload_error,omitzero"`
+	ConfigDifferences []string                `json:"config_differences,omitempty"`
+	Version           string                  `json:"version"`
+	ScriptErrors      map[string]uint64       `json:"script_errors"`
+	Webhooks          []service.WebhookStatus `json:"webhooks"`
+	Consumers         []consumerLag           `json:"consumers"`
 }
 
 type consumerLag struct {
@@ -85,7 +86,8 @@ func (h *Handler) info(w http.ResponseWriter, _ *http.Request) int {
 	info := b.Info()
 	reply := processInfo{
 		Shard: info.Shard, Prefix: string(info.Prefix), Role: string(info.Role), NowMS: time.Now().UnixMilli(), StartedMS: info.Started.UnixMilli(),
-		DefaultQueue: info.DefaultQueue, Queues: info.Queues, ReloadError: info.ReloadError, Version: info.Version, ScriptErrors: info.ScriptErrors,
+		ConfigDifferences: info.ConfigDifferences,
+		DefaultQueue:      info.DefaultQueue, Queues: info.Queues, ReloadError: info.ReloadError, Version: info.Version, ScriptErrors: info.ScriptErrors,
 		Webhooks: info.Webhooks,
 	}
 	for _, c := range info.Consumers {

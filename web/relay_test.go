@@ -57,6 +57,7 @@ func TestEveryOpIsRelayed(t *testing.T) {
 		{codec.OpInspect, `{"waiting": 10}`, 200, `"id":"d"`},
 		{codec.OpRemove, `{"player": "d"}`, 200, `{"removed":1}`},
 		{codec.OpBatch, `{"requests": [{"leave": {"player": "c"}}]}`, 200, `"state":"left"`},
+		{codec.OpSetState, `{"state": "open", "reason": "patched"}`, 200, `"state_reason":"patched"`},
 		{codec.OpStats, ``, 200, `"waiting":1,`},
 		{codec.OpBackfill, `{"game": "g", "teams": [{"players": []}, {"players": []}]}`, 200, `"game":"g"`},
 		{codec.OpJoin, `{"playrs": []}`, 400, `playrs: unknown field`},

@@ -29,6 +29,9 @@ type commands struct {
 	Stats   statsCmd   `cmd:"" group:"Running" help:"Show the queues' counts."`
 	Watch   watchCmd   `cmd:"" group:"Running" help:"Print events as they happen."`
 	History historyCmd `cmd:"" group:"Running" help:"Print past matches and ended tickets, and what their waits were spent on."`
+	Pause   pauseCmd   `cmd:"" group:"Running" help:"Have a queue take joins but form no match."`
+	Drain   drainCmd   `cmd:"" group:"Running" help:"Have a queue match those who wait but refuse joins."`
+	Resume  resumeCmd  `cmd:"" group:"Running" help:"Open a paused or draining queue."`
 	Move    moveCmd    `cmd:"" group:"Running" help:"Give a queue to another shard."`
 	Token   tokenCmd   `cmd:"" group:"Running" help:"Sign a player token, for trying things out."`
 	Bench   benchCmd   `cmd:"" group:"Running" help:"Load a throwaway service, beside bare baselines."`

@@ -85,6 +85,32 @@ func (c *statsCmd) Run(ctx context.Context) error {
 	})
 }
 
+// stateFlags are shared by the commands that send set_state.
+type stateFlags struct {
+	queueFlags
+	Reason string `short:"r" placeholder:"TEXT" help:"Why. It shows in stats, and players see it."`
+}
+
+func (f *stateFlags) set(ctx context.Context, state string) error {
+	return f.connect("", func(s session) error {
+		counts, err := s.SetState(ctx, f.Queue, codec.SetState{State: state, Reason: f.Reason})
+		if err != nil {
+			return err
+		}
+		return s.print.Stats([]*codec.Counts{counts})
+	})
+}
+
+type (
+	pauseCmd  struct{ stateFlags }
+	drainCmd  struct{ stateFlags }
+	resumeCmd struct{ stateFlags }
+)
+
+func (c *pauseCmd) Run(ctx context.Context) error  { return c.set(ctx, codec.QueuePaused) }
+func (c *drainCmd) Run(ctx context.Context) error  { return c.set(ctx, codec.QueueDraining) }
+func (c *resumeCmd) Run(ctx context.Context) error { return c.set(ctx, codec.QueueOpen) }
+
 type moveCmd struct {
 	queueFlags
 	Shard string `arg:"" help:"The shard that is to serve it."`
@@ -92,7 +118,7 @@ type moveCmd struct {
 }
 
 func (*moveCmd) Help() string {
-	return "Tickets do not move with their queue. Set state: draining on it first, and move it once it is empty. " +
+	return "Tickets do not move with their queue. Run muster drain on it first, and move it once it is empty. " +
 		"Then add it to the new shard's config, and take it out of the old one's."
 }
 
@@ -104,7 +130,7 @@ func (c *moveCmd) Run(ctx context.Context) error {
 				return fmt.Errorf("cannot tell whether tickets wait, so moving needs --force: %w", err)
 			}
 			if live := counts.Waiting + counts.Proposed; live > 0 {
-				return fmt.Errorf("%s has live tickets (%d), which would expire: set state: draining and let it empty, or use --force", c.Queue, live)
+				return fmt.Errorf("%s has live tickets (%d), which would expire: run muster drain and let it empty, or use --force", c.Queue, live)
 			}
 		}
 		if err := c.system(s.nc).MoveQueue(ctx, c.Queue, c.Shard); err != nil {

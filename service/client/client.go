@@ -163,7 +163,7 @@ func newReply(body codec.Body) codec.Reply {
 		return new(codec.Removal)
 	case *codec.ETA:
 		return new(codec.Estimate)
-	case *codec.Stats:
+	case *codec.Stats, *codec.SetState:
 		return new(codec.Counts)
 	case *codec.Backfill:
 		return new(codec.Game)

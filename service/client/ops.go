@@ -70,6 +70,11 @@ func (c *Client) Stats(ctx context.Context, queue string) (*codec.Counts, error)
 	return do[*codec.Counts](ctx, c, queue, &codec.Stats{})
 }
 
+// SetState opens, pauses or drains the queue, and returns its counts.
+func (c *Client) SetState(ctx context.Context, queue string, state codec.SetState) (*codec.Counts, error) {
+	return do[*codec.Counts](ctx, c, queue, &state)
+}
+
 // Swap exchanges two teammates' roles, once however often it is retried.
 func (c *Client) Swap(ctx context.Context, queue string, swap codec.Swap) (*codec.Match, error) {
 	return do[*codec.Match](ctx, c, queue, &swap)

@@ -24,9 +24,6 @@ type Config struct {
 	EventRetention time.Duration
 	EventMaxBytes  int64
 
-	// IsBuiltin is set in what [Builtin] returns.
-	IsBuiltin bool
-
 	// path and sources are what [Load] read, for [Watch] to compare with.
 	path    string
 	sources sources
@@ -47,6 +44,8 @@ type Queue struct {
 	Definition Definition
 	// Removed marks a queue that the config no longer lists. It refuses joins, and drains under its last rules.
 	Removed bool
+	// IsBuiltin is set in the queues of [Builtin].
+	IsBuiltin bool
 }
 
 // State says whether a queue takes joins and forms matches.

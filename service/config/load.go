@@ -32,7 +32,10 @@ func Builtin() *Config {
 	if err != nil {
 		panic(fmt.Sprintf("built-in config: %v", err))
 	}
-	cfg.IsBuiltin = true
+	for name, queue := range cfg.Queues {
+		queue.IsBuiltin = true
+		cfg.Queues[name] = queue
+	}
 	return cfg
 }
 

@@ -19,12 +19,19 @@ func (l *Leader) offered(t *store.Ticket) matcher.Ticket {
 
 // matcherTicket's result is valid until its next call.
 func (l *Leader) matcherTicket(said *codec.Join) matcher.Ticket {
-	l.players = l.players[:0]
+	t := matcherTicket(said, l.players)
+	l.players = t.Players
+	return t
+}
+
+// matcherTicket writes the ticket's players over spare.
+func matcherTicket(said *codec.Join, spare []matcher.Player) matcher.Ticket {
+	players := spare[:0]
 	for i := range said.Players {
-		l.players = append(l.players, matcherPlayer(&said.Players[i]))
+		players = append(players, matcherPlayer(&said.Players[i]))
 	}
 	return matcher.Ticket{
-		ID: said.Ticket, Players: l.players, Attributes: said.Attributes, Avoid: said.Avoid,
+		ID: said.Ticket, Players: players, Attributes: said.Attributes, Avoid: said.Avoid,
 		Require: matcherRequirements(said.Require), NoFill: said.NoFill(), HeadStart: duration(int64(said.HeadStartMS)),
 	}
 }

@@ -47,6 +47,8 @@ func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.E
 		return reply(l.backfill(q, body))
 	case *codec.Inspect:
 		return reply(l.inspect(q, body))
+	case *codec.SetState:
+		return reply(l.override(q, body))
 	case *codec.Batch:
 		return l.batch(request.Queue, body), nil
 	}

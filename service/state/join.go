@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/store"
 )
 
@@ -73,12 +72,12 @@ func (l *Leader) givePlaces(t *store.Ticket, also []string) *codec.Error {
 		return err
 	}
 	for _, q := range queues {
-		if q.state != config.Draining {
+		if q.takesJoins() {
 			t.Places = append(t.Places, store.Place{Queue: q.Queue})
 		}
 	}
 	if len(t.Places) == 0 {
-		return codec.Errorf(codec.Closed, "queue %s is draining and takes no new tickets", t.Queue.Name)
+		return codec.Errorf(codec.Closed, "%s", l.runtimes[t.Queue].withReason("queue "+t.Queue.Name+" is draining and takes no new tickets"))
 	}
 	t.Shared = len(queues) > 1
 	return nil

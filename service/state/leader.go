@@ -1,6 +1,7 @@
 package state
 
 import (
+	"math"
 	"strconv"
 	"time"
 
@@ -81,8 +82,8 @@ type Leader struct {
 func (s *Shard) Lead(cfg *config.Config, term string, now int64, out Output) *Leader {
 	l := &Leader{
 		store: s.store, out: out, term: term, started: now, now: now, keepLoaded: store.UsualLoaded,
-		runtimes: map[*store.Queue]*queueRuntime{},
-		alive:    map[*store.Ticket]liveness{}, told: map[*store.Ticket]int64{}, unnotified: map[*store.Match]bool{},
+		timers: timers{until: math.MaxInt64}, runtimes: map[*store.Queue]*queueRuntime{},
+		alive: map[*store.Ticket]liveness{}, told: map[*store.Ticket]int64{}, unnotified: map[*store.Match]bool{},
 	}
 	l.Configure(cfg, now)
 	for _, q := range l.served {

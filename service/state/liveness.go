@@ -7,6 +7,7 @@ import (
 
 // liveness tracks a ticket's client under ticket_ttl. It is not stored, so the time starts again at a takeover.
 type liveness struct {
+	// deadline leaves out the stalls so far, so that each later one adds to it.
 	deadline int64
 	// checkAt is the time of the ticket's one timer. A status call moves only the deadline.
 	checkAt int64
@@ -29,21 +30,22 @@ func (l *Leader) keepAlive(t *store.Ticket) {
 		return
 	}
 	state, watched := l.alive[t]
-	state.deadline = l.now + ttl
+	state.deadline = l.now + ttl - l.timers.stalledMS
 	l.alive[t] = state
-	if !watched || state.deadline < state.checkAt {
+	if !watched || l.now+ttl < state.checkAt {
 		l.watch(t, state.deadline)
 	}
 }
 
 func (l *Leader) watch(t *store.Ticket, deadline int64) {
-	l.alive[t] = liveness{deadline, deadline}
-	l.at(deadline, func() {
+	checkAt := deadline + l.timers.stalledMS
+	l.alive[t] = liveness{deadline, checkAt}
+	l.at(checkAt, func() {
 		switch state := l.alive[t]; {
-		case state.checkAt != deadline:
+		case state.checkAt != checkAt:
 		case t.State != codec.Queued || l.ttlMS(t) == 0:
 			delete(l.alive, t) // a ready check has its own deadline
-		case state.deadline > l.now:
+		case !l.hasPassed(state.deadline + l.timers.stalledMS):
 			l.watch(t, state.deadline)
 		default:
 			delete(l.alive, t)

@@ -134,6 +134,8 @@ func (m *model) step() {
 		m.post(pick(m, "leave", "remove", "leave."+a), `{"ticket":%q}`, m.ticket())
 	case n < 75:
 		m.post("remove", "%s", pick(m, fmt.Sprintf(`{"match":%q}`, match), fmt.Sprintf(`{"player":%q}`, a)))
+	case n < 76:
+		m.post("set_state", `{"state":%q}`, pick(m, "open", "open", "open", "paused", "draining"))
 	case n < 80:
 		m.post(pick(m, "status", "eta"), `{"ticket":%q}`, m.ticket())
 	case n < 82:

@@ -28,16 +28,25 @@ func (l *Leader) propose(q *queueRuntime, proposal *store.Proposed) {
 
 // restartReadyCheck gives back the time in which no leader could hear an answer.
 func (l *Leader) restartReadyCheck(m *store.Match) {
+	l.moveDeadline(m, max(m.Deadline, l.now+l.runtimes[m.Queue].config.AcceptWithin.Milliseconds()))
+}
+
+func (l *Leader) moveDeadline(m *store.Match, deadline int64) {
 	next := m.Details
-	next.Deadline = max(m.Deadline, l.now+l.runtimes[m.Queue].config.AcceptWithin.Milliseconds())
+	next.Deadline = deadline
 	l.commit(&store.Revised{Match: m, Details: next})
 	l.awaitAnswers(m)
 }
 
 func (l *Leader) awaitAnswers(m *store.Match) {
 	l.announce(codec.MatchProposed, m)
+	stalledBefore := l.timers.stalledMS
 	l.at(m.Deadline, func() {
-		if m.State == codec.StateProposed {
+		switch stalled := l.timers.stalledMS - stalledBefore; {
+		case m.State != codec.StateProposed:
+		case !l.hasPassed(m.Deadline + stalled):
+			l.moveDeadline(m, m.Deadline+stalled)
+		default:
 			l.dissolveForSilence(m)
 		}
 	})

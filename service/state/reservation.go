@@ -98,10 +98,10 @@ func (l *Leader) checkGame(known *store.Game) {
 	g := *known
 	timedOut := func(r store.Reservation) bool {
 		until, timed := l.reservedUntil(known, r)
-		return timed && until <= l.now
+		return timed && l.hasPassed(until)
 	}
 	switch {
-	case g.Deadline <= l.now:
+	case l.hasPassed(g.Deadline):
 		l.closeGame(g, codec.GameExpired, codec.ReasonExpired)
 	case dropReservations(&g, timedOut):
 		l.setGame(g)

@@ -56,6 +56,9 @@ func (l *Leader) Configure(cfg *config.Config, now int64) {
 		if old := l.runtimes[q]; rules.TicketTTL != valueOf(old).config.TicketTTL {
 			newTTL = append(newTTL, q)
 		}
+		if served {
+			l.endOutdatedOverride(q, rules)
+		}
 		switch {
 		case !served:
 			delete(l.runtimes, q)
@@ -88,9 +91,10 @@ func (l *Leader) serve(stored *store.Queue, rules config.Queue) {
 	m, err := newInterimMatcher(rules.Rules)
 	mustBeValid(stored, err)
 	q := &queueRuntime{
-		Queue: stored, config: rules, layout: rules.Rules.Layout(), matcher: m, state: rules.State,
+		Queue: stored, config: rules, layout: rules.Rules.Layout(), matcher: m,
 		gameTimers: map[string]int64{}, carried: map[*store.Ticket]codec.WaitedOn{},
 	}
+	q.state = q.wantedState()
 	q.nextTick, l.runtimes[stored] = q.tickAfter(l.now-1), q
 	for _, t := range inOrder(stored) {
 		if t.State == codec.Queued {
@@ -107,7 +111,7 @@ func (l *Leader) changeRules(q *queueRuntime, rules config.Queue) {
 	for _, id := range dropped {
 		l.evict(q.Queue, l.store.Ticket(id))
 	}
-	l.setState(q, rules.State)
+	l.setState(q, q.wantedState())
 }
 
 func mustBeValid(q *store.Queue, err error) {

@@ -79,7 +79,7 @@ func (l *Leader) ticketStatus(t *store.Ticket, actor string) *codec.TicketState 
 
 func (l *Leader) waitingOn(q *queueRuntime, t *store.Ticket) *codec.Obstacle {
 	if q.state == config.Paused {
-		return &codec.Obstacle{Code: causePaused, Message: "the queue is paused"}
+		return &codec.Obstacle{Code: causePaused, Message: q.withReason("the queue is paused")}
 	}
 	if obstacle, waits := q.matcher.WaitingOn(t.ID, l.clock()); waits {
 		return &codec.Obstacle{Code: obstacle.Code, Message: obstacle.Message, Name: obstacle.Name}
@@ -148,6 +148,7 @@ func (l *Leader) counts(q *store.Queue) codec.Counts {
 	if runtime := l.runtimes[q]; runtime != nil {
 		recent, missed := runtime.matcher.RecentWait()
 		counts.State, counts.TargetWaitMS = string(runtime.state), runtime.config.Rules.TargetWait.Milliseconds()
+		counts.StateReason = runtime.stateReason()
 		counts.RecentWaitMS, counts.MissesTarget = recent.Milliseconds(), missed
 	}
 	return counts

@@ -39,6 +39,8 @@ var recordTypes = []reflect.Type{
 	17: reflect.TypeFor[*Accepted](),
 	18: reflect.TypeFor[*Withdrawn](),
 	19: reflect.TypeFor[*Waited](),
+	20: reflect.TypeFor[*Configured](),
+	21: reflect.TypeFor[*Overridden](),
 }
 
 // Commit writes a leader's record to journal, and applies it.

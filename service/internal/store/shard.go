@@ -13,6 +13,7 @@ type Shard struct {
 	dissolved map[string]*DissolvedMatch
 	index     index
 	archive   archive
+	config    string
 
 	// lastOrder numbers tickets and games in order of arrival.
 	lastOrder uint64
@@ -56,6 +57,7 @@ type Queue struct {
 	Games     map[string]*Game
 	Totals    Totals
 	Gauges    Gauges
+	Override  Override
 
 	// retained holds what has ended, oldest first.
 	retained []retention

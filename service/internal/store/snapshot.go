@@ -27,6 +27,9 @@ func (s *Shard) Snapshot() *Snapshot {
 	s.epoch++
 	p := &Snapshot{shard: s, copies: map[*Ticket]*Ticket{}}
 	p.pending = make([]unsaved, 0, 2*len(s.queues)+s.usage.Live+s.usage.OpenGames+s.archive.slots.len())
+	if s.config != "" {
+		p.add(&Configured{s.config})
+	}
 	for _, q := range s.Queues() {
 		for _, t := range q.Live {
 			if t.Places[0].Queue == q {
@@ -46,6 +49,9 @@ func (p *Snapshot) add(r Record) { p.pending = append(p.pending, unsaved{record:
 func (p *Snapshot) addQueue(q *Queue) {
 	if q.Totals != (Totals{}) {
 		p.add(&savedQueue{q, q.Totals})
+	}
+	if q.Override != (Override{}) {
+		p.add(&Overridden{q, q.Override})
 	}
 	for _, m := range q.ReadyChecks() {
 		p.add(&Proposed{Match: new(*m)})
