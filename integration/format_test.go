@@ -18,6 +18,7 @@ import (
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/integration/internal/rig"
 	"github.com/muster/muster/service"
+	"github.com/muster/muster/service/config"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "store a journal of the present format in testdata; never replace a released one")
@@ -55,13 +56,43 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 		t.Fatal("there is no fixture")
 	}
 	for _, path := range paths {
-		var f fixture
-		rig.Check(t, json.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path)))))).Decode(&f))
-		f.open(t)
+		readFixture(t, path).open(t)
 	}
 }
 
-func (f fixture) open(t *testing.T) {
+// Format 2 has no copy of the config, so a process whose own is clearly another must not lead.
+func TestFormatTwoIsLeftAloneByTheWrongConfig(t *testing.T) {
+	t.Parallel()
+	l := readFixture(t, "testdata/format-2.json.gz").restore(t)
+	js := must(jetstream.New(l.nc))
+	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "MM_REGISTRY", Subjects: []string{"mm.registry.claims"}, MaxMsgs: 1}))
+	must(js.PublishMsg(t.Context(), &nats.Msg{
+		Subject: "mm.registry.claims", Header: nats.Header{"Muster-Claims": {"1"}}, Data: []byte(`{"duel":"main","pair":"main","ready":"main","room":"main"}`),
+	}))
+	before := streamInfo(t, l.nc, "MM_JOURNAL_main").State.LastSeq
+
+	lacking, stricter, builtin := l.options(fixtureConfig), l.options(strings.Replace(fixtureConfig, "[map]", "[mode]", 1)), l.options(fixtureConfig)
+	delete(lacking.Config.Queues, "pair")
+	builtin.Config.Queues["royale"] = config.Builtin().Queues["royale"]
+	for want, options := range map[string]service.Options{
+		"in the queue pair, which this config lacks": lacking, "queue pair could never seat": stricter, "no config was given": builtin,
+	} {
+		_, err := service.Start(t.Context(), l.nc, options)
+		mustContain(t, fmt.Sprint(err), want, "--config")
+	}
+	if after := streamInfo(t, l.nc, "MM_JOURNAL_main").State.LastSeq; after != before {
+		t.Errorf("the journal went from %d messages to %d", before, after)
+	}
+}
+
+func readFixture(t *testing.T, path string) (f fixture) {
+	t.Helper()
+	rig.Check(t, json.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(os.ReadFile(path)))))).Decode(&f))
+	return f
+}
+
+// restore puts the journal on a new server.
+func (f fixture) restore(t *testing.T) *lab {
 	t.Helper()
 	l := newLab(t, codec.JSON)
 	js := must(jetstream.New(l.nc))
@@ -71,8 +102,14 @@ func (f fixture) open(t *testing.T) {
 	for _, m := range f.Messages {
 		must(js.PublishMsg(t.Context(), &nats.Msg{Subject: "mm.journal.main", Header: nats.Header{"Muster-Format": {m.Format}}, Data: m.Data}))
 	}
-	events := l.subscribe("mm.match.>")
 	l.nowMS.Store(f.NowMS)
+	return l
+}
+
+func (f fixture) open(t *testing.T) {
+	t.Helper()
+	l := f.restore(t)
+	events := l.subscribe("mm.match.>")
 	l.serve(l.server.URL(), l.options(fixtureConfig))
 	l.hear(events, `{"event": "match.formed", "teams": [{"players": [{"id": "new-held"}]}, {"players": [{"id": "new-freed"}]}]}`)
 	l.hear(events, `{"event": "match.assigned"}`)

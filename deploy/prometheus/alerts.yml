@@ -95,6 +95,14 @@ groups:
           summary: "{{ $labels.instance }} has rejected its config"
           description: The old config is in force, and a restart would fail. The log names the mistake.
 
+      - alert: MusterConfigDiffers
+        expr: muster_config_differs == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The config of {{ $labels.instance }} is not the one in force"
+          description: Its log and /v1/info list the differences. Give it the right config or, if it leads and has it, send SIGHUP.
+
       - alert: MusterScriptFailing
         expr: sum by (namespace, shard, queue) (rate(muster_script_errors_total[5m])) > 0
         for: 1m

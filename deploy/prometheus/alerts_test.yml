@@ -90,12 +90,14 @@ tests:
       - *up
       - *leads
       - {series: 'muster_config_last_reload_successful{job="muster", shard="main", instance="a"}', values: 0x20}
+      - {series: 'muster_config_differs{job="muster", shard="main", instance="a"}', values: 1x20}
       - {series: 'muster_script_errors_total{job="muster", shard="main", instance="a", queue="moba"}', values: 0+9x20}
       - {series: 'muster_tickets{job="muster", shard="main", instance="a", queue="moba", state="queued"}', values: 500x20}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 20m
         exp_samples:
+          - {labels: '{alertname="MusterConfigDiffers"}', value: 1}
           - {labels: '{alertname="MusterConfigRejected"}', value: 1}
           - {labels: '{alertname="MusterNoMatches"}', value: 1}
           - {labels: '{alertname="MusterScriptFailing"}', value: 1}
