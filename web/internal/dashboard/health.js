@@ -1,9 +1,11 @@
 // What is wrong with a queue: findings in words, what its players are blocked on, and how far its events' readers lag.
-const LATE_MS = 30_000;
-const NOTABLE_LOSS = 0.05;
-const BLOCKERS_SHOWN = 5;
-// Time under these codes is the queue working as it should.
-const HARMLESS = ["next_tick", "closer_match", "ready_check"];
+const Health = {
+  LATE_MS: 30_000,
+  NOTABLE_LOSS: 0.05,
+  BLOCKERS_SHOWN: 5,
+  // Time under these codes is the queue working as it should.
+  HARMLESS: ["next_tick", "closer_match", "ready_check"],
+};
 
 // A webhook reads events through a consumer named webhook:<shard>:<name>. Only the leader knows its failures.
 function readers({ shard, consumers = [], webhooks = [] }) {
@@ -16,17 +18,17 @@ function readers({ shard, consumers = [], webhooks = [] }) {
 }
 
 const readerName = (name, shard) => (name.startsWith("webhook:") ? `webhook ${name.replace(`:${shard}:`, ":").slice("webhook:".length)}` : `consumer ${name}`);
-const isLate = ({ pending, oldest_ms }) => pending > 0 && oldest_ms > LATE_MS;
+const isLate = ({ pending, oldest_ms }) => pending > 0 && oldest_ms > Health.LATE_MS;
 
 function queueFindings({ stats, blockers = [] }, throughput) {
   const reason = stats.state_reason ? ` Reason: ${stats.state_reason}` : "";
   const expiredShare = throughput.share((r) => r.expired, (r) => r.matched + (r.matched_elsewhere ?? 0) + r.left + r.expired);
-  const worst = blockers.find(({ code }) => !HARMLESS.includes(code));
+  const worst = blockers.find(({ code }) => !Health.HARMLESS.includes(code));
   const blame = worst ? ` Most are blocked on ${blockerInWords(worst)}.` : "";
   return [
     stats.state === "paused" && ["warn", `Paused: it takes joins but forms no match.${reason}`],
     stats.state === "draining" && ["warn", `Draining: it matches those who wait but refuses joins.${reason}`],
-    expiredShare > NOTABLE_LOSS && ["bad", `${format(expiredShare, "share")} of the tickets that ended in the last minutes expired.${blame}`],
+    expiredShare > Health.NOTABLE_LOSS && ["bad", `${format(expiredShare, "share")} of the tickets that ended in the last minutes expired.${blame}`],
     stats.misses_target && ["bad", `The mean wait is ${seconds(stats.recent_wait_ms)}, and the target is ${seconds(stats.target_wait_ms)}.${blame}`],
   ];
 }
@@ -51,7 +53,7 @@ function drawHealth(info, listing, throughput) {
   if (!findings.length) findings.push(["good", `No fault found.${onTarget}`]);
   patch(byID("findings"), ...findings.map(([tone, text]) => element("li", tone, element("span", "", text))));
 
-  const shown = blockers.slice(0, blockers.length > BLOCKERS_SHOWN ? BLOCKERS_SHOWN - 1 : BLOCKERS_SHOWN), rest = blockers.slice(shown.length);
+  const shown = blockers.slice(0, blockers.length > Health.BLOCKERS_SHOWN ? Health.BLOCKERS_SHOWN - 1 : Health.BLOCKERS_SHOWN), rest = blockers.slice(shown.length);
   const rows = shown.map((blocker) => [blockerInWords(blocker), blocker.players]);
   if (rest.length) rows.push([counted(rest.length, "other cause"), sum(rest.map((blocker) => blocker.players))]);
   Charts.draw(byID("blockers"), {
