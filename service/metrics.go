@@ -18,7 +18,7 @@ const unknownLabel = "unknown"
 type metrics struct {
 	requests, refusals, matches, scriptErrors, reloads *prometheus.CounterVec
 	terms, snapshots, failedBatches, stallSeconds      prometheus.Counter
-	tickets, backfills                                 *prometheus.GaugeVec
+	queues                                             queueMetrics
 	leader, backlogBytes, reloadOK, configDiffers      prometheus.Gauge
 	waitSeconds, etaErrorSeconds, deviation, teamGap   *prometheus.HistogramVec
 	tickSeconds, commitSeconds                         prometheus.Histogram
@@ -26,8 +26,6 @@ type metrics struct {
 	// byRequest and byQueue spare each request and match the library's look-up of its labels.
 	byRequest map[requestLabels]prometheus.Counter
 	byQueue   map[string]*matchMetrics
-	// gauged holds the queues that have depth gauges.
-	gauged map[string]bool
 }
 
 type requestLabels struct {
@@ -60,8 +58,6 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		stallSeconds:  counter("stall_seconds_total", "Time in which the leader could hear nobody, which it gave back to deadlines.").WithLabelValues(),
 		snapshots:     counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
 
-		tickets:       gauge("tickets", "Live tickets, by state: queued or proposed. Only the leader reports them.", "queue", "state"),
-		backfills:     gauge("backfills", "Open backfill requests. Only the leader reports them.", "queue"),
 		leader:        gauge("leader", "1 while this process leads its shard.").WithLabelValues(),
 		backlogBytes:  gauge("event_backlog_bytes", "Committed events that are not yet in the event stream.").WithLabelValues(),
 		configDiffers: gauge("config_differs", "1 while this process's config is not the one in force.").WithLabelValues(),
@@ -78,6 +74,9 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		byQueue:   map[string]*matchMetrics{},
 	}
 	m.reloadOK.Set(1)
+	if registerer != nil {
+		registerer.MustRegister(&m.queues)
+	}
 	return m
 }
 
@@ -168,19 +167,7 @@ func (m *metrics) matched(quality state.Quality) {
 }
 
 func (m *metrics) setDepths(queues []codec.Counts, backlogBytes int) {
-	gone := m.gauged
-	m.gauged = make(map[string]bool, len(queues))
-	for _, q := range queues {
-		m.tickets.WithLabelValues(q.Queue, string(codec.Queued)).Set(float64(q.Waiting))
-		m.tickets.WithLabelValues(q.Queue, string(codec.Proposed)).Set(float64(q.Proposed))
-		m.backfills.WithLabelValues(q.Queue).Set(float64(q.Backfills))
-		m.gauged[q.Queue] = true
-		delete(gone, q.Queue)
-	}
-	for queue := range gone {
-		m.tickets.DeletePartialMatch(prometheus.Labels{"queue": queue})
-		m.backfills.DeleteLabelValues(queue)
-	}
+	m.queues.latest.Store(&queues)
 	m.backlogBytes.Set(float64(backlogBytes))
 }
 

@@ -81,11 +81,38 @@ groups:
         expr: >-
           sum by (namespace, shard, queue) (muster_tickets{state="queued"}) >= 50
           unless sum by (namespace, shard, queue) (rate(muster_matches_total[5m])) > 0
+          unless max by (namespace, shard, queue) (muster_queue_state{state="paused"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "Queue {{ $labels.queue }} has players but forms no match"
-          description: It is paused, or its rules are too strict. muster status says what a ticket waits on.
+          description: Its rules are too strict for those who wait. The dashboard shows what they are blocked on.
+
+      - alert: MusterQueueLeftPaused
+        expr: max by (namespace, shard, queue) (muster_queue_state{state="paused"}) == 1 and sum by (namespace, shard, queue) (muster_tickets) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Players are waiting in the paused queue {{ $labels.queue }}"
+          description: It takes joins but forms no match. Run muster resume, or muster drain to refuse joins.
+
+      - alert: MusterTargetWaitMissed
+        expr: max by (namespace, shard, queue) (muster_target_wait_missed) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Queue {{ $labels.queue }} misses its target_wait"
+          description: Too few players come, or too few of one role, side or region. The dashboard shows what they are blocked on.
+
+      - alert: MusterPlayersExpiring
+        expr: >-
+          sum by (namespace, shard, queue) (increase(muster_tickets_ended_total{outcome="expired"}[15m])) > 10
+          > 0.05 * sum by (namespace, shard, queue) (increase(muster_tickets_ended_total[15m]))
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Over 5% of the tickets of queue {{ $labels.queue }} expire"
+          description: They reach max_wait, or their clients fall silent. muster history gives each one's reason and what it waited on.
 
       - alert: MusterConfigRejected
         expr: muster_config_last_reload_successful == 0

@@ -102,6 +102,27 @@ tests:
           - {labels: '{alertname="MusterNoMatches"}', value: 1}
           - {labels: '{alertname="MusterScriptFailing"}', value: 1}
 
+  - name: one queue is left paused, one misses its target, one loses players, and two lose only a few
+    interval: 1m
+    input_series:
+      - *up
+      - *leads
+      - {series: 'muster_queue_state{job="muster", shard="main", instance="a", queue="paused", state="paused"}', values: 1x20}
+      - {series: 'muster_tickets{job="muster", shard="main", instance="a", queue="paused", state="queued"}', values: 500x20}
+      - {series: 'muster_target_wait_missed{job="muster", shard="main", instance="a", queue="slow"}', values: 1x20}
+      - {series: 'muster_tickets_ended_total{job="muster", shard="main", instance="a", queue="strict", outcome="expired"}', values: 0+10x20}
+      - {series: 'muster_tickets_ended_total{job="muster", shard="main", instance="a", queue="strict", outcome="matched"}', values: 0+90x20}
+      - {series: 'muster_tickets_ended_total{job="muster", shard="main", instance="a", queue="busy", outcome="expired"}', values: 0+10x20}
+      - {series: 'muster_tickets_ended_total{job="muster", shard="main", instance="a", queue="busy", outcome="matched"}', values: 0+900x20}
+      - {series: 'muster_tickets_ended_total{job="muster", shard="main", instance="a", queue="quiet", outcome="expired"}', values: 0+0.1x20}
+    promql_expr_test:
+      - expr: count by (alertname, queue) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="MusterQueueLeftPaused", queue="paused"}', value: 1}
+          - {labels: '{alertname="MusterTargetWaitMissed", queue="slow"}', value: 1}
+          - {labels: '{alertname="MusterPlayersExpiring", queue="strict"}', value: 1}
+
   - name: one shard's targets vanish
     interval: 1m
     input_series:

@@ -45,7 +45,8 @@ func scrapeEverything(t *testing.T) (page string) {
 	p.await("config reloaded")
 	rig.Eventually(t, "the leader's gauges", func() bool {
 		_, page = get(t, httpURL+"/metrics", "")
-		return strings.Contains(page, "muster_script_errors_total") && strings.Contains(page, "muster_webhook_backlog")
+		return strings.Contains(page, "muster_script_errors_total") && strings.Contains(page, "muster_webhook_backlog") &&
+			strings.Contains(page, "muster_consumer_pending_events")
 	})
 	return page
 }
