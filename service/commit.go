@@ -48,7 +48,7 @@ func (t *term) commit(ctx context.Context, b *batch) {
 func (t *term) startCommit() {
 	b, next := t.open, t.spare
 	b.entry.Term, b.entry.AtMS, b.entry.Published = t.id, t.now, t.outbox.Published()
-	b.entry.EventFormat, b.entry.HasEvents, b.midTick = t.options.Events, len(b.events) > 0, t.leader.Unsettled()
+	b.entry.EventFormat, b.entry.HasEvents, b.midTick = t.options.Events, len(b.events) > 0, t.leader.Ticking()
 	b.entry.Records = t.leader.TakeRecords(next.entry.Records)
 	t.compactor.extend(&b.entry)
 	t.markedPublished, t.lastCommit = b.entry.Published, time.Now()
@@ -89,7 +89,7 @@ func (t *term) commitNow() error {
 }
 
 func (t *term) commitIsDue() bool {
-	return len(t.open.outgoing.messages) > 0 || t.leader.HasRecords() && !t.leader.Unsettled() || t.compactor.writing() || t.probe
+	return len(t.open.outgoing.messages) > 0 || t.recordsAreDue() || t.compactor.writing() || t.probe
 }
 
 // refuseUncommitted tells the callers of the batches that were not stored to try again. Their requests

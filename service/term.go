@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 	"time"
@@ -134,8 +133,7 @@ func (t *term) serve(ctx context.Context) error {
 		var first *nats.Msg
 		var err error
 		select {
-		case <-t.mayStep():
-			t.settle(settleStep)
+		case <-t.tickGoesOn():
 		case first = <-t.requests:
 		case b := <-t.committed:
 			err = t.finishCommit(b)
@@ -168,9 +166,7 @@ func (t *term) round(first *nats.Msg) {
 		t.doUpkeep()
 	}
 	t.watchDeadlines()
-	if t.now >= t.leader.NextTick() && t.mayTick() {
-		t.startTick()
-	}
+	t.tick(first != nil || len(t.requests)+len(t.committed) > 0)
 	t.takeSome(first)
 	if t.spare != nil && t.commitIsDue() {
 		t.probe = false
@@ -216,9 +212,6 @@ func (t *term) take(r *request) {
 	}
 	b, refusal := t.open, r.refusal
 	if refusal == nil {
-		if t.leader.Unsettled() && state.MeetsTick(r.Body) {
-			t.settle(math.MaxInt) // the leader would do it too, but not time it
-		}
 		b.trace = t.recorder.append(b.trace, t.leader, r.Request, t.now)
 	}
 	var reply codec.Reply

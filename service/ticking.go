@@ -1,22 +1,27 @@
 package service
 
-import (
-	"math"
-	"time"
-)
+import "time"
+
+// The loop takes turns between a tick's slices and requests, so that a long tick holds up no reply.
 
 const (
-	// settleStep is how many players of a tick are recorded before the loop looks at its other work.
-	// It would otherwise sit idle while it waits for the journal, and the clients while it works through the tick.
-	settleStep = 64
-	// settlePatienceMS is how long those steps give way to all other work.
-	settlePatienceMS = 70
+	// tickTurn is how long the loop works on a tick before it looks at its requests again.
+	tickTurn = time.Millisecond
+	// Requests then get as long as the tick had. Once it has had lateTick in all, they get a share of
+	// that, which slows down a flood of joins until the matchers keep up.
+	lateTick, lateShare = 50 * time.Millisecond, 4
+	// longestTick is where muster_tick_seconds ends one tick and starts the next, if they run into each other.
+	longestTick = time.Second
+	// tickCommitInterval gathers the records of several turns into one commit, unless a reply waits.
+	tickCommitInterval = 10 * time.Millisecond
 )
 
-// ticking is the latest tick: when it began, and what its steps have taken so far.
+// ticking is the tick that is under way.
 type ticking struct {
-	tickedAt int64
+	// tickTime is what its turns have taken so far.
 	tickTime time.Duration
+	// yieldUntil is when it stops giving way to requests.
+	yieldUntil time.Time
 }
 
 // always is a channel that is always ready.
@@ -26,28 +31,47 @@ var always = func() <-chan struct{} {
 	return closed
 }()
 
-// mayStep returns a channel that is ready if a step of the tick may be taken now.
-func (t *term) mayStep() <-chan struct{} {
-	if t.leader.Unsettled() && (len(t.requests)+len(t.committed) == 0 || t.now-t.tickedAt >= settlePatienceMS) {
+// tickGoesOn returns a channel that keeps the loop awake while a tick has work left.
+func (t *term) tickGoesOn() <-chan struct{} {
+	if t.leader.Ticking() {
 		return always
 	}
 	return nil
 }
 
-func (t *term) startTick() {
-	if t.leader.Unsettled() {
-		t.settle(math.MaxInt)
+// tick fires the timers and starts the ticks that are due, and gives those under way a turn.
+func (t *term) tick(hasRequests bool) {
+	isDue := t.now >= t.leader.NextTick() && t.mayTick()
+	if !isDue && (!t.leader.Ticking() || hasRequests && time.Now().Before(t.yieldUntil)) {
+		return
 	}
-	t.tickedAt, t.tickTime = t.now, 0
-	t.timeStep(func() { t.leader.StartTick(t.now) })
+	started := time.Now()
+	if isDue {
+		t.leader.StartTick(t.now)
+	}
+	if !t.leader.Ticking() {
+		return
+	}
+	// One who moves an injected clock expects the tick to be over before the next request.
+	for more := true; more; more = t.leader.Ticking() && (time.Since(started) < tickTurn || t.clock.isInjected) {
+		t.leader.ContinueTick()
+	}
+	t.endTurn(time.Since(started))
 }
 
-func (t *term) settle(players int) { t.timeStep(func() { t.leader.Settle(players) }) }
-
-func (t *term) timeStep(step func()) {
-	started := time.Now()
-	step()
-	if t.tickTime += time.Since(started); !t.leader.Unsettled() {
-		t.metrics.tickSeconds.Observe(t.tickTime.Seconds())
+func (t *term) endTurn(spent time.Duration) {
+	t.tickTime += spent
+	if t.tickTime > lateTick {
+		spent /= lateShare
 	}
+	t.yieldUntil = time.Now().Add(spent)
+	if !t.leader.Ticking() || t.tickTime >= longestTick {
+		t.metrics.tickSeconds.Observe(t.tickTime.Seconds())
+		t.tickTime = 0
+	}
+}
+
+// recordsAreDue reports whether there are records to commit, though no reply waits for them.
+func (t *term) recordsAreDue() bool {
+	return t.leader.HasRecords() && (!t.leader.Ticking() || time.Since(t.lastCommit) >= tickCommitInterval)
 }

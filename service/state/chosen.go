@@ -16,24 +16,23 @@ import (
 // maxTeamAttributeBytes bounds the common values of all a match's teams, which no limit on a request keeps inside one message.
 const maxTeamAttributeBytes = 16 << 10
 
-// recordNext takes one match or expiry off an outcome that has some, and counts its players.
-func (l *Leader) recordNext(q *queueRuntime, o *matcher.Outcome) (players int) {
-	if len(o.Matches) > 0 {
-		proposal := l.newProposal(q, &o.Matches[0])
-		o.Matches, players = o.Matches[1:], proposal.Match.Size()
-		l.propose(q, proposal)
-	} else {
-		var blocked []matcher.Spent
-		if len(o.ExpiredOn) > 0 {
-			blocked, o.ExpiredOn = o.ExpiredOn[0], o.ExpiredOn[1:]
-		}
-		t := l.store.Ticket(o.Expired[0])
-		o.Expired, players = o.Expired[1:], len(t.Players)
-		l.expireFrom(q.Queue, t, codec.ReasonMaxWait, l.waitedIn(q, t, blocked))
+// record makes a matcher's outcome take effect.
+func (l *Leader) record(q *queueRuntime, o matcher.Outcome) {
+	l.takeFromOthers(q, o.Matches)
+	for i := range o.Matches {
+		l.propose(q, l.newProposal(q, &o.Matches[i]))
+		l.archive()
 	}
-	l.archive()
+	for i, id := range o.Expired {
+		var blocked []matcher.Spent
+		if i < len(o.ExpiredOn) { // a paused queue gives none
+			blocked = o.ExpiredOn[i]
+		}
+		t := l.store.Ticket(id)
+		l.expireFrom(q.Queue, t, codec.ReasonMaxWait, l.waitedIn(q, t, blocked))
+		l.archive()
+	}
 	l.forgetExcess()
-	return players
 }
 
 // seatedIn lists a chosen match's tickets.

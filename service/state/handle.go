@@ -1,16 +1,13 @@
 package state
 
 import (
-	"math"
-	"slices"
-
 	"github.com/muster/muster/codec"
 )
 
 // Handle carries out a request from [codec.DecodeRequest]. It may keep the body, unless that is a
 // join, a leave or a batch. The reply is valid until the leader's next call. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
-	l.prepareFor(request.Body, now)
+	l.advance(now)
 	q := l.store.Queue(request.Queue)
 	if q == nil {
 		return nil, l.unknownQueue(request.Queue)
@@ -53,24 +50,6 @@ func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.E
 		return l.batch(request.Queue, body), nil
 	}
 	return nil, codec.Errorf(codec.Invalid, "unknown op %s", request.Body.Op())
-}
-
-// MeetsTick reports whether a request could touch the tickets that a tick has chosen, and so must wait until the tick is settled.
-func MeetsTick(body codec.Body) bool {
-	switch body := body.(type) {
-	case *codec.Join:
-		return body.Replaces != ""
-	case *codec.Batch:
-		return slices.ContainsFunc(body.Requests, func(item codec.BatchItem) bool { return MeetsTick(item.Body()) })
-	}
-	return true
-}
-
-func (l *Leader) prepareFor(body codec.Body, now int64) {
-	if l.Unsettled() && MeetsTick(body) {
-		l.Settle(math.MaxInt)
-	}
-	l.advance(now)
 }
 
 // reply keeps a nil pointer out of the interface.

@@ -13,7 +13,8 @@ import (
 // interimMatcher stands in for what the matcher does not yet do itself. It goes when the matcher does.
 type interimMatcher struct {
 	*matcher.Matcher
-	rating, tier bool
+	rating, tier, ticking bool
+	tickAt                time.Duration
 }
 
 // Forecast is an expected wait, and one that is seldom exceeded.
@@ -114,6 +115,23 @@ func (*interimMatcher) WaitedOn(string, time.Duration) []matcher.Spent { return 
 
 func (*interimMatcher) Range(string, time.Duration) (rating, gap float64, ok bool) {
 	return 0, 0, false
+}
+
+func (m *interimMatcher) StartTick(now time.Duration) { m.ticking, m.tickAt = true, now }
+
+func (m *interimMatcher) Ticking() bool { return m.ticking }
+
+func (m *interimMatcher) Continue() matcher.Outcome {
+	if !m.ticking {
+		return matcher.Outcome{}
+	}
+	m.ticking = false
+	return m.Tick(m.tickAt)
+}
+
+func (m *interimMatcher) Expire(now time.Duration) []string {
+	m.ticking = false
+	return m.Matcher.Expire(now)
 }
 
 func (*interimMatcher) RecentWait() (time.Duration, bool) { return 0, false }

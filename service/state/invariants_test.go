@@ -117,7 +117,7 @@ func (m *model) checkLive(s *store.Shard, t *store.Ticket, want map[*store.Queue
 // checkMatchers holds each matcher to exactly the tickets that are queued there.
 func (m *model) checkMatchers() {
 	l := m.leader
-	if l.Unsettled() || l.NextTick() <= l.now {
+	if l.NextTick() <= l.now {
 		return
 	}
 	for _, q := range l.served {

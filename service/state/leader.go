@@ -62,7 +62,8 @@ type Leader struct {
 
 	tickedAt, nextTick int64
 	timers             timers
-	unrecorded         []tickOutcome
+	// ticking holds the queues whose tick has work left, in the order of their next slices.
+	ticking []*queueRuntime
 	// alive has the live tickets of queues with ticket_ttl.
 	alive map[*store.Ticket]liveness
 	// told has the last ETA sent to each queued ticket with notify, in whole seconds.

@@ -125,7 +125,9 @@ func (m *model) step() {
 	case n < 44: // a tick that later steps run into
 		m.now += m.random.Int64N(700)
 		m.leader.StartTick(m.now)
-		m.leader.Settle(m.random.IntN(3))
+		for range m.random.IntN(3) {
+			m.leader.ContinueTick()
+		}
 	case n < 66:
 		m.post("accept", `{"match":%q,"player":%q}`, match, a)
 	case n < 68:

@@ -3,7 +3,6 @@ package state
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -21,6 +20,8 @@ type queueRuntime struct {
 	// state changes only through [Leader.setState].
 	state config.State
 
+	// ticking is set while it is in the leader's list of that name.
+	ticking           bool
 	nextTick, nextETA int64
 	bands             []codec.Band
 	// notifyCursor and saveCursor are where in Live the next rounds of ETA notices and of saved waits start.
@@ -41,7 +42,6 @@ func (q *queueRuntime) seats() (seats int) {
 // Configure puts a valid config in force. Tickets keep their places, but lose those
 // in a queue that could never seat them, or that the config does not have.
 func (l *Leader) Configure(cfg *config.Config, now int64) {
-	l.Settle(math.MaxInt)
 	l.advance(now)
 	l.config, l.served = cfg, nil
 	for name := range cfg.Queues {
@@ -84,6 +84,7 @@ func (l *Leader) Configure(cfg *config.Config, now int64) {
 		}
 	}
 	slices.SortStableFunc(l.served, func(a, b *queueRuntime) int { return cmp.Compare(b.seats(), a.seats()) })
+	l.ticking = slices.DeleteFunc(l.ticking, func(q *queueRuntime) bool { return l.runtimes[q.Queue] == nil })
 	l.planTick()
 }
 

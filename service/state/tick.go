@@ -3,7 +3,6 @@ package state
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
@@ -28,19 +27,47 @@ func (l *Leader) WakeAt() int64 {
 // Tick does all that is due.
 func (l *Leader) Tick(now int64) {
 	l.StartTick(now)
-	l.Settle(math.MaxInt)
+	l.finishTick()
 }
 
-// StartTick fires the timers that are due, so that nobody whose time is up is matched, and then has
-// each due queue's matcher choose. The choices take effect through [Leader.Settle].
+// StartTick fires the timers that are due, so that nobody whose time is up is matched, and starts the
+// tick of each due queue. One that is under way goes on. The matching is done by [Leader.ContinueTick].
 func (l *Leader) StartTick(now int64) {
-	l.Settle(math.MaxInt)
 	if l.Live() == 0 {
 		l.catchUp(now)
 	}
 	l.advance(now)
 	l.fireTimers()
-	l.chooseDue()
+	l.startDue()
+}
+
+// Ticking reports whether any queue's tick has work left.
+func (l *Leader) Ticking() bool { return len(l.ticking) > 0 }
+
+// ContinueTick does a slice of one queue's tick, about a millisecond of matching, and records all that
+// it decided. So any request may come between two calls. The queues take turns.
+func (l *Leader) ContinueTick() {
+	if !l.Ticking() {
+		return
+	}
+	q := l.ticking[0]
+	l.ticking = l.ticking[1:]
+	if q.state == config.Paused {
+		l.record(q, matcher.Outcome{Expired: q.matcher.Expire(l.clock())})
+	} else {
+		l.record(q, q.matcher.Continue())
+	}
+	l.everySecond(q)
+	q.ticking = q.matcher.Ticking()
+	if q.ticking {
+		l.ticking = append(l.ticking, q)
+	}
+}
+
+func (l *Leader) finishTick() {
+	for l.Ticking() {
+		l.ContinueTick()
+	}
 }
 
 // catchUp runs the last tick that was slept through at its own time, which keeps ETAs in step with the ticks to come.
@@ -53,64 +80,30 @@ func (l *Leader) catchUp(now int64) {
 	}
 	if missed < l.timers.earliest(now) {
 		l.advance(missed)
-		l.chooseDue()
+		l.startDue()
+		l.finishTick()
 	}
 }
 
-func (l *Leader) chooseDue() {
+func (l *Leader) startDue() {
 	if l.now < l.nextTick {
 		return
 	}
 	l.tickedAt = l.now
 	for _, q := range l.served {
-		if q.nextTick <= l.now {
-			q.nextTick = q.tickAfter(l.now)
-			outcome := q.choose(l.clock())
-			l.takeFromOthers(q, outcome.Matches)
-			l.unrecorded = append(l.unrecorded, tickOutcome{q, outcome})
+		if q.nextTick > l.now {
+			continue
+		}
+		q.nextTick = q.tickAfter(l.now)
+		if q.state != config.Paused {
+			q.matcher.StartTick(l.clock())
+		}
+		if !q.ticking {
+			q.ticking, l.ticking = true, append(l.ticking, q)
 		}
 	}
 	l.planTick()
-	if l.Unsettled() {
-		l.Settle(0)
-	} else {
-		l.forgetDue()
-	}
-}
-
-// tickOutcome is what is left to record of a matcher's tick.
-type tickOutcome struct {
-	queue *queueRuntime
-	matcher.Outcome
-}
-
-func (q *queueRuntime) choose(now time.Duration) matcher.Outcome {
-	if q.state == config.Paused {
-		return matcher.Outcome{Expired: q.matcher.Expire(now)}
-	}
-	return q.matcher.Tick(now)
-}
-
-// Unsettled reports whether a tick has matches or expiries that have yet to take effect.
-func (l *Leader) Unsettled() bool { return len(l.unrecorded) > 0 }
-
-// Settle records a tick's choices for about that many players. Most of a large tick's time goes here, so a
-// caller can take joins in between. Whatever could touch a chosen ticket first settles all the rest.
-func (l *Leader) Settle(players int) {
-	for l.Unsettled() {
-		switch o := &l.unrecorded[0]; {
-		case len(o.Matches)+len(o.Expired) == 0:
-			l.everySecond(o.queue)
-			l.unrecorded = l.unrecorded[1:]
-			if !l.Unsettled() {
-				l.forgetDue()
-			}
-		case players <= 0:
-			return
-		default:
-			players -= l.recordNext(o.queue, &o.Outcome)
-		}
-	}
+	l.forgetDue()
 }
 
 func (q *queueRuntime) tickAfter(now int64) int64 {
@@ -128,7 +121,7 @@ func (l *Leader) planTick() {
 	}
 }
 
-// everySecond does what follows a queue's tick, but is not needed after each.
+// everySecond does what follows a slice of a queue's tick, but is not needed after each.
 func (l *Leader) everySecond(q *queueRuntime) {
 	if l.now >= q.nextETA {
 		q.nextETA = l.now + etaIntervalMS

@@ -324,14 +324,13 @@ func TestSleepingThroughTicksChangesNoETA(t *testing.T) {
 	}
 }
 
-func TestATickThatChoosesNothingIsSettledAtOnce(t *testing.T) {
+func TestNoRequestFinishesATick(t *testing.T) {
 	tb := newTable(t, "teams: [2], rating_gap: .inf")
-	tb.join("a")
+	tb.join("a", "b", "c")
 	tb.leader.StartTick(100)
-	tb.equal("unsettled with no match", tb.leader.Unsettled(), false)
-	tb.join("b")
-	tb.leader.StartTick(200)
-	tb.equal("unsettled with a match", tb.leader.Unsettled(), true)
-	tb.leader.Settle(1)
-	tb.equal("unsettled after it", tb.leader.Unsettled(), false)
+	tb.expect("queued", "a")
+	tb.do("leave", `{"player":"b"}`)
+	tb.equal("ticking", tb.leader.Ticking(), true)
+	tb.leader.finishTick()
+	tb.expect("matched", "a", "c")
 }

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"math"
 	"slices"
 
 	"github.com/muster/muster/codec"
@@ -160,7 +159,6 @@ func (l *Leader) saveSomeWaits(q *queueRuntime) {
 
 // SaveWaits stores what every queued ticket's wait has been spent on, for a leader that is about to hand over.
 func (l *Leader) SaveWaits(now int64) {
-	l.Settle(math.MaxInt)
 	l.advance(now)
 	if l.refusing != nil {
 		return
