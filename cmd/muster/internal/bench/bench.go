@@ -22,7 +22,7 @@ type Options struct {
 	// Rows names what to measure; none means all but ops.
 	Rows     []string
 	Duration time.Duration
-	// Waiting is how many unmatchable tickets wait during the latency and ops rows.
+	// Waiting is how many unmatchable tickets wait during the latency, polls and ops rows.
 	Waiting int
 	// HostCommand starts a process that calls [Host] with the settings on its standard input.
 	HostCommand []string
@@ -62,6 +62,8 @@ var rows = []row{
 	{"http-1000", httpJoins(queryJoin, manyConnections)},
 	{"v1", httpJoins(v1Join, callers)},
 	{"v1-1000", httpJoins(v1Join, manyConnections)},
+	{signedRow, signedJoins},
+	{pollsRow, longPolls},
 	{gameRow, liveGame},
 	{clusterRow, liveGame},
 	{latencyRow, latency},

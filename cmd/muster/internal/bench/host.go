@@ -41,13 +41,15 @@ type hostSettings struct {
 	NATSConfig string
 	// LiveGame adds the live game's queues.
 	LiveGame bool
+	// Players, if set, turn on the players' listener.
+	Players daemon.PlayerFlags
 	// MaxRetained, if set, replaces the default.
 	MaxRetained int
 }
 
 type hostAddresses struct {
-	NATS, HTTP, BareHTTP string
-	Leads                bool
+	NATS, HTTP, PlayerHTTP, BareHTTP string
+	Leads                            bool
 }
 
 // pipe joins the benchmark and its host.
@@ -93,13 +95,14 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 		NATS:     settings.NATS,
 		Embedded: embedded.Options{Listen: freePort, DataDir: settings.DataDir, ConfigFile: settings.NATSConfig},
 		HTTP:     freePort,
+		Players:  settings.Players,
 		Ready: func(at daemon.Endpoints) error {
 			// In a queue group, a server prefers its own process's responder to those of the other nodes.
 			_, err := at.Conn.QueueSubscribe(echoSubject(settings.Prefix), "echo", func(msg *nats.Msg) { _ = msg.Respond(msg.Data) })
 			if err := errors.Join(err, at.Conn.Flush()); err != nil {
 				return err
 			}
-			return parent.Encode(hostAddresses{at.NATS, at.HTTP, bare.Addr().String(), at.Info.Role == service.Leader})
+			return parent.Encode(hostAddresses{at.NATS, at.HTTP, at.PlayerHTTP, bare.Addr().String(), at.Info.Role == service.Leader})
 		},
 	})
 }

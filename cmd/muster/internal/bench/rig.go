@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/cmd/muster/internal/daemon"
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/client"
 )
@@ -30,6 +32,8 @@ type rig struct {
 	nc     *nats.Conn
 	js     jetstream.JetStream
 	client *client.Client
+	// playerSecret signs the tokens of the rows that have players.
+	playerSecret string
 	// lastID keeps every ticket and player of a row distinct.
 	lastID atomic.Uint64
 }
@@ -43,6 +47,10 @@ func withRig(ctx context.Context, options Options, r row) (err error) {
 	// On an existing system, a prefix of its own keeps the load away from every real queue.
 	rig := &rig{Options: options, row: r.name, prefix: codec.Prefix("bench" + client.NewID()[:8])}
 	settings := hostSettings{NATS: options.NATS, Prefix: rig.prefix, DataDir: dir, LiveGame: r.name == gameRow || r.name == clusterRow}
+	if r.name == signedRow || r.name == pollsRow {
+		rig.playerSecret = rand.Text() + rand.Text()
+		settings.Players = daemon.PlayerFlags{Secret: rig.playerSecret, HTTP: freePort}
+	}
 	if r.name == latencyRow {
 		// A journal is compacted only once it outgrows the state, which the default retention puts minutes away.
 		settings.MaxRetained = 1 + options.Waiting/retainedShare
