@@ -45,6 +45,9 @@ func TestALostConnectionTurnsReadyzRedUntilItIsBack(t *testing.T) {
 	for _, outage := range []rig.LinkState{rig.Cut, rig.Stalled} {
 		link.Set(outage)
 		awaitRed(t, p)
+		if status, _ := p.Get("/servingz"); status == http.StatusOK {
+			t.Error("/servingz is green")
+		}
 		link.Set(rig.Up)
 		p.AwaitReady()
 		w.await("duel.status", `{"ticket": "a"}`, queued)
@@ -108,6 +111,9 @@ func TestAFullDiskRefusesWorkUntilThereIsRoom(t *testing.T) {
 
 	leave(2 << 20)
 	mustContain(t, awaitRed(t, p), "disk")
+	if status, reason := p.Get("/servingz"); status != http.StatusOK {
+		t.Errorf("/servingz says %s, which would cut off leaves and consumers", reason)
+	}
 	w.ask("duel.join", solo("new", 0), refused("busy"))
 	w.ask("duel.leave", `{"ticket": "goes"}`, `{"state": "left"}`)
 

@@ -42,6 +42,7 @@ type Options struct {
 // Service is the process's own [*service.Service].
 type Service interface {
 	Ready() error
+	Serving() error
 	Info() service.Info
 }
 
@@ -68,7 +69,8 @@ func New(options Options) *Handler {
 	longpoll.Measure(registry, "backends", h.heldPolls)
 
 	h.route("/healthz", health, http.MethodGet, http.MethodHead)
-	h.route("/readyz", h.readiness, http.MethodGet, http.MethodHead)
+	h.route("/readyz", h.healthCheck(Service.Ready), http.MethodGet, http.MethodHead)
+	h.route("/servingz", h.healthCheck(Service.Serving), http.MethodGet, http.MethodHead)
 	h.route("/{$}", h.page, http.MethodGet, http.MethodHead)
 	h.route("/metrics", h.guard.protect(scrape(registry)), http.MethodGet)
 	h.route("/v1/info", h.guard.protect(h.info), http.MethodGet)

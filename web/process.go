@@ -15,19 +15,21 @@ func writeText(w http.ResponseWriter, status int, text string) int {
 
 func health(w http.ResponseWriter, _ *http.Request) int { return writeText(w, http.StatusOK, "ok") }
 
-// readiness is open to anyone, so it says why the process is not ready only to those whom the guard admits.
-func (h *Handler) readiness(w http.ResponseWriter, r *http.Request) int {
-	var cause error = errStarting
-	if b := h.backend.Load(); b != nil {
-		cause = b.Ready()
+// healthCheck is open to anyone, so it says why the process is not ready only to those whom the guard admits.
+func (h *Handler) healthCheck(check func(Service) error) endpoint {
+	return func(w http.ResponseWriter, r *http.Request) int {
+		var cause error = errStarting
+		if b := h.backend.Load(); b != nil {
+			cause = check(b)
+		}
+		switch {
+		case cause == nil:
+			return health(w, r)
+		case h.guard.knowsHost(r) && h.guard.hasToken(r):
+			return writeText(w, http.StatusServiceUnavailable, "not ready: "+cause.Error())
+		}
+		return writeText(w, http.StatusServiceUnavailable, "not ready")
 	}
-	switch {
-	case cause == nil:
-		return health(w, r)
-	case h.guard.knowsHost(r) && h.guard.hasToken(r):
-		return writeText(w, http.StatusServiceUnavailable, "not ready: "+cause.Error())
-	}
-	return writeText(w, http.StatusServiceUnavailable, "not ready")
 }
 
 // page serves the dashboard, which holds no data. So another site may link to it,

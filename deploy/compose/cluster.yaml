@@ -26,6 +26,7 @@ services:
     ports: !override
       - ${MUSTER_PUBLISH_ON:-127.0.0.1}:4223:4222
       - ${MUSTER_PUBLISH_ON:-127.0.0.1}:8001:8000
+      - ${MUSTER_PLAYERS_PUBLISH_ON:-127.0.0.1}:${MUSTER_PLAYERS:+8081}:8080
   muster-3:
     <<: *node
     environment: {<<: *environment, NODE_NAME: muster-3}
@@ -33,6 +34,7 @@ services:
     ports: !override
       - ${MUSTER_PUBLISH_ON:-127.0.0.1}:4224:4222
       - ${MUSTER_PUBLISH_ON:-127.0.0.1}:8002:8000
+      - ${MUSTER_PLAYERS_PUBLISH_ON:-127.0.0.1}:${MUSTER_PLAYERS:+8082}:8080
 volumes:
   data-1:
   data-2:

@@ -46,7 +46,7 @@ type composeService struct {
 	Healthcheck struct{ Test []string }
 }
 
-func fromCompose(t *testing.T, file string) (nodes []node) {
+func fromCompose(t *testing.T, file string, env ...string) (nodes []node) {
 	t.Helper()
 	needs(t, "docker-compose")
 	render := []string{"docker-compose", "--env-file", "/dev/null", "--file", file, "config", "--format", "json"}
@@ -54,7 +54,7 @@ func fromCompose(t *testing.T, file string) (nodes []node) {
 	refused(t, "MUSTER_TOKEN", secrets[:1], render...)
 
 	var project struct{ Services map[string]composeService }
-	rig.Check(t, json.Unmarshal([]byte(run(t, secrets, render...)), &project))
+	rig.Check(t, json.Unmarshal([]byte(run(t, append(secrets, env...), render...)), &project))
 	for _, name := range sortedKeys(project.Services) {
 		service, n := project.Services[name], fromImage(t, name)
 		n.args, n.healthcheck = service.Command, service.Healthcheck.Test[2:] // after CMD and the binary
@@ -78,7 +78,9 @@ func TestComposeWithOneNode(t *testing.T) {
 
 func TestComposeWithThreeNodes(t *testing.T) {
 	t.Parallel()
-	if all := exercise(t, fromCompose(t, "deploy/compose/cluster.yaml")...); len(all) != 3 {
-		t.Errorf("there are %d nodes", len(all))
+	all := exercise(t, fromCompose(t, "deploy/compose/cluster.yaml", "MUSTER_PLAYERS=on", "MUSTER_PLAYER_SECRET="+playerSecret)...)
+	if len(all) != 3 {
+		t.Fatalf("there are %d nodes", len(all))
 	}
+	all[2].checkPlayers(playerSecret)
 }

@@ -152,6 +152,17 @@ func (r *running) checkGuards(clustered bool) {
 	}
 }
 
+// checkPlayers has a game client ask the node's listener about a player who has no ticket.
+func (r *running) checkPlayers(secret string) {
+	r.Helper()
+	needs(r.T, "curl")
+	signed := strings.TrimSpace(r.call("token", "cy", "--player-secret", secret))
+	reply := run(r.T, nil, "curl", "-sS", "-X", "POST", "-H", "Authorization: Bearer "+signed, r.await(`Players +(\S+)\n`)+"/v1/queues/duel/status")
+	if !strings.Contains(reply, "has no ticket") {
+		r.Fatalf("the players' listener says %s", reply)
+	}
+}
+
 func (r *running) checkReplicas(want int) {
 	r.Helper()
 	nc := rig.Connect(r.T, r.nats, nats.Token(r.env["MUSTER_TOKEN"]))

@@ -144,19 +144,23 @@ func TestChartMakesACluster(t *testing.T) {
 
 func TestChartWithOnePodAndAScript(t *testing.T) {
 	t.Parallel()
-	exercise(t, render(t, "--set", "replicas=1",
-		"--set-file", "config=deploy/examples/muster.yaml", "--set-file", `scripts.moba\.lua=deploy/examples/moba.lua`).pods(t)...)
+	pod := exercise(t, render(t, "--set", "replicas=1,players.enabled=true",
+		"--set-file", "config=deploy/examples/muster.yaml", "--set-file", `scripts.moba\.lua=deploy/examples/moba.lua`).pods(t)...)[0]
+	pod.checkPlayers(pod.env["MUSTER_PLAYER_SECRET"])
 }
 
 func TestChartOnAnExistingNATS(t *testing.T) {
 	t.Parallel()
-	pods, addresses := render(t, "--set", "replicas=2,shard=eu,nats.url=nats://muster-nats:4222").pods(t), network{}
+	keys := rig.File(t, "keys.json", `{"keys": [{"kty": "OKP", "crv": "Ed25519", "x": "11qYAYKxCrfVS_7TyWQHOg7hcvPapiMlrwIaaPcHURo"}]}`)
+	chart := render(t, "--set", "replicas=2,shard=eu,nats.url=nats://muster-nats:4222,players.enabled=true", "--set-file", "players.keys="+keys)
+	pods, addresses := chart.pods(t), network{}
 	system := fromImage(t, "muster-nats")
 	system.volumes, system.env["MUSTER_PREFIX"], system.env["MUSTER_TOKEN"] = []string{"/data"}, "other", pods[0].env["MUSTER_TOKEN"]
 	launch(t, system, addresses).awaitReady()
 	for i, role := range []string{"leader", "standby"} {
 		r := launch(t, pods[i], addresses)
 		r.await("Muster is ready: shard eu, " + role)
+		r.await("Players +http")
 		r.call("join", "duel", role, "--rating", "1500")
 	}
 }

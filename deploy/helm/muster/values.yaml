@@ -22,8 +22,8 @@ scripts: {}
 shard: main
 
 auth:
-  # A Secret with the keys `token` and, for a cluster, `route-password` (letters and digits only).
-  # Without one, the chart makes both up and keeps them across upgrades. Name one if you deploy
+  # A Secret with the keys `token`, for a cluster `route-password` (letters and digits only), and for players `player-secret`.
+  # Without one, the chart makes them up and keeps them across upgrades. Name one if you deploy
   # through `helm template`, as Argo CD does, or each render makes new values.
   existingSecret: ""
 
@@ -43,6 +43,16 @@ service:
   type: ClusterIP
   annotations: {}
 
+# The listener for game clients, on port 8080 of a Service whose name ends in -players. Put your TLS ingress in front of it.
+players:
+  enabled: false
+  # A JWKS, as text: --set-file players.keys=keys.json. A change applies without a restart.
+  # Empty means HS256, with the Secret's `player-secret`.
+  keys: ""
+  service:
+    type: ClusterIP
+    annotations: {}
+
 # Needs the Prometheus Operator.
 podMonitor:
   enabled: false
@@ -51,7 +61,7 @@ podMonitor:
 resources:
   requests: {cpu: 500m, memory: 512Mi}
 
-# Every flag of muster serve has a MUSTER_* variable.
+# Every flag of muster serve has a MUSTER_* variable. A webhook's secret_env goes here too.
 extraEnv: []
 extraVolumes: []
 extraVolumeMounts: []

@@ -1,9 +1,11 @@
+{{- $files := merge (dict "muster.yaml" .Values.config) .Values.scripts }}
+{{- with .Values.players.keys }}{{ $_ := set $files "player-keys.json" . }}{{ end }}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   name: {{ include "muster.name" . }}
   labels: {{- include "muster.labels" . | nindent 4 }}
-data: {{- merge (dict "muster.yaml" .Values.config) .Values.scripts | toYaml | nindent 2 }}
+data: {{- $files | toYaml | nindent 2 }}
 {{- if not .Values.nats.url }}
 ---
 apiVersion: v1

@@ -6,7 +6,7 @@ metadata:
   name: {{ include "muster.name" . }}
   labels: {{- include "muster.labels" . | nindent 4 }}
 data:
-  {{- range list "token" "route-password" }}
+  {{- range list "token" "route-password" "player-secret" }}
   {{ . }}: {{ get $kept . | default (randAlphaNum 40 | b64enc) | quote }}
   {{- end }}
 {{- end }}

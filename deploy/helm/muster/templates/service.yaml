@@ -28,3 +28,18 @@ spec:
     {{- if include "muster.clustered" . }}
     - {name: routes, port: 6222, targetPort: routes, appProtocol: tcp}
     {{- end }}
+{{- if .Values.players.enabled }}
+---
+# A Service of its own, so that opening it to the internet opens no other port.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "muster.name" . }}-players
+  labels: {{- include "muster.labels" . | nindent 4 }}
+  annotations: {{- toYaml .Values.players.service.annotations | nindent 4 }}
+spec:
+  type: {{ .Values.players.service.type }}
+  selector: {{- include "muster.selector" . | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: players}
+{{- end }}

@@ -11,7 +11,7 @@ spec:
   serviceName: {{ $name }}-nodes
   # The first pod cannot become ready alone.
   podManagementPolicy: Parallel
-  # /readyz waits for the node's own stream replicas. This also gives clients time to reconnect before the next pod stops.
+  # Gives clients time to reconnect before the next pod stops. Kubernetes may ignore it under Parallel, so the probe waits for replicas.
   minReadySeconds: 30
   selector:
     matchLabels: {{- include "muster.selector" . | nindent 6 }}
@@ -71,9 +71,21 @@ spec:
             - {name: ROUTE_PASSWORD, value: '"$(ROUTE_SECRET)"'}
             - {name: ROUTES, value: {{ include "muster.routes" . | quote }}}
             {{- end }}
+            {{- if .Values.players.enabled }}
+            - {name: MUSTER_PLAYER_HTTP, value: "0.0.0.0:8080"}
+            {{- if .Values.players.keys }}
+            - {name: MUSTER_PLAYER_KEYS, value: /etc/muster/player-keys.json}
+            {{- else }}
+            - name: MUSTER_PLAYER_SECRET
+              valueFrom: {secretKeyRef: {name: {{ include "muster.secret" . }}, key: player-secret}}
+            {{- end }}
+            {{- end }}
             {{- with .Values.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           ports:
             - {name: http, containerPort: 8000}
+            {{- if .Values.players.enabled }}
+            - {name: players, containerPort: 8080}
+            {{- end }}
             {{- if $embedded }}
             - {name: nats, containerPort: 4222}
             {{- end }}
@@ -85,9 +97,10 @@ spec:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 10
             timeoutSeconds: 5
-          # Outlasts a NATS election, in which every pod is briefly not ready.
+          # Passes once the pod's replicas have caught up, which paces an upgrade. /readyz would not do: equal volumes
+          # fill together, and the Service would be left with no pod. The threshold outlasts a NATS election.
           readinessProbe:
-            httpGet: {path: /readyz, port: http}
+            httpGet: {path: /servingz, port: http}
             periodSeconds: 3
             timeoutSeconds: 2
             failureThreshold: 5
