@@ -97,15 +97,16 @@ func (h *Handler) heldPolls() int {
 	return 0
 }
 
-// Server returns a server for the handler, with time-outs and a limit on headers. Shutting it down answers the calls that are held.
+// Server returns a server for the handler, with time-outs and a limit on headers.
 func (h *Handler) Server() *http.Server {
-	server := &http.Server{Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
-	server.RegisterOnShutdown(func() {
-		if b := h.backend.Load(); b != nil {
-			b.polls.Close()
-		}
-	})
-	return server
+	return &http.Server{Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
+}
+
+// Close answers the long polls, which a server's shutdown does not wait for.
+func (h *Handler) Close() {
+	if b := h.backend.Load(); b != nil {
+		b.polls.Close()
+	}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }

@@ -21,7 +21,15 @@ func TestTheExampleLobbyTakesAPlayerToTheirServer(t *testing.T) {
 	p, tokens := newTab(t), must(playertoken.NewVerifier(secret, ""))
 	m := servicetest.Start(t, "queues: {duel: {teams: [1, 1], rating_gap: 10, tick: 10ms, accept_within: 2m}}",
 		func(o *service.Options) { o.PlayerTokens = tokens })
-	listener := httptest.NewServer(players.New(players.Options{Tokens: tokens, Client: m.Client, Service: m.Service}))
+	handler, outages := players.New(players.Options{Tokens: tokens, Client: m.Client, Service: m.Service}), make(chan struct{}, 1)
+	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-outages:
+			http.Error(w, "a proxy's page", http.StatusBadGateway)
+		default:
+			handler.ServeHTTP(w, r)
+		}
+	}))
 	defer listener.Close()
 	game := httptest.NewServer(http.FileServer(http.Dir("../docs/examples/lobby"))) // another origin, as a game's is
 	defer game.Close()
@@ -44,9 +52,9 @@ func TestTheExampleLobbyTakesAPlayerToTheirServer(t *testing.T) {
 
 	click("#find")
 	p.shows("main", "Finding a match")
-	listener.CloseClientConnections()
 	ticket := must(m.Client.Join(t.Context(), "duel", codec.Join{Players: []codec.Player{{ID: rival, Rating: new(1500.0)}}})).Ticket
 	sees("Match found", "Are you ready?")
+	outages <- struct{}{}
 	click("#accept")
 	match := must(m.Client.Wait(t.Context(), "duel", ticket)).ID
 	must(m.Client.Accept(t.Context(), "duel", codec.Accept{Match: match, Player: rival}))

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/web/internal/longpoll"
 	"github.com/muster/muster/web/internal/respond"
 )
 
@@ -25,13 +26,10 @@ func (h *Handler) relay(w http.ResponseWriter, r *http.Request) int {
 	if bounds, isInspect := request.Body.(*codec.Inspect); isInspect {
 		return b.relayListing(r.Context(), w, request.Queue, bounds)
 	}
-	reply, err := b.polls.Do(w, r, request.Body, func(ctx context.Context) (codec.Reply, error) {
-		return b.do(ctx, request.Queue, request.Body)
+	return b.polls.Serve(w, r, longpoll.Call{
+		Body: request.Body,
+		Ask:  func(ctx context.Context) (codec.Reply, error) { return b.do(ctx, request.Queue, request.Body) },
 	})
-	if err != nil {
-		return respond.Fail(w, err)
-	}
-	return respond.JSON(w, http.StatusOK, reply)
 }
 
 func (b *backend) relayListing(ctx context.Context, w http.ResponseWriter, queue string, bounds *codec.Inspect) int {

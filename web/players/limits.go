@@ -54,16 +54,16 @@ func (l *limits) leave(player string) {
 // maxConnections leaves a quarter of the process's files to the store and the backends.
 func maxConnections() int64 { return int64(min(fileLimit()/4*3, mostConnections)) }
 
-// limitConnections closes at once each connection past the limit.
-func limitConnections(limit int64) func(net.Conn, http.ConnState) {
+// limitConnections closes at once each connection past the limit. detached counts those that long polls have taken from the server.
+func limitConnections(limit int64, detached func() int64) func(net.Conn, http.ConnState) {
 	var open atomic.Int64
 	return func(conn net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew:
-			if open.Add(1) > limit {
+			if open.Add(1)+detached() > limit {
 				_ = conn.Close() // the server's first read fails, and it reports the connection closed
 			}
-		case http.StateClosed:
+		case http.StateClosed, http.StateHijacked:
 			open.Add(-1)
 		}
 	}

@@ -18,7 +18,7 @@ func (c *conn) Close() error {
 
 func TestConnectionsPastTheLimitAreClosed(t *testing.T) {
 	var first, second, third conn
-	report := limitConnections(1)
+	report := limitConnections(2, func() int64 { return 1 })
 	report(&first, http.StateNew)
 	report(&second, http.StateNew)
 	report(&second, http.StateClosed)

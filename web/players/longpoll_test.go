@@ -2,7 +2,9 @@ package players_test
 
 import (
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -113,8 +115,33 @@ func TestHeldCallsAreBoundedAndAnsweredAtAStop(t *testing.T) {
 	s.expect(http.StatusServiceUnavailable, bob, "duel"+held+"queued", "")
 	s.call(bob, "duel/status", "")
 
-	go s.server.Config.Shutdown(t.Context()) //nolint:errcheck // the replies show its effect
+	s.handler.Close()
 	for _, reply := range replies {
 		s.is(reply(), codec.Queued)
 	}
+}
+
+func TestAHeldCallEndsWhenItsCallerHangsUp(t *testing.T) {
+	s, ana := newSite(t), tokenOf("ana", 1500)
+	s.call(ana, "duel/join", "")
+	conn := must(net.Dial("tcp", s.server.Listener.Addr().String()))
+	must(fmt.Fprintf(conn, "POST /v1/queues/duel%squeued HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n", held, ana))
+	s.eventually("the call is held", func() bool { return s.metric("muster_long_polls") == 1 })
+	s.call(ana, "duel/status", "") // answered after the held call's first look
+	_ = conn.Close()
+	s.eventually("the call is let go", func() bool { return s.metric("muster_long_polls") == 0 })
+}
+
+func TestACallIsHeldOverHTTP2Too(t *testing.T) {
+	s, ana := newSite(t), tokenOf("ana", 1500)
+	secure := httptest.NewUnstartedServer(s.handler)
+	secure.EnableHTTP2 = true
+	secure.StartTLS()
+	defer secure.Close()
+	s.server.Close()
+	s.server = secure
+	s.call(ana, "duel/join", "")
+	next := s.hold(ana, "duel"+held+"queued", "")
+	s.call(tokenOf("bob", 1500), "duel/join", "")
+	s.is(next(), codec.Matched)
 }

@@ -71,15 +71,16 @@ func New(options Options) *Handler {
 	return h
 }
 
-// Server returns a server for the handler, with time-outs and limits. Shutting it down answers the calls that are held.
+// Server returns a server for the handler, with time-outs and limits.
 func (h *Handler) Server() *http.Server {
-	server := &http.Server{
+	return &http.Server{
 		Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
-		MaxHeaderBytes: codec.MaxTokenBytes + otherHeaderBytes, ConnState: limitConnections(maxConnections()),
+		MaxHeaderBytes: codec.MaxTokenBytes + otherHeaderBytes, ConnState: limitConnections(maxConnections(), h.polls.Detached),
 	}
-	server.RegisterOnShutdown(h.polls.Close)
-	return server
 }
+
+// Close answers the long polls, which a server's shutdown does not wait for.
+func (h *Handler) Close() { h.polls.Close() }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) { h.mux.ServeHTTP(w, r) }
 
@@ -136,21 +137,20 @@ func (h *Handler) serve(w http.ResponseWriter, r *http.Request) int {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="muster players"`)
 		return respond.Fail(w, refusal)
 	}
-	if refusal := h.limits.enter(from.Player); refusal != nil {
+	player, queue := from.Player, r.PathValue("queue")
+	if refusal := h.limits.enter(player); refusal != nil {
 		return respond.Refuse(w, http.StatusTooManyRequests, refusal)
 	}
-	defer h.limits.leave(from.Player)
-
-	queue := r.PathValue("queue")
 	body, err := from.read(w, r, queue)
 	if err != nil {
+		h.limits.leave(player)
 		return respond.Fail(w, err)
 	}
-	reply, err := h.polls.Do(w, r, body, func(ctx context.Context) (codec.Reply, error) { return h.relay(ctx, from.Player, queue, body) })
-	if err != nil {
-		return respond.Fail(w, err)
-	}
-	return respond.JSON(w, http.StatusOK, reply)
+	return h.polls.Serve(w, r, longpoll.Call{
+		Body: body,
+		Ask:  func(ctx context.Context) (codec.Reply, error) { return h.relay(ctx, player, queue, body) },
+		Done: func() { h.limits.leave(player) },
+	})
 }
 
 // read returns the body to relay.

@@ -42,8 +42,11 @@ func TestMain(m *testing.M) {
 type site struct {
 	*servicetest.Muster
 	t       *testing.T
+	handler *players.Handler
 	server  *httptest.Server
 	metrics *prometheus.Registry
+	// holding counts the long polls whose replies have not been read.
+	holding float64
 	// written is all that the service has recorded.
 	written lockedBuffer
 }
@@ -85,12 +88,13 @@ func newSite(t *testing.T) *site {
 		}
 	})
 	s.server = httptest.NewUnstartedServer(nil)
-	s.server.Config = players.New(players.Options{
+	s.handler = players.New(players.Options{
 		Tokens: tokens, Client: s.Client, Service: s.Service, MaxLongPolls: maxLongPolls, Metrics: s.metrics,
-	}).Server()
+	})
+	s.server.Config = s.handler.Server()
 	s.server.Start()
 	t.Cleanup(func() {
-		s.server.CloseClientConnections()
+		s.handler.Close()
 		s.server.Close()
 	})
 	return s
@@ -149,13 +153,16 @@ func (s *site) call(token, path, body string) response {
 // hold starts a long poll, and returns once the listener holds it.
 func (s *site) hold(token, path, body string) (reply func() response) {
 	s.t.Helper()
-	before, replies := s.metric("muster_long_polls"), make(chan response, 1)
+	s.eventually("earlier calls are let go", func() bool { return s.metric("muster_long_polls") == s.holding })
+	replies := make(chan response, 1)
+	s.holding++
 	go func() { replies <- s.send(http.MethodPost, "/v1/queues/"+path, token, body) }()
-	s.eventually("the call is held", func() bool { return s.metric("muster_long_polls") > before })
+	s.eventually("the call is held", func() bool { return s.metric("muster_long_polls") == s.holding })
 	return func() response {
 		s.t.Helper()
 		select {
 		case got := <-replies:
+			s.holding--
 			return got
 		case <-time.After(patience):
 			s.t.Fatalf("%s is still held", path)

@@ -7,6 +7,7 @@ package longpoll
 import (
 	"cmp"
 	"context"
+	"net"
 	"net/http"
 	"time"
 
@@ -18,19 +19,70 @@ const (
 	// callsPerTTL leaves room for a call or two to be slow.
 	callsPerTTL = 3
 	outagePause = 250 * time.Millisecond
-	// replyAllowance is for the last status call, with its retries, and for writing the reply.
-	replyAllowance = 30 * time.Second
 )
 
-// Ask sends a request to its queue.
-type Ask func(context.Context) (codec.Reply, error)
+// Call is a request that a listener has read.
+type Call struct {
+	Body codec.Body
+	// Ask sends it to its queue. It may be called after [Hub.Serve] has returned.
+	Ask func(context.Context) (codec.Reply, error)
+	// Done, if set, is called once it has been answered.
+	Done func()
+}
 
-// Do asks once or, if the HTTP request has the parameter wait, until the reply has news or the time is up.
-func (h *Hub) Do(w http.ResponseWriter, r *http.Request, body codec.Body, ask Ask) (codec.Reply, error) {
-	if !IsAsked(r) {
-		return ask(r.Context())
+func (c Call) finish() {
+	if c.Done != nil {
+		c.Done()
 	}
-	target, isStatus := body.(*codec.Status)
+}
+
+// outcome is what a call got the last time that it asked.
+type outcome struct {
+	reply codec.Reply
+	err   error
+}
+
+func (c Call) ask(ctx context.Context) outcome {
+	reply, err := c.Ask(ctx)
+	return outcome{reply, err}
+}
+
+func (o outcome) write(w http.ResponseWriter) int {
+	if o.err != nil {
+		return respond.Fail(w, o.err)
+	}
+	return respond.JSON(w, http.StatusOK, o.reply)
+}
+
+// Serve answers a call at once or, if the request has the parameter wait, when there is news or the time is up.
+// It returns the status, which for a call that is held is taken to be 200.
+func (h *Hub) Serve(w http.ResponseWriter, r *http.Request, call Call) int {
+	if !IsAsked(r) {
+		defer call.finish()
+		return call.ask(r.Context()).write(w)
+	}
+	p, err := h.begin(r, call)
+	if err != nil {
+		call.finish()
+		return respond.Fail(w, err)
+	}
+	last, pause := h.look(r.Context(), p)
+	if pause <= 0 {
+		defer h.release(p)
+		return last.write(w)
+	}
+	h.detached.Add(1)
+	detach(w, r, func(w http.ResponseWriter, conn net.Conn) {
+		h.hold(p, conn, last, pause).write(w)
+	}, func() {
+		h.detached.Add(-1)
+		h.release(p)
+	})
+	return http.StatusOK
+}
+
+func (h *Hub) begin(r *http.Request, call Call) (*poll, error) {
+	target, isStatus := call.Body.(*codec.Status)
 	if !isStatus {
 		return nil, codec.Errorf(codec.Invalid, "wait: only status takes it")
 	}
@@ -38,40 +90,31 @@ func (h *Hub) Do(w http.ResponseWriter, r *http.Request, body codec.Body, ask As
 	if err != nil {
 		return nil, err
 	}
-	poll, err := h.open(cmp.Or(target.Ticket, target.Player, target.Match), terms)
-	if err != nil {
-		return nil, err
-	}
-	defer h.release(poll)
-	deadline := time.Now().Add(terms.Wait)
-	_ = http.NewResponseController(w).SetWriteDeadline(deadline.Add(replyAllowance)) // a writer that cannot has none to move
-	return h.hold(r.Context(), poll, deadline, ask)
+	p := &poll{Call: call, id: cmp.Or(target.Ticket, target.Player, target.Match), terms: terms}
+	return p, h.open(p)
 }
 
-func (h *Hub) hold(ctx context.Context, poll *poll, deadline time.Time, ask Ask) (codec.Reply, error) {
-	for {
-		reply, err := ask(ctx)
-		pause := time.Until(deadline)
-		switch now, ttl := progressOf(reply); {
-		case pause <= 0:
-			return reply, err
-		case err != nil && respond.RefusalOf(err).Code == codec.Busy:
-			pause = min(pause, outagePause)
-		case err != nil, poll.terms.isNews(now):
-			return reply, err
-		case now.match != "" && poll.terms.Match == "":
-			h.follow(poll, now.match)
-			continue // it may have been dissolved before it was followed
-		case ttl > 0:
-			pause = min(pause, ttl/callsPerTTL)
-		}
-		select {
-		case <-poll.hints:
-		case <-time.After(pause):
-		case <-h.closed.Done():
-			return reply, err
-		case <-ctx.Done():
-			return reply, err
-		}
+// look asks, and returns how long to wait for a hint before asking again. Without a pause the outcome is final.
+func (h *Hub) look(ctx context.Context, p *poll) (last outcome, pause time.Duration) {
+	last = p.ask(ctx)
+	pause = time.Until(p.terms.until)
+	switch now, ttl := progressOf(last.reply); {
+	case last.err != nil && respond.RefusalOf(last.err).Code == codec.Busy:
+		return last, min(pause, outagePause)
+	case last.err != nil, pause <= 0, p.terms.isNews(now):
+		return last, 0
+	case now.match != "" && p.terms.match == "":
+		h.follow(p, now.match)
+		return h.look(ctx, p) // it may have been dissolved before it was followed
+	case ttl > 0:
+		return last, min(pause, ttl/callsPerTTL)
 	}
+	return last, pause
+}
+
+func (h *Hub) hold(p *poll, conn net.Conn, last outcome, pause time.Duration) outcome {
+	for pause > 0 && p.alarm.sleep(conn, pause) && h.closed.Err() == nil {
+		last, pause = h.look(h.closed, p)
+	}
+	return last
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -20,7 +21,8 @@ const (
 	DefaultLimit = 20_000
 	eventBacklog = 4096
 	// checkEvery is how often the stream is asked whether it has events that were not heard.
-	checkEvery = time.Second
+	checkEvery    = time.Second
+	closePatience = time.Second
 )
 
 // Hub shares one subscription to the stored events among all held calls. It subscribes for the first of them.
@@ -31,6 +33,8 @@ type Hub struct {
 	start  func() error
 	closed context.Context
 	close  context.CancelFunc
+	// detached counts the calls that are past their first look.
+	detached atomic.Int64
 
 	mu sync.Mutex
 	// polls holds each call under the id that it asked about, and under that of its match.
@@ -40,9 +44,10 @@ type Hub struct {
 
 // poll is one held call.
 type poll struct {
+	Call
 	id    string
-	terms Terms
-	hints chan struct{}
+	terms terms
+	alarm alarm
 }
 
 // NewHub makes a hub that holds up to limit calls, or [DefaultLimit] if that is zero.
@@ -54,7 +59,13 @@ func NewHub(c *client.Client, prefix codec.Prefix, limit int) *Hub {
 }
 
 // Close answers each held call with what it last knew, so that its caller moves on to another process.
-func (h *Hub) Close() { h.close() }
+func (h *Hub) Close() {
+	h.close()
+	h.hintAll()
+	for started := time.Now(); h.Held() > 0 && time.Since(started) < closePatience; {
+		time.Sleep(time.Millisecond)
+	}
+}
 
 // Held counts the calls that are held now.
 func (h *Hub) Held() int {
@@ -63,48 +74,47 @@ func (h *Hub) Held() int {
 	return h.held
 }
 
-func (h *Hub) open(id string, terms Terms) (*poll, error) {
+// Detached counts the connections that held calls have taken from the server.
+func (h *Hub) Detached() int64 { return h.detached.Load() }
+
+func (h *Hub) open(p *poll) error {
 	if err := h.start(); err != nil {
-		return nil, err
+		return err
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if h.closed.Err() != nil {
+		return codec.Errorf(codec.Busy, "the process is stopping")
+	}
 	if h.held >= h.limit {
-		return nil, codec.Errorf(codec.Busy, "this listener holds its limit of %d long polls (--max-long-polls); try again later", h.limit)
+		return codec.Errorf(codec.Busy, "this listener holds its limit of %d long polls (--max-long-polls); try again later", h.limit)
 	}
 	h.held++
-	p := &poll{id: id, terms: terms, hints: make(chan struct{}, 1)}
-	h.polls[id] = append(h.polls[id], p)
-	if terms.Match != "" {
-		h.polls[terms.Match] = append(h.polls[terms.Match], p)
+	h.polls[p.id] = append(h.polls[p.id], p)
+	if match := p.terms.match; match != "" {
+		h.polls[match] = append(h.polls[match], p)
 	}
-	return p, nil
+	return nil
 }
 
 // follow has a call hear of its match too, since match.dissolved names no ticket.
 func (h *Hub) follow(p *poll, match string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p.terms.Match = match
+	p.terms.match = match
 	h.polls[match] = append(h.polls[match], p)
 }
 
 func (h *Hub) release(p *poll) {
+	p.finish()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.held--
-	for _, id := range []string{p.id, p.terms.Match} {
+	for _, id := range []string{p.id, p.terms.match} {
 		h.polls[id] = slices.DeleteFunc(h.polls[id], func(other *poll) bool { return other == p })
 		if len(h.polls[id]) == 0 {
 			delete(h.polls, id)
 		}
-	}
-}
-
-func (p *poll) hint() {
-	select {
-	case p.hints <- struct{}{}:
-	default:
 	}
 }
 
@@ -187,7 +197,7 @@ func (h *Hub) hintAll() {
 	defer h.mu.Unlock()
 	for _, polls := range h.polls {
 		for _, p := range polls {
-			p.hint()
+			p.alarm.ring()
 		}
 	}
 }
@@ -203,7 +213,7 @@ func (h *Hub) hintNamed(msg *nats.Msg) {
 	for _, id := range ids {
 		for _, p := range h.polls[id] {
 			if p.terms.isNews(now) {
-				p.hint()
+				p.alarm.ring()
 			}
 		}
 	}

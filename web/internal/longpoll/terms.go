@@ -12,15 +12,15 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// MaxWait is the longest that a reply is held.
-const MaxWait = time.Minute
+// maxWait is the longest that a reply is held.
+const maxWait = time.Minute
 
-// Terms say how long to hold a reply, and what its caller knows already.
-type Terms struct {
-	Wait time.Duration
-	Seen codec.State
-	// Match is the match that was seen. Without it, a second ready check would pass for the first.
-	Match string
+// terms say how long to hold a reply, and what its caller knows already.
+type terms struct {
+	until time.Time
+	seen  codec.State
+	// match is the match that was seen. Without it, a second ready check would pass for the first.
+	match string
 }
 
 // IsAsked reports whether a request has the parameter wait.
@@ -30,20 +30,20 @@ func IsAsked(r *http.Request) bool {
 
 var states = []codec.State{codec.Queued, codec.Proposed, codec.Matched, codec.Left, codec.Expired}
 
-func parseTerms(query url.Values) (Terms, error) {
+func parseTerms(query url.Values) (terms, error) {
 	written := query.Get("wait")
 	if _, err := strconv.ParseFloat(written, 64); err == nil {
 		written += "s"
 	}
 	wait, err := time.ParseDuration(written)
 	if err != nil || wait < 0 {
-		return Terms{}, codec.Errorf(codec.Invalid, "wait: must be a time such as 25s, not %.40q", query.Get("wait"))
+		return terms{}, codec.Errorf(codec.Invalid, "wait: must be a time such as 25s, not %.40q", query.Get("wait"))
 	}
 	seen := cmp.Or(codec.State(query.Get("seen")), codec.Queued)
 	if !slices.Contains(states, seen) {
-		return Terms{}, codec.Errorf(codec.Invalid, "seen: must be one of %v, not %.40q", states, seen)
+		return terms{}, codec.Errorf(codec.Invalid, "seen: must be one of %v, not %.40q", states, seen)
 	}
-	return Terms{Wait: min(wait, MaxWait), Seen: seen, Match: query.Get("match")}, nil
+	return terms{until: time.Now().Add(min(wait, maxWait)), seen: seen, match: query.Get("match")}, nil
 }
 
 // progress is the part of a reply or an event that can end a wait.
@@ -78,6 +78,6 @@ func progressOf(reply codec.Reply) (p progress, ttl time.Duration) {
 	return p, ttl
 }
 
-func (t Terms) isNews(p progress) bool {
-	return p.state != t.Seen || p.match != "" && t.Match != "" && p.match != t.Match || p.state == codec.Matched && p.connection != ""
+func (t terms) isNews(p progress) bool {
+	return p.state != t.seen || p.match != "" && t.match != "" && p.match != t.match || p.state == codec.Matched && p.connection != ""
 }

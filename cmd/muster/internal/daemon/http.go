@@ -26,8 +26,9 @@ type site struct {
 	handler *web.Handler
 	address string
 	players net.Listener
-	servers []*http.Server
-	failed  chan error
+	// stops end the serving of each listener.
+	stops  []func(context.Context)
+	failed chan error
 }
 
 // openSite serves backends at once. Players wait for [site.attach].
@@ -44,7 +45,7 @@ func openSite(options Options, registry *prometheus.Registry) (*site, error) {
 		return nil, err
 	}
 	s.handler = web.New(web.Options{Token: options.NATS.Token, Hosts: options.HTTPHosts, MaxLongPolls: options.MaxLongPolls, Metrics: registry})
-	s.serve(s.handler.Server(), listener)
+	s.serve(s.handler, listener)
 	return s, nil
 }
 
@@ -63,9 +64,20 @@ func listenForBackends(address, token string) (net.Listener, error) {
 	return listener, nil
 }
 
-func (s *site) serve(server *http.Server, listener net.Listener) {
+type handler interface {
+	Server() *http.Server
+	Close()
+}
+
+func (s *site) serve(h handler, listener net.Listener) {
+	server := h.Server()
 	server.ErrorLog = slog.NewLogLogger(s.options.Service.Logger.Handler(), slog.LevelWarn)
-	s.servers = append(s.servers, server)
+	s.stops = append(s.stops, func(ctx context.Context) {
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close() // its callers are cut off, which is all that can be done
+		}
+		h.Close()
+	})
 	go func() { s.failed <- server.Serve(listener) }()
 }
 
@@ -79,7 +91,7 @@ func (s *site) attach(c *client.Client, own web.Service) (playersAddress string)
 		Tokens: s.options.Service.PlayerTokens, Client: c, Service: own,
 		MaxLongPolls: s.options.MaxLongPolls, Metrics: s.options.Service.Metrics,
 	})
-	s.serve(handler.Server(), s.players)
+	s.serve(handler, s.players)
 	return s.players.Addr().String()
 }
 
@@ -87,12 +99,8 @@ func (s *site) close() {
 	ctx, cancel := context.WithTimeout(context.Background(), drainFor)
 	defer cancel()
 	var closing sync.WaitGroup
-	for _, server := range s.servers {
-		closing.Go(func() {
-			if server.Shutdown(ctx) != nil {
-				_ = server.Close() // its callers are cut off, which is all that can be done
-			}
-		})
+	for _, stop := range s.stops {
+		closing.Go(func() { stop(ctx) })
 	}
 	closing.Wait()
 	if s.players != nil {
