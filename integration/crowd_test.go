@@ -44,6 +44,8 @@ type crowd struct {
 	clients []*client.Client
 	started time.Time
 	lastID  atomic.Int64
+	// mayBeClosed is set once a leader has had a config that drains some queues.
+	mayBeClosed atomic.Bool
 
 	// playing ends the crowd's loops, but no call: each must get its answer.
 	playing context.Context
@@ -128,6 +130,9 @@ func (a actor) newID(kind string) string { return fmt.Sprint(kind, a.lastID.Add(
 // call returns nil after one of the expected refusals. Any other error fails the test.
 func (a actor) call(queue string, body codec.Body, expected ...codec.Code) codec.Reply {
 	reply, err := a.client.Do(a.t.Context(), queue, body)
+	if errors.Is(err, codec.Closed) && a.mayBeClosed.Load() {
+		return nil
+	}
 	for _, code := range expected {
 		if errors.Is(err, code) {
 			return nil
@@ -152,7 +157,7 @@ func (a actor) ask(s audit.Sighting, queue string, body codec.Body, expected ...
 	reply := a.call(queue, body, expected...)
 	s.Received = time.Since(a.started)
 	if state, answered := reply.(*codec.TicketState); answered && state.Ticket == s.Ticket {
-		s.State, s.Waited = state.State, time.Duration(state.WaitedMS)*time.Millisecond
+		s.State, s.Queues, s.Waited = state.State, len(state.Queues), time.Duration(state.WaitedMS)*time.Millisecond
 		if state.Match != nil {
 			s.Match = state.Match.ID
 		}
@@ -167,9 +172,9 @@ func (a actor) status(ticket string) audit.Sighting {
 	return a.ask(audit.Sighting{Ticket: ticket}, "duel", &codec.Status{Ticket: ticket}, codec.NotFound)
 }
 
-// join has an empty state if a player already waits.
-func (a actor) join(queue string, players []string) audit.Sighting {
-	join := &codec.Join{Ticket: a.newID("t"), Again: true}
+// join has an empty state if a player already waits, or the queue is closed.
+func (a actor) join(queue string, players []string, also ...string) audit.Sighting {
+	join := &codec.Join{Ticket: a.newID("t"), Again: true, Also: also}
 	for _, id := range players {
 		join.Players = append(join.Players, codec.Player{ID: id, Rating: new(float64(a.IntN(2000)))})
 	}
@@ -183,7 +188,7 @@ func (a actor) join(queue string, players []string) audit.Sighting {
 	return answer
 }
 
-// playSession is one party's evening: a few duels, and then a team game.
+// playSession is one party's evening: a few duels, and then a team game. Now and then it takes any team game too.
 func (a actor) playSession() {
 	players := []string{a.newID("p")}
 	var last audit.Sighting
@@ -191,8 +196,12 @@ func (a actor) playSession() {
 		if queue != "duel" && a.oneIn(4) {
 			players = append(players, a.newID("p"))
 		}
-		next := a.join(queue, players)
-		if next.State == "" { // a requeue has brought the last ticket back
+		var also []string
+		if a.oneIn(3) {
+			also = []string{"arena", "room"}
+		}
+		next := a.join(queue, players, also...)
+		if next.State == "" { // a requeue has brought the last ticket back, or the queue drains
 			return
 		}
 		if last.Ticket != "" {
@@ -234,8 +243,10 @@ func (a actor) park() {
 	players := []string{a.newID("p")}
 	parked := a.join("parked", players)
 	time.Sleep(10 * thinkTime)
-	a.join("duel", players)
-	a.status(parked.Ticket)
+	if parked.State != "" {
+		a.follow(a.join("duel", players), players)
+		a.status(parked.Ticket)
+	}
 }
 
 // fillJournal repeats a large roster, which fills the journal but not the state, and so brings on snapshots.

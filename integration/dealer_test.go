@@ -19,8 +19,11 @@ import (
 type dealer struct {
 	*testing.T
 	*rand.Rand
-	shard  *rig.Shard
-	crowd  *crowd
+	shard    *rig.Shard
+	crowd    *crowd
+	receiver *receiver
+	// yaml is the right config.
+	yaml   string
 	faults []fault
 	// starts holds the first sequences that the trimmed journal was seen to have.
 	starts map[uint64]bool
@@ -96,7 +99,7 @@ func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(
 func (d *dealer) victim(f fault, isFirstRound bool) *rig.Process {
 	host, draw, bystander := journalHost(d.shard, d.journal()), d.IntN(4), pick(d.Rand, d.shard.Musters)
 	switch {
-	case isFirstRound && f.name == "SIGKILL" && d.shard.NATS == nil, !isFirstRound && draw == 0 && (host.Links != nil || strings.HasPrefix(f.name, "SIG")):
+	case isFirstRound && f.name == "SIGKILL" && d.shard.NATS == nil, !isFirstRound && draw == 0 && (host != d.shard.NATS || strings.HasPrefix(f.name, "SIG")):
 		return host
 	case !isFirstRound && draw == 1:
 		return bystander

@@ -44,6 +44,9 @@ func faultsFor(shard *rig.Shard) []fault {
 		}},
 		{name: "cut", harm: linkFault(rig.Cut)},
 		{name: "stall", harm: linkFault(rig.Stalled)},
+		{name: "receiver", harm: func(d *dealer, _ *rig.Process) func() { return d.receiver.fail(d.Rand) }},
+		{name: "reload", harm: (*dealer).reload},
+		{name: "config", harm: (*dealer).leadWithWrongConfig, comesAlone: true},
 	}
 	switch len(shard.Servers) {
 	case 1:
@@ -63,6 +66,53 @@ func linkFault(state rig.LinkState) func(*dealer, *rig.Process) func() {
 		}
 		set(state)
 		return func() { set(rig.Up) }
+	}
+}
+
+// reload changes every queue's rules, which builds its matcher anew, and later changes them back.
+func (d *dealer) reload(*rig.Process) func() {
+	write := func(yaml string) {
+		for _, p := range d.shard.Musters {
+			path := p.Args[slices.Index(p.Args, "--config")+1]
+			rig.Check(d.T, os.WriteFile(path+".new", []byte(yaml), 0o600))
+			rig.Check(d.T, os.Rename(path+".new", path))
+		}
+	}
+	write(strings.Replace(d.yaml, "rating_gap: .inf", "rating_gap: {0s: 100, 50ms: .inf}", 1))
+	return func() { write(d.yaml) }
+}
+
+// wrongConfig lacks most queues and the webhook, and each of its limits would lose something.
+const wrongConfig = `
+max_retained: 10
+event_retention: 1s
+event_max_bytes: 1MiB
+queues: {duel: {teams: [1, 1], rating_gap: .inf, tick: 20ms, max_wait: 1s, retain: 1s}}
+`
+
+// leadWithWrongConfig starts a process with a wrong config or none, and stops other leaders until it leads.
+func (d *dealer) leadWithWrongConfig(p *rig.Process) func() {
+	d.crowd.mayBeClosed.Store(true)
+	restart := func(p *rig.Process, args []string) {
+		p.Stop(syscall.SIGTERM)
+		p.Args = args
+		p.Start().AwaitReady()
+	}
+	right, at := p.Args, slices.Index(p.Args, "--config")
+	wrong := slices.Delete(slices.Clone(right), at, at+2)
+	if d.IntN(3) > 0 {
+		wrong = append(wrong, "--config", rig.File(d.T, "wrong.yaml", wrongConfig))
+	}
+	restart(p, wrong)
+	for leader := d.shard.Leader(); leader != p; leader = d.shard.Leader() {
+		restart(leader, leader.Args)
+	}
+	return func() {
+		restart(p, right)
+		if counts, isAnswered := d.crowd.newActor().call("room", &codec.Stats{}).(*codec.Counts); isAnswered && counts.State != "open" {
+			d.Errorf("under the right config again, the queue room is %s", counts.State)
+		}
+		d.checkEvents()
 	}
 }
 

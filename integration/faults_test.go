@@ -33,9 +33,12 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			t.Logf("-seed %d", seed)
-			shard := topology(t, crowdConfig)
+			receiver := startReceiver(t)
+			yaml := crowdConfig + receiver.config()
+			shard := topology(t, yaml, receiverSecret)
 			crowd := startCrowd(t, shard.URL, seed)
 			dealer := newDealer(t, shard, crowd, seed)
+			dealer.receiver, dealer.yaml = receiver, yaml
 			rig.Eventually(t, "the journal is trimmed", func() bool { dealer.journal(); return len(dealer.starts) > 0 })
 			if name != "single" {
 				dealer.exposeRepeats()
@@ -45,6 +48,7 @@ func TestPromisesHoldThroughFaults(t *testing.T) {
 			crowd.rest()
 			dealer.crashMusters()
 			history := crowd.finish()
+			history.Hooked = receiver.await(shard)
 			breaches := audit.Check(history)
 			for _, breach := range breaches[:min(len(breaches), 30)] {
 				t.Errorf("%s: %s", breach.Promise, breach.Detail)
@@ -64,12 +68,15 @@ func countEvents(t *testing.T, history audit.History) map[string]int {
 		ids[event.ID] = true
 	}
 	counts["repeats"] = len(history.Stored) - len(ids)
+	for _, queue := range history.Counts {
+		counts["matched_elsewhere"] += int(queue.MatchedElsewhere)
+	}
 	if len(history.Heard) == 0 || len(history.Line) < 2 {
 		t.Errorf("the run had %d events heard and %d players in line", len(history.Heard), len(history.Line))
 	}
-	for _, name := range []string{"proposed", "formed", "filled", "assigned", "dissolved", "left"} {
+	for _, name := range []string{"proposed", "formed", "filled", "assigned", "dissolved", "left", "matched_elsewhere"} {
 		if counts[name] == 0 {
-			t.Errorf("the run had no %s event", name)
+			t.Errorf("the run had no %s", name)
 		}
 	}
 	return counts

@@ -21,6 +21,7 @@ const (
 	OneMatch  Promise = "no ticket is in two undissolved matches"
 	OneTicket Promise = "no player waits twice"
 	Delivered Promise = "every match reaches a durable consumer"
+	Hooked    Promise = "every match reaches a webhook"
 	Stable    Promise = "an event has the same id and content each time"
 	Committed Promise = "nothing is announced that is not committed"
 	Seats     Promise = "a game is never overfilled"
@@ -61,6 +62,7 @@ func Check(history History) []Breach {
 	a.checkPlayers()
 	a.checkLine()
 	a.checkShown()
+	a.checkHooked()
 	a.checkGames()
 	a.checkCounts()
 	return a.breaches
@@ -174,6 +176,30 @@ func (a *auditor) checkShown() {
 	}
 }
 
+func (a *auditor) checkHooked() {
+	formedIn := func(deliveries []Delivery) map[string]codec.Match {
+		matches := map[string]codec.Match{}
+		for _, d := range deliveries {
+			event, _ := codec.DecodeEvent(d.Subject, d.Body) // one that cannot be read counts as missing
+			if match, isMatch := event.(*codec.MatchEvent); isMatch && match.Event == codec.MatchFormed {
+				matches[d.ID] = match.Match
+			}
+		}
+		return matches
+	}
+	stored, hooked := formedIn(a.Stored), formedIn(a.Hooked)
+	for id, match := range stored {
+		if got, isHooked := hooked[id]; !isHooked || got.ID != match.ID || !slices.Equal(seatedTickets(got), seatedTickets(match)) {
+			a.breach(Hooked, "event %s is match %s, and the webhook got %q", id, match.ID, got.ID)
+		}
+	}
+	for id, match := range hooked {
+		if _, isStored := stored[id]; !isStored {
+			a.breach(Committed, "the webhook got match %s as event %s, which is not in the stream", match.ID, id)
+		}
+	}
+}
+
 func (a *auditor) checkGames() {
 	type team struct {
 		game  string
@@ -192,19 +218,20 @@ func (a *auditor) checkGames() {
 func (a *auditor) checkCounts() {
 	var joined, live, matched, matches int64
 	for _, c := range a.Counts {
-		if c.Joined+c.Requeued != c.Matched+c.Left+c.Expired+c.Waiting+c.Proposed {
+		if c.Joined+c.Requeued != c.Matched+c.MatchedElsewhere+c.Left+c.Expired+c.Waiting+c.Proposed {
 			a.breach(Counted, "%+v", c)
 		}
 		joined, live, matched, matches = joined+c.Joined, live+c.Waiting+c.Proposed, matched+c.Matched, matches+c.Matches
 	}
-	var sawLive int64
-	for ticket := range a.joins {
+	var sawJoined, sawLive int // a ticket counts in each of its queues
+	for ticket, join := range a.joins {
+		sawJoined += max(join.Queues, 1)
 		if state := a.tickets[ticket].state; state == "" || state == codec.Queued || state == codec.Proposed {
-			sawLive++
+			sawLive += max(join.Queues, 1)
 		}
 	}
 	const form = "%d joined, %d live, %d matched, %d matches"
-	counted, saw := fmt.Sprintf(form, joined, live, matched, matches), fmt.Sprintf(form, len(a.joins), sawLive, a.matchedTickets, a.formedMatches)
+	counted, saw := fmt.Sprintf(form, joined, live, matched, matches), fmt.Sprintf(form, sawJoined, sawLive, a.matchedTickets, a.formedMatches)
 	if counted != saw {
 		a.breach(Counted, "the service counts %s, and the clients saw %s", counted, saw)
 	}

@@ -16,6 +16,8 @@ type History struct {
 	Shown []codec.Match
 	// Stored is what a durable consumer got, in the stream's order. Heard is what a plain subscriber got.
 	Stored, Heard []Delivery
+	// Hooked is what a webhook for match.formed has acknowledged, in any order.
+	Hooked []Delivery
 	// Moves are the players who came and went in backfilled games, in order.
 	Moves []Move
 
@@ -31,6 +33,8 @@ type Sighting struct {
 	Ticket string
 	// Players are set on a join.
 	Players []string
+	// Queues counts those that the ticket waits in, if they are several.
+	Queues int
 	// ByPlayer is set on a status that named one of the ticket's players. State is then empty unless it found this ticket.
 	ByPlayer bool
 	// Sent is when the request's first copy left, and Received when the answer came.

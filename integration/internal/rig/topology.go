@@ -18,15 +18,15 @@ type Shard struct {
 	tb testing.TB
 }
 
-// Topology starts a shard with a config, and returns once every process is ready.
-type Topology func(tb testing.TB, yaml string) *Shard
+// Topology starts a shard with a config and an environment, and returns once every process is ready.
+type Topology func(tb testing.TB, yaml string, env ...string) *Shard
 
 // Single is one binary. Its link is the one that clients come through.
-func Single(tb testing.TB, yaml string) *Shard {
+func Single(tb testing.TB, yaml string, env ...string) *Shard {
 	tb.Helper()
 	p, address := Embedding(tb, "single", yaml)
 	p.Links = []*Link{NewLink(tb, address)}
-	return (&Shard{tb: tb, Musters: []*Process{p}, URL: p.Links[0].Address, Servers: []string{address}}).start()
+	return (&Shard{tb: tb, Musters: []*Process{p}, URL: p.Links[0].Address, Servers: []string{address}}).start(env)
 }
 
 // Embedding prepares a muster with its own NATS server, and returns that server's address too.
@@ -37,7 +37,7 @@ func Embedding(tb testing.TB, name, yaml string, args ...string) (*Process, stri
 }
 
 // Standbys is a leader and two standbys, each with its own link to a plain NATS server.
-func Standbys(tb testing.TB, yaml string) *Shard {
+func Standbys(tb testing.TB, yaml string, env ...string) *Shard {
 	tb.Helper()
 	s := &Shard{tb: tb}
 	s.NATS, s.URL = NATS(tb, JetStream(tb))
@@ -48,11 +48,11 @@ func Standbys(tb testing.TB, yaml string) *Shard {
 		p.Links = []*Link{link}
 		s.Musters = append(s.Musters, p)
 	}
-	return s.start()
+	return s.start(env)
 }
 
 // Cluster is three binaries that form one JetStream cluster. Every route runs through a link.
-func Cluster(tb testing.TB, yaml string) *Shard {
+func Cluster(tb testing.TB, yaml string, env ...string) *Shard {
 	tb.Helper()
 	names, ports := []string{"a", "b", "c"}, []string{Address(), Address(), Address()}
 	// The nodes tell each other of this address, so that none finds a way around its links.
@@ -77,11 +77,12 @@ func Cluster(tb testing.TB, yaml string) *Shard {
 		s.Musters, s.Servers = append(s.Musters, p), append(s.Servers, address)
 	}
 	s.URL = strings.Join(s.Servers, ",")
-	return s.start()
+	return s.start(env)
 }
 
-func (s *Shard) start() *Shard {
+func (s *Shard) start(env []string) *Shard {
 	for _, p := range s.Musters {
+		p.Env = env
 		p.Start()
 	}
 	s.AwaitReady()
