@@ -68,7 +68,10 @@ type Server struct {
 	damage        sync.Map
 	folders       filestore.Folders
 	reportFolders sync.Once
+
+	started       time.Time
 	hasCaughtUp   atomic.Bool
+	reportCatchUp sync.Once
 
 	measure    func(dir string) (space, error)
 	refusal    atomic.Pointer[error]
@@ -81,7 +84,7 @@ func Start(options Options) (*Server, error) { return start(options, diskSpace) 
 
 func start(options Options, measure func(dir string) (space, error)) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.Default())
-	s := &Server{options: options, keys: keyring{}, measure: measure}
+	s := &Server{options: options, keys: keyring{}, measure: measure, started: time.Now()}
 	settings, err := s.settings()
 	if err != nil {
 		return nil, err

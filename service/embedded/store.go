@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 
@@ -36,6 +37,9 @@ func (s *Server) Damage(stream string) string {
 	return findings
 }
 
+// catchUpPatience outlasts two elections.
+const catchUpPatience = 20 * time.Second
+
 var errCatchingUp = errors.New("this node's copies of the streams are still catching up with the cluster")
 
 // Replicated returns an error until a node of a cluster has first caught up, so that a rolling restart can wait for that.
@@ -47,11 +51,17 @@ func (s *Server) Replicated() error {
 }
 
 func (s *Server) noteReplicas(srv *server.Server, faults []server.HealthzError) {
-	isBehind := slices.ContainsFunc(faults, func(fault server.HealthzError) bool {
+	at := slices.IndexFunc(faults, func(fault server.HealthzError) bool {
 		return fault.Type == server.HealthzErrorJetStream || fault.Type == server.HealthzErrorStream && filestore.HasMustersName(fault.Stream)
 	})
-	if !isBehind || !srv.JetStreamIsClustered() {
+	switch {
+	case at < 0 || !srv.JetStreamIsClustered():
 		s.hasCaughtUp.Store(true)
+	case !s.hasCaughtUp.Load() && faults[at].Stream != "" && time.Since(s.started) > catchUpPatience:
+		s.reportCatchUp.Do(func() {
+			s.options.Logger.Warn("this node's copy of a stream has not caught up yet. If it is damaged on every node, NATS elects no leader "+
+				"for it; then accept the loss with `nats stream rm`, and Muster names the way on", "stream", faults[at].Stream, "cause", faults[at].Error)
+		})
 	}
 }
 
