@@ -44,7 +44,7 @@ func TestOneWholeNodeWinsOverTwoDamagedOnes(t *testing.T) {
 			shard.Musters[2].Start()
 			shard.AwaitReady()
 			w.await("duel.stats", "", fmt.Sprintf(`{"waiting": 2, "matches": %d}`, pairs))
-			w.meetNobodyTwice(pairs)
+			w.meetNobodyTwice()
 		})
 	}
 }
@@ -74,5 +74,5 @@ func TestAClusterThatHasLostItsJournalWaitsForTheDecision(t *testing.T) {
 	first.Start()
 	shard.AwaitReady()
 	w.await("duel.status", `{"ticket": "b19"}`, `{"state": "matched"}`)
-	w.meetNobodyTwice(pairs)
+	w.meetNobodyTwice()
 }

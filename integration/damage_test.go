@@ -110,27 +110,27 @@ func lastBlock(dataDir, stream string) string {
 }
 
 // meetNobodyTwice repeats every join, as clients that retry would, and sees that only a new pair meets.
-func (w wire) meetNobodyTwice(events int) {
+func (w wire) meetNobodyTwice() {
 	w.Helper()
 	w.joinPairs()
 	w.ask("duel.join", solo("x", 5000), queued)
 	w.ask("duel.join", solo("y", 5000), queued)
 	w.await("duel.status", `{"ticket": "y"}`, `{"state": "matched"}`)
 	w.ask("duel.leave", `{"ticket": "last"}`, `{"state": "left"}`)
-	w.storedEvents(events + 2)
+	w.storedEvents(pairs + 2)
 }
 
 func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 	t.Parallel()
 	original, events := crashedStore(t)
-	run := func(name string, test func(t *testing.T, dataDir string)) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, rig.CopyFolder(t, original))
-		})
+	copyOf := func(t *testing.T) string {
+		t.Helper()
+		t.Parallel()
+		return rig.CopyFolder(t, original)
 	}
 	for name, damage := range rig.Damages {
-		run("journal "+name, func(t *testing.T, dataDir string) {
+		t.Run("journal "+name, func(t *testing.T) {
+			dataDir := copyOf(t)
 			damage(t, lastBlock(dataDir, journalName))
 			n := newNode(t, dataDir)
 			for range 2 { // the first start must not hide the damage from the second
@@ -144,7 +144,7 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 				n.ask("duel.status", fmt.Sprintf(`{"match": %q}`, event["match"]), `{"state": "formed"}`)
 			}
 			n.ask("duel.join", `{"players": [{"id": "b19", "rating": 0}]}`, refused("already_matched"))
-			n.meetNobodyTwice(pairs)
+			n.meetNobodyTwice()
 
 			n.Stop(syscall.SIGKILL)
 			n.serve().ask("duel.status", `{"ticket": "y"}`, `{"state": "matched"}`)
@@ -152,7 +152,8 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 			rig.Damages["deleted"](t, lastBlock(dataDir, journalName))
 			mustContain(t, n.refuses(), "--recover 2") // the flag that is still there does not accept another loss
 		})
-		run("events "+name, func(t *testing.T, dataDir string) {
+		t.Run("events "+name, func(t *testing.T) {
+			dataDir := copyOf(t)
 			damage(t, lastBlock(dataDir, "MM_EVENTS"))
 			n := newNode(t, dataDir).serve()
 			mustContain(t, n.Log(), "level=ERROR", "the event stream has lost events")
@@ -160,7 +161,8 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 				t.Errorf("the events were %v, and are %v", events, again)
 			}
 		})
-		run("registry "+name, func(t *testing.T, dataDir string) {
+		t.Run("registry "+name, func(t *testing.T) {
+			dataDir := copyOf(t)
 			damage(t, lastBlock(dataDir, "MM_REGISTRY"))
 			newNode(t, dataDir).serve().ask("duel.status", `{"ticket": "late"}`, queued)
 		})
@@ -170,18 +172,21 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 		"an unfinished write": func(data []byte) []byte { return append(data, data[:40]...) },
 		"the last write cut":  func(data []byte) []byte { return data[:len(data)-5] },
 	} {
-		run(name, func(t *testing.T, dataDir string) {
+		t.Run(name, func(t *testing.T) {
+			dataDir := copyOf(t)
 			rig.Edit(tear)(t, lastBlock(dataDir, journalName))
 			newNode(t, dataDir).serve().ask("duel.stats", "", fmt.Sprintf(`{"waiting": 2, "matches": %d}`, pairs))
 		})
 	}
-	run("only the events know", func(t *testing.T, dataDir string) {
+	t.Run("only the events know", func(t *testing.T) {
+		dataDir := copyOf(t)
 		rig.Damages["halved"](t, lastBlock(dataDir, journalName))
 		rig.Check(t, os.Remove(filepath.Join(dataDir, journalName+".watermark")))
 		rig.Check(t, os.RemoveAll(filepath.Dir(filepath.Dir(lastBlock(dataDir, "MM_REGISTRY")))))
 		mustContain(t, newNode(t, dataDir).refuses(), "was acknowledged", wayOn)
 	})
-	run("the events are lost too", func(t *testing.T, dataDir string) {
+	t.Run("the events are lost too", func(t *testing.T) {
+		dataDir := copyOf(t)
 		rig.Damages["halved"](t, lastBlock(dataDir, journalName))
 		rig.Damages["deleted"](t, lastBlock(dataDir, "MM_EVENTS"))
 		n := newNode(t, dataDir)
@@ -191,14 +196,19 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 	})
 }
 
+// largeJoin is that of the ticket t<number>, which takes 55 KB and meets no other.
+func largeJoin(number int) string {
+	avoid := strings.Join(slices.Repeat([]string{strings.Repeat("x", 120)}, 450), `", "`)
+	return fmt.Sprintf(`{"ticket": "t%d", "players": [{"id": "p%[1]d", "rating": %d}], "avoid": ["%s"]}`, number, 100*number, avoid)
+}
+
 // The journal's blocks are 8 MB, and its size here is that of tickets which no snapshot could drop.
 func TestDamageToAnyBlockIsFoundAfterACleanStop(t *testing.T) {
 	t.Parallel()
 	original := t.TempDir()
 	n := newNode(t, original).serve()
-	avoid := `"` + strings.Join(slices.Repeat([]string{strings.Repeat("x", 120)}, 450), `", "`) + `"`
 	for i := 0; len(rig.Blocks(original, journalName)) < 3; i++ {
-		n.ask("duel.join", fmt.Sprintf(`{"players": [{"id": "p%d", "rating": %d}], "avoid": [%s]}`, i, 100*i, avoid), queued)
+		n.ask("duel.join", largeJoin(i), queued)
 	}
 	waiting := n.ask("duel.stats", "", `{}`)["waiting"]
 	n.Stop(syscall.SIGTERM)
@@ -231,8 +241,7 @@ func TestDamageUnderAnExistingNATSSystemIsFound(t *testing.T) {
 			t.Parallel()
 			dataDir := t.TempDir()
 			server, address := rig.NATS(t, fmt.Sprintf("jetstream {store_dir: %q}", dataDir))
-			p := rig.Muster(t, "muster", "--config", rig.File(t, "muster.yaml", damageConfig), "--server", address, "--events", "json")
-			n := (&node{p, wire{T: t, format: codec.JSON}, address}).serve()
+			n := guest(t, address, damageConfig).serve()
 			n.joinPairs()
 			n.storedEvents(pairs)
 			server.Stop(c.stop)
@@ -240,7 +249,7 @@ func TestDamageUnderAnExistingNATSSystemIsFound(t *testing.T) {
 			rig.Damages[c.damage](t, lastBlock(dataDir, journalName))
 			server.Start()
 			mustContain(t, n.refuses(), "lost acknowledged data", wayOn)
-			n.serve("--recover", "1").meetNobodyTwice(pairs)
+			n.serve("--recover", "1").meetNobodyTwice()
 		})
 	}
 }
@@ -249,8 +258,7 @@ func TestARunningLeaderNoticesWhatARestartOfNATSHasLost(t *testing.T) {
 	t.Parallel()
 	dataDir := t.TempDir()
 	server, address := rig.NATS(t, fmt.Sprintf("jetstream {store_dir: %q}", dataDir))
-	p := rig.Muster(t, "muster", "--config", rig.File(t, "muster.yaml", damageConfig), "--server", address, "--events", "json")
-	n := (&node{p, wire{T: t, format: codec.JSON}, address}).serve()
+	n := guest(t, address, damageConfig).serve()
 	n.joinPairs()
 	n.storedEvents(pairs)
 	n.ask("duel.join", solo("late", 9000), queued)

@@ -6,7 +6,6 @@ import (
 	"io"
 	"net"
 	"regexp"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,9 +17,9 @@ import (
 )
 
 // guest prepares a muster on an existing NATS system.
-func guest(t *testing.T, address, yaml string, args ...string) *node {
+func guest(t *testing.T, address, yaml string) *node {
 	t.Helper()
-	args = append([]string{"--config", rig.File(t, "muster.yaml", yaml), "--server", address, "--events", "json"}, args...)
+	args := []string{"--config", rig.File(t, "muster.yaml", yaml), "--server", address, "--events", "json"}
 	return &node{rig.Muster(t, "muster", args...), wire{T: t, format: codec.JSON}, address}
 }
 
@@ -150,10 +149,7 @@ func TestAStoreLimitRefusesJoinsWhileAllElseStillWorks(t *testing.T) {
 		t.Run(setting, func(t *testing.T) {
 			t.Parallel()
 			n, joined := prepare(t).serve(), 0
-			avoid := `"` + strings.Join(slices.Repeat([]string{strings.Repeat("x", 120)}, 450), `", "`) + `"`
-			join := func() object {
-				return n.ask("duel.join", fmt.Sprintf(`{"ticket": "t%d", "players": [{"id": "p%[1]d", "rating": %[1]d00.0}], "avoid": [%s]}`, joined+1, avoid), `{}`)
-			}
+			join := func() object { return n.ask("duel.join", largeJoin(joined+1), `{}`) }
 			reply := join()
 			for ; reply["error"] == nil; reply = join() {
 				joined++

@@ -23,8 +23,8 @@ func needsOwnUser(o *server.Options) bool {
 		strings.HasPrefix(o.Authorization, bcryptPrefix) || strings.HasPrefix(o.Password, bcryptPrefix))
 }
 
-// enrol adds a user to each account, since only a running server tells which of them has JetStream.
-func (k keyring) enrol(settings *server.Options) error {
+// addUsers adds a user to each account, since only a running server tells which of them has JetStream.
+func (k keyring) addUsers(settings *server.Options) error {
 	if !needsOwnUser(settings) {
 		return nil
 	}

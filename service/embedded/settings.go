@@ -37,7 +37,7 @@ func (s *Server) settings() (*server.Options, error) {
 	if err := checkListeners(settings); err != nil {
 		return nil, err
 	}
-	return settings, s.keys.enrol(settings)
+	return settings, s.keys.addUsers(settings)
 }
 
 func readConfig(path, token string) (*server.Options, error) {

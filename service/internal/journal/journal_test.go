@@ -23,7 +23,8 @@ func TestAnUnansweredAppendIsSentAgainAndStoredOnce(t *testing.T) {
 		j.subject = "relay"
 		must(nc.Subscribe(j.subject, func(msg *nats.Msg) {
 			passed := &nats.Msg{Subject: stream, Reply: msg.Reply, Header: msg.Header, Data: msg.Data}
-			if copies++; copies == 1 {
+			copies++
+			if copies == 1 {
 				c.first(passed)
 			}
 			_ = nc.PublishMsg(passed) // a failure shows as a time-out

@@ -93,7 +93,8 @@ func TestEachEventIsStoredOnceAndInOrder(t *testing.T) {
 					msg := must(stream.GetMsg(t.Context(), stored))
 					got := fmt.Sprint(msg.Subject, msg.Header[jetstream.MsgIDHeader], msg.Header["Content-Type"], string(msg.Data))
 					want := fmt.Sprintf("mm.match.formed.%s[t-%d-%d] [%s]%s", event.Queue, entry.Sequence, i, entry.Format.ContentType(), event.Body)
-					if batches += len(msg.Header[jetstreamext.BatchCommitHeader]); got != want {
+					batches += len(msg.Header[jetstreamext.BatchCommitHeader])
+					if got != want {
 						t.Fatalf("got %q, want %q", got, want)
 					}
 				}
