@@ -61,7 +61,7 @@ func (c *crowd) consume(msg jetstream.Msg) {
 	}
 	c.handled[delivery.ID] = true
 	switch {
-	case match.Event == codec.MatchFilled:
+	case match.Event == codec.MatchFilled && match.Game != ballastGame: // that one is filled only while its queue drains
 		c.games[match.Game].admit(match, &c.history)
 	case match.Event == codec.MatchFormed && c.playing.Err() == nil:
 		c.loops.Go(func() { c.newActor().allocate(match) })

@@ -34,6 +34,7 @@ var crowdQueues = []string{"duel", "arena", "room", "parked"}
 const (
 	crowdParties = 24
 	thinkTime    = 60 * time.Millisecond
+	ballastGame  = "ballast"
 )
 
 // crowd is a game's whole backend and its players. It writes down all that it is told.
@@ -251,7 +252,7 @@ func (a actor) park() {
 
 // fillJournal repeats a large roster, which fills the journal but not the state, and so brings on snapshots.
 func (a actor) fillJournal() {
-	roster := &codec.Backfill{Game: "ballast", Teams: make([]codec.RosterTeam, 2)}
+	roster := &codec.Backfill{Game: ballastGame, Teams: make([]codec.RosterTeam, 2)}
 	for i := range 450 {
 		roster.Avoid = append(roster.Avoid, fmt.Sprint(strings.Repeat("x", 120), i))
 	}
