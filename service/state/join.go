@@ -105,14 +105,18 @@ func (l *Leader) namedQueues(q *store.Queue, also []string, queues []*queueRunti
 // admit checks all that could refuse a new ticket. It leaves the rules to the matcher's own
 // refusal if nothing would have to be undone by then.
 func (l *Leader) admit(t *store.Ticket, again bool, replaced *store.Ticket) *codec.Error {
+	ticketOf := (*store.Shard).HeldBy
+	if again { // a match is no obstacle, so none need be loaded
+		ticketOf = (*store.Shard).LiveTicketOf
+	}
 	for i := range t.Players {
 		player := t.Players[i].ID
-		switch held := l.store.HeldBy(player); {
+		switch held := ticketOf(l.store, player); {
 		case held == nil || held == replaced:
 		case held.Live():
 			return blame(held, codec.Errorf(codec.AlreadyQueued,
 				"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, queueOf(held), held.ID))
-		case held.State == codec.Matched && !again:
+		case held.State == codec.Matched:
 			return blame(held, codec.Errorf(codec.AlreadyMatched,
 				"player %q is in match %s; to play again, join with again: true or send remove first", player, held.Match.ID))
 		}

@@ -20,6 +20,9 @@ type archive struct {
 	// These are reused by unload.
 	scratch coder.Coder
 	tickets []*Ticket
+	starts  []int
+	// seated is reused by supersedeArchived.
+	seated Ticket
 }
 
 // UsualLoaded is enough tickets for the matches whose players are asking for them or leaving them.
@@ -30,10 +33,12 @@ type slot uint32
 type entry struct {
 	// item is nil while it is archived.
 	item retainable
-	// data is then its cells in the index, the tickets' own first, followed by its record. The fields after it describe it.
+	// data is then its cells in the index, the tickets' own first; for a match, where in the record each
+	// ticket starts; and its record. The fields after it describe it.
 	data                 []byte
 	cells, tickets, held uint16
-	isMatch              bool
+	// matchIn is the queue of a match, and nil for a lone ticket.
+	matchIn *Queue
 }
 
 type loadedSlot struct {
@@ -41,14 +46,22 @@ type loadedSlot struct {
 	tickets int
 }
 
-const cellBytes = 8
+const cellBytes, startBytes = 8, 4
 
 func (e *entry) cell(i uint16) cell {
 	both := binary.LittleEndian.Uint64(e.data[int(i)*cellBytes:])
 	return cell{uint32(both >> 32), Tag(both)}
 }
 
-func (e *entry) record() []byte { return e.data[int(e.cells)*cellBytes:] }
+func (e *entry) starts() []byte {
+	rest := e.data[int(e.cells)*cellBytes:]
+	if e.matchIn == nil {
+		return rest[:0]
+	}
+	return rest[:int(e.tickets)*startBytes]
+}
+
+func (e *entry) record() []byte { return e.data[int(e.cells)*cellBytes+len(e.starts()):] }
 
 // weight is the entry's share of max_retained.
 func (e *entry) weight() int {
@@ -109,10 +122,16 @@ func (s *Shard) unload(at slot) {
 	}
 	if m != nil {
 		addCell(x.matchCell(m))
-		e.isMatch, e.held = true, uint16(m.held)
+		e.matchIn, e.held = m.Queue, uint16(m.held)
+		c.Data = append(c.Data, make([]byte, len(a.tickets)*startBytes)...)
 	}
+	recordAt := len(c.Data)
+	a.starts = a.starts[:0]
 	s.write(c, saved)
 	e.data = slices.Clone(c.Data)
+	for i, start := range a.starts {
+		binary.LittleEndian.PutUint32(e.starts()[i*startBytes:], uint32(start-recordAt))
+	}
 	*s.archive.slots.at(at) = e
 	s.usage.ArchiveBytes += len(e.data)
 }

@@ -55,7 +55,7 @@ func (q *Queue) OldestRetained() (at int64, found bool) {
 func (s *Shard) LatestMatches(q *Queue, among int, heldOnly bool) iter.Seq[*Match] {
 	return func(yield func(*Match) bool) {
 		for _, r := range slices.Backward(q.retained[max(0, len(q.retained)-among):]) {
-			if e := s.archive.slots.at(r.slot); e.item == nil && (!e.isMatch || heldOnly && e.held == 0) {
+			if e := s.archive.slots.at(r.slot); e.item == nil && (e.matchIn == nil || heldOnly && e.held == 0) {
 				continue
 			}
 			m, isMatch := s.load(r.slot).(*Match)

@@ -171,10 +171,17 @@ func (r *savedMatch) code(c *coder.Coder, s *Shard) {
 	s.codeMatch(c, m, func(c *coder.Coder, t **Ticket) {
 		if c.Reading() {
 			*t = &Ticket{State: codec.Matched, Match: m}
+		} else {
+			s.archive.starts = append(s.archive.starts, len(c.Data)) // only the archive writes this record
 		}
-		s.codeTicket(c, *t, m.Queue, m.At)
-		coder.Optional(c, &(*t).Ending, codeEnding)
+		s.codeSeated(c, *t, m.Queue, m.At)
 	})
+}
+
+// codeSeated codes a ticket of a formed match.
+func (s *Shard) codeSeated(c *coder.Coder, t *Ticket, q *Queue, formedAt int64) {
+	s.codeTicket(c, t, q, formedAt)
+	coder.Optional(c, &t.Ending, codeEnding)
 }
 
 func (r *savedMatch) fits(s *Shard) bool {

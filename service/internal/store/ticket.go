@@ -146,6 +146,11 @@ func (s *Shard) move(t *Ticket, state codec.State, m *Match, ending *Ending) {
 }
 
 func (s *Shard) setHold(t *Ticket, player int, h Hold) {
+	s.move(t, t.State, t.Match, t.endingWith(player, h))
+}
+
+// endingWith returns a copy of the ticket's ending in which a player has another hold.
+func (t *Ticket) endingWith(player int, h Hold) *Ending {
 	var ending Ending
 	if t.Ending != nil {
 		ending = *t.Ending
@@ -153,7 +158,7 @@ func (s *Shard) setHold(t *Ticket, player int, h Hold) {
 	ending.holds = make([]Hold, len(t.Players))
 	copy(ending.holds, t.holdList())
 	ending.holds[player] = h
-	s.move(t, t.State, t.Match, &ending)
+	return &ending
 }
 
 // tally adds the ticket to all that counts it or, with a sign of -1, takes it out.

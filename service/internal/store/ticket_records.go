@@ -70,10 +70,7 @@ func (t *Ticket) fitsAsNew(s *Shard) bool {
 }
 
 func (r *Joined) fits(s *Shard) bool {
-	waits := func(p Player) bool {
-		older := s.Latest(p.ID)
-		return older != nil && older.Live()
-	}
+	waits := func(p Player) bool { return s.LiveTicketOf(p.ID) != nil }
 	return len(r.Players) > 0 && (*Ticket)(r).fitsAsNew(s) && !slices.ContainsFunc(r.Players, waits)
 }
 
@@ -83,11 +80,7 @@ func (r *Joined) apply(s *Shard) {
 		p.Queue.Totals.Joined++
 	}
 	for i := range r.Players {
-		player := r.Players[i].ID
-		if older := s.Latest(player); older != nil {
-			s.index.table.remove(s.index.cell(playerID, player, older))
-			s.setHold(older, older.IndexOf(player), HoldSuperseded)
-		}
+		s.supersede(r.Players[i].ID)
 	}
 	s.add((*Ticket)(r))
 }
