@@ -178,6 +178,18 @@ func TestADamagedStoreNeverServesAsIfWhole(t *testing.T) {
 			newNode(t, dataDir).serve().ask("duel.stats", "", fmt.Sprintf(`{"waiting": 2, "matches": %d}`, pairs))
 		})
 	}
+	t.Run("a stream's settings", func(t *testing.T) {
+		dataDir := copyOf(t)
+		rig.Damages["flipped"](t, filepath.Join(filepath.Dir(lastBlock(dataDir, journalName)), "..", "meta.inf"))
+		n := newNode(t, dataDir)
+		for range 2 {
+			n.serve().ask("duel.status", `{"ticket": "late"}`, queued)
+			n.Stop(syscall.SIGKILL)
+		}
+		if count := strings.Count(n.Log(), "level=ERROR"); count != 1 {
+			t.Errorf("two starts have logged %d errors, want one from the first", count)
+		}
+	})
 	t.Run("only the events know", func(t *testing.T) {
 		dataDir := copyOf(t)
 		rig.Damages["halved"](t, lastBlock(dataDir, journalName))
@@ -207,11 +219,21 @@ func TestDamageToAnyBlockIsFoundAfterACleanStop(t *testing.T) {
 	t.Parallel()
 	original := t.TempDir()
 	n := newNode(t, original).serve()
+	for _, ticket := range []string{"a", "b", "c"} {
+		n.ask("duel.leave", fmt.Sprintf(`{"ticket": %q}`, ticket), `{"state": "left"}`)
+	}
 	for i := 0; len(rig.Blocks(original, journalName)) < 3; i++ {
-		n.ask("duel.join", largeJoin(i), queued)
+		n.ask("duel.join", largeJoin(i+10), queued)
 	}
 	waiting := n.ask("duel.stats", "", `{}`)["waiting"]
+	rig.Eventually(t, "the journal is trimmed", func() bool { return streamInfo(t, n.nc, journalName).State.FirstSeq > 1 })
 	n.Stop(syscall.SIGTERM)
+	t.Run("events from before the snapshot", func(t *testing.T) {
+		t.Parallel()
+		dataDir := rig.CopyFolder(t, original)
+		rig.Damages["halved"](t, lastBlock(dataDir, "MM_EVENTS"))
+		mustContain(t, newNode(t, dataDir).serve().Log(), "level=ERROR", "lost events, which the journal no longer holds")
+	})
 	for block, name := range []string{"deleted", "halved", "flipped"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -148,7 +148,9 @@ func (f *follower) lostEvents(ctx context.Context) ([]journal.Announcement, erro
 	published, stored := f.replica.LastPublished, f.verified.lastEvent
 	stored.Generation = 0 // a later one may have sent older events again
 	endIsLost := compareOrigins(stored, outbox.Origin{Sequence: published.Sequence, Index: len(published.Events) - 1}) < 0
-	if !f.verified.eventsUnchecked || !endIsLost && !f.verified.eventsSuspect {
+	// With no event since its snapshot, the journal cannot tell which came last.
+	trimmedEndIsLost := len(published.Events)+len(f.replica.Unpublished) == 0 && stored.Sequence < f.journal.Watermark().Events
+	if !f.verified.eventsUnchecked || !endIsLost && !trimmedEndIsLost && !f.verified.eventsSuspect {
 		return nil, nil
 	}
 	opening, cancel := context.WithTimeout(ctx, apiTimeout)
@@ -156,6 +158,9 @@ func (f *follower) lostEvents(ctx context.Context) ([]journal.Announcement, erro
 	stream, err := f.js.Stream(opening, f.options.Prefix.EventStream())
 	if err != nil {
 		return nil, err
+	}
+	if trimmedEndIsLost && (stored.Sequence > 0 || stream.CachedInfo().State.FirstSeq <= 1) { // else all have expired
+		f.log.Error("the event stream has lost events, which the journal no longer holds", "stream", stream.CachedInfo().Config.Name)
 	}
 	due := f.retainedBy(stream.CachedInfo())
 	if len(published.Events) == 0 || !due(published) {

@@ -47,10 +47,16 @@ type block struct {
 	wholeBytes, badBytes int
 }
 
+// newChecksum is the server's, which is keyed by the name of what it covers.
+func newChecksum(name string) hash.Hash64 {
+	key := sha256.Sum256([]byte(name))
+	checksum, _ := highwayhash.New64(key[:]) // it fails only on a key of another size
+	return checksum
+}
+
 // readBlock goes on past unreadable bytes to the next whole record, where nats-server would drop the rest of the file.
 func readBlock(stream string, index int, data []byte) block {
-	key := sha256.Sum256(fmt.Appendf(nil, "%s-%d", stream, index))
-	checksum, _ := highwayhash.New64(key[:]) // it fails only on a key of another size
+	checksum := newChecksum(fmt.Sprint(stream, "-", index))
 	var b block
 	for offset := 0; offset < len(data); {
 		r, isWhole := readRecord(data[offset:], checksum)

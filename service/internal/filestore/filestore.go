@@ -7,6 +7,7 @@ package filestore
 
 import (
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,6 +37,14 @@ func Repair(dataDir string) ([]Damage, error) {
 	originals := filepath.Join(dataDir, "damaged", time.Now().UTC().Format("20060102T150405.000Z"))
 	var damaged []Damage
 	for _, dir := range folders(dataDir, "jetstream/*/streams/*") {
+		if hasBadMeta(dir) {
+			// The server would pass over the stream at every start. Once it is made again, it takes up its blocks.
+			if err := os.Rename(filepath.Join(dir, metaFile), filepath.Join(dir, metaFile+".damaged")); err != nil {
+				return nil, err
+			}
+			damaged = append(damaged, Damage{Stream: filepath.Base(dir), Findings: []string{"its settings in " + dir + " cannot be read, and are made anew"}})
+			continue
+		}
 		s, isOurs := openStream(dir)
 		if !isOurs {
 			continue
@@ -72,8 +81,19 @@ type stream struct {
 	blockDir, originals string
 }
 
+const metaFile = "meta.inf"
+
+// hasBadMeta reports whether a stream with one of Muster's names has settings that fail their checksum.
+func hasBadMeta(dir string) bool {
+	meta, err := os.ReadFile(filepath.Join(dir, metaFile))
+	sum, _ := os.ReadFile(filepath.Join(dir, "meta.sum")) // a missing one does not match
+	checksum := newChecksum(filepath.Base(dir))
+	checksum.Write(meta)
+	return err == nil && HasMustersName(filepath.Base(dir)) && string(sum) != hex.EncodeToString(checksum.Sum(nil))
+}
+
 func openStream(dir string) (s stream, isOurs bool) {
-	meta, err := os.ReadFile(filepath.Join(dir, "meta.inf"))
+	meta, err := os.ReadFile(filepath.Join(dir, metaFile))
 	if err != nil || json.Unmarshal(meta, &s) != nil {
 		return s, false
 	}
