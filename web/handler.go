@@ -20,13 +20,6 @@ import (
 	"github.com/muster/muster/web/internal/respond"
 )
 
-const (
-	readTimeout    = 10 * time.Second
-	writeTimeout   = 30 * time.Second // outlasts the client's retries
-	idleTimeout    = 2 * time.Minute
-	maxHeaderBytes = 32 << 10
-)
-
 // Options configure a [Handler].
 type Options struct {
 	// Token, if set, is required of every request but the health checks.
@@ -98,9 +91,7 @@ func (h *Handler) heldPolls() int {
 }
 
 // Server returns a server for the handler, with time-outs and a limit on headers.
-func (h *Handler) Server() *http.Server {
-	return &http.Server{Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes}
-}
+func (h *Handler) Server() *http.Server { return respond.NewServer(h) }
 
 // Close answers the long polls, which a server's shutdown does not wait for.
 func (h *Handler) Close() {

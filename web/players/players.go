@@ -11,7 +11,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
@@ -22,14 +21,6 @@ import (
 	"github.com/muster/muster/service/client"
 	"github.com/muster/muster/web/internal/longpoll"
 	"github.com/muster/muster/web/internal/respond"
-)
-
-const (
-	readTimeout  = 10 * time.Second
-	writeTimeout = 30 * time.Second // outlasts the client's retries
-	idleTimeout  = 2 * time.Minute
-	// otherHeaderBytes is the room beside the largest token.
-	otherHeaderBytes = 8 << 10
 )
 
 // Options configure a [Handler].
@@ -73,10 +64,9 @@ func New(options Options) *Handler {
 
 // Server returns a server for the handler, with time-outs and limits.
 func (h *Handler) Server() *http.Server {
-	return &http.Server{
-		Handler: h, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
-		MaxHeaderBytes: codec.MaxTokenBytes + otherHeaderBytes, ConnState: limitConnections(maxConnections(), h.polls.Detached),
-	}
+	server := respond.NewServer(h)
+	server.ConnState = limitConnections(maxConnections(), h.polls.Detached)
+	return server
 }
 
 // Close answers the long polls, which a server's shutdown does not wait for.

@@ -3,7 +3,10 @@ package players_test
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -82,6 +85,15 @@ func TestASignedJoinIsTheTokensAndTheTokenIsNotKept(t *testing.T) {
 	}
 	if trace := s.written.String(); !strings.Contains(trace, `"as_player":"ana"`) || strings.Contains(trace, "token") {
 		t.Errorf("the trace is %s", trace)
+	}
+	var stored []byte
+	_ = filepath.WalkDir(s.Server.DataDir(), func(path string, _ fs.DirEntry, _ error) error {
+		text, _ := os.ReadFile(path) // a folder has none
+		stored = append(stored, text...)
+		return nil
+	})
+	if !strings.Contains(string(stored), "t-1") || strings.Contains(string(stored), ana) {
+		t.Error("the store holds the token, or not the ticket")
 	}
 }
 
