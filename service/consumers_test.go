@@ -36,9 +36,9 @@ func (l *keptLog) has(part string) bool {
 	return strings.Contains(l.text.String(), part)
 }
 
-// consumeAll runs a group until it has had a match with the player, and returns the gaps that it was told of.
-func (s *system) consumeAll(group client.Group, player string) (gaps []client.Gap) {
-	ctx, stop := context.WithTimeout(s.Context(), patience)
+// consumeAll runs a group until it has had a match with the player or its time is up, and returns the gaps that it was told of.
+func (s *system) consumeAll(group client.Group, player string, atMost time.Duration) (gaps []client.Gap) {
+	ctx, stop := context.WithTimeout(s.Context(), atMost)
 	defer stop()
 	group.Logger, group.OnGap = s.logger(), func(gap client.Gap) { gaps = append(gaps, gap) }
 	s.check(s.client.Consume(ctx, group, func(_ context.Context, match *codec.MatchEvent) error {
@@ -86,8 +86,11 @@ muster_consumer_lost_events_total{consumer="slow"} %d
 		t.Errorf("%d events were dropped, and the log does not say so", dropped)
 	}
 
-	if gaps := s.consumeAll(client.Group{Name: "slow"}, fmt.Sprint("r1-", tickets-1)); len(gaps) != 1 || gaps[0] != (client.Gap{First: 1, Last: dropped}) {
+	if gaps := s.consumeAll(client.Group{Name: "slow"}, fmt.Sprint("r1-", tickets-1), patience); len(gaps) != 1 || gaps[0] != (client.Gap{First: 1, Last: dropped}) {
 		t.Errorf("Consume reported %v, want 1 to %d", gaps, dropped)
+	}
+	if gaps := s.consumeAll(client.Group{Name: "new", Queue: "other"}, "", 1500*time.Millisecond); len(gaps) > 0 {
+		t.Errorf("a new group is told of %v", gaps)
 	}
 }
 

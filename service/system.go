@@ -93,15 +93,9 @@ func (s *Service) inspectStreams(ctx context.Context) error {
 	if err := s.readQuotas(ctx); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
-	defer cancel()
-	var listener string
-	for _, name := range []codec.EventName{"match.*", codec.TicketLeft, codec.TicketExpired} {
-		stream, err := s.js.StreamNameBySubject(ctx, s.options.Prefix.Event(name, anyQueue))
-		if err != nil && !errors.Is(err, jetstream.ErrStreamNotFound) {
-			return err
-		}
-		listener = cmp.Or(listener, stream)
+	listener, err := s.findListeningStream(ctx)
+	if err != nil {
+		return err
 	}
 	wasAvoiding := s.avoidBatches.Swap(listener != "")
 	if listener != "" && !wasAvoiding {
@@ -109,4 +103,25 @@ func (s *Service) inspectStreams(ctx context.Context) error {
 			"have that stream source from "+s.options.Prefix.EventStream()+" instead", "stream", listener)
 	}
 	return nil
+}
+
+func (s *Service) findListeningStream(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	defer cancel()
+	on := func(name codec.EventName) (string, error) {
+		stream, err := s.js.StreamNameBySubject(ctx, s.options.Prefix.Event(name, anyQueue))
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			return "", nil
+		}
+		return stream, err
+	}
+	if stream, err := on("*.*"); stream == "" { // as is usual, and takes one request
+		return "", err
+	}
+	for _, name := range []codec.EventName{"match.*", codec.TicketLeft, codec.TicketExpired} {
+		if stream, err := on(name); stream != "" || err != nil {
+			return stream, err
+		}
+	}
+	return "", nil
 }
