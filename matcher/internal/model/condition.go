@@ -1,0 +1,101 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/muster/muster/attribute"
+)
+
+// Condition tests one attribute of a player. Each part that is not nil must hold.
+// A list passes In, Min or Max if one of its values does, and NotIn if none is listed.
+type Condition struct {
+	Attribute string
+	In, NotIn []string
+	Min, Max  *float64
+}
+
+// Sorted returns the condition with its lists in the order that [Attributes.Meets] needs.
+func (c Condition) Sorted() Condition {
+	c.In, c.NotIn = SortedSet(c.In), SortedSet(c.NotIn)
+	return c
+}
+
+// SortedSet returns values in order and without repeats. It changes nothing, and may return its argument.
+func SortedSet(values []string) []string {
+	if len(values) < 2 {
+		return values
+	}
+	values = slices.Clone(values)
+	slices.Sort(values)
+	return slices.Compact(values)
+}
+
+// Attributes reads the attributes of a queue's players.
+type Attributes struct {
+	Defaults map[string][]string
+	// one holds the value of id, rating or tier.
+	one [1]string
+}
+
+// Of returns a player's values: their own, else the ticket's, else the default.
+// The result is valid until the next call.
+func (a *Attributes) Of(e *Entry, player int, name string) []string {
+	p := &Player{ID: e.FirstPlayer, Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}
+	var shared map[string][]string
+	if e.Party != nil {
+		p, shared = &e.Party.Players[player], e.Party.Attributes
+	}
+	switch {
+	case name == "id":
+		a.one[0] = p.ID
+	case name == "rating" && !p.NoRating:
+		a.one[0] = attribute.Number(p.Rating)
+	case name == "tier" && !p.NoTier:
+		a.one[0] = attribute.Number(float64(p.Tier))
+	default:
+		return a.Given(p, shared, name)
+	}
+	return a.one[:]
+}
+
+// Given is Of for a player on a ticket with these attributes. It leaves id, rating and tier aside.
+func (a *Attributes) Given(p *Player, ticket map[string][]string, name string) []string {
+	if values, ok := p.Attributes[name]; ok {
+		return values
+	}
+	if values, ok := ticket[name]; ok {
+		return values
+	}
+	return a.Defaults[name]
+}
+
+// Meets reports whether a player meets a condition, which must be [Condition.Sorted].
+func (a *Attributes) Meets(e *Entry, player int, c *Condition) bool {
+	listed, low, high := false, math.Inf(1), math.Inf(-1)
+	for _, value := range a.Of(e, player, c.Attribute) {
+		if inSorted(c.NotIn, value) {
+			return false
+		}
+		listed = listed || inSorted(c.In, value)
+		if x, ok := attribute.AsNumber(value); ok {
+			low, high = min(low, x), max(high, x)
+		}
+	}
+	return (c.In == nil || listed) && (c.Min == nil || high >= *c.Min) && (c.Max == nil || low <= *c.Max)
+}
+
+// Meeting counts a ticket's players who meet a condition.
+func (a *Attributes) Meeting(e *Entry, c *Condition) (players int) {
+	for i := range e.Size() {
+		if a.Meets(e, i, c) {
+			players++
+		}
+	}
+	return players
+}
+
+func inSorted(values []string, value string) bool {
+	_, found := slices.BinarySearch(values, value)
+	return found
+}
