@@ -1,0 +1,66 @@
+package rule
+
+import "github.com/muster/muster/matcher/internal/model"
+
+// different is the rule that no two players, or no two teams, have a value in common.
+// A ticket's fact lists its players' values, and is 1 if two of them share one.
+type different struct {
+	declaration
+	// common is scratch space.
+	common []string
+}
+
+func addDifferent(j *Judge, d declaration) error {
+	j.add(&different{declaration: d}, d.traits("different "+d.Different))
+	return nil
+}
+
+func (r *different) Admit(e *model.Entry) error {
+	var all []string
+	for i := range e.Size() {
+		values, err := r.sortedValuesOf(e, i, r.Different)
+		if err != nil {
+			return err
+		}
+		all = append(all, values...)
+	}
+	fact := r.fact(e)
+	fact.Values = model.SortedSet(all)
+	if len(fact.Values) < len(all) && !r.OfTeams {
+		fact.Number = 1
+	}
+	return nil
+}
+
+func (r *different) Add(l *model.Lineup) Verdict {
+	top := l.Top()
+	own := r.fact(top.Entry)
+	if own.Number == 1 {
+		return r.broken()
+	}
+	if r.waitsForTeam(l) {
+		return Verdict{}
+	}
+	earlier := l.Picks[:len(l.Picks)-1]
+	l.Steps += len(earlier) * (1 + len(own.Values)/4) / 4
+	for i := range earlier {
+		if other := &earlier[i]; r.compares(top.Team, other.Team) {
+			r.common = appendCommon(r.common[:0], own.Values, r.fact(other.Entry).Values)
+			if len(r.common) > 0 {
+				return r.broken()
+			}
+		}
+	}
+	return Verdict{}
+}
+
+// compares reports whether the rule applies between the players of two teams, which may be the same.
+func (r *different) compares(team, other int) bool {
+	switch {
+	case r.WithinTeam:
+		return covers(model.OfTeammates, team, other)
+	case r.OfTeams:
+		return covers(model.OfOpponents, team, other)
+	}
+	return true
+}

@@ -1,0 +1,156 @@
+package rule
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/matcher/internal/model"
+)
+
+// latency is the rule that a match has a region within the limit for every player, each at their own ticket's wait.
+// Of such regions it chooses the one with the least mean ping.
+//
+// A ticket's fact lists the regions that can ever open to it, by name. For each it has two numbers: the wait
+// at which it opens, and how much worse its players' pings are in sum than in their best region.
+type latency struct {
+	slot
+	curve   model.Curve
+	regions running[[]region]
+}
+
+// region is a place where the tickets so far could all play.
+type region struct {
+	name  string
+	delay time.Duration
+	// excess is in ms, summed over the players.
+	excess float64
+}
+
+// A player's penalty is 1 for each msPerPenalty more ping than in their best region.
+const (
+	msPerPenalty = 150.0
+)
+
+func addLatency(j *Judge) error {
+	curve := j.Config.LatencyMS
+	if len(curve) > 0 {
+		r := &latency{slot: j.newSlot(), curve: curve}
+		j.add(r, Traits{
+			Obstacle: model.Obstacle{Code: model.NeedsRegion, Message: "no common region yet"},
+			Keys:     func(e *model.Entry) []string { return r.fact(e).Values },
+		})
+	}
+	return checkRising("latency_ms", curve)
+}
+
+func (r *latency) Admit(e *model.Entry) error {
+	players, fact := e.Party.Players, r.fact(e)
+	for i := range players {
+		for _, ms := range players[i].LatencyMS {
+			if !(ms >= 0) {
+				return model.Errorf(playerKey(i, "latency_ms"), "must be 0 or more in every region")
+			}
+		}
+	}
+	names, best := slices.Sorted(maps.Keys(players[0].LatencyMS)), math.Inf(1)
+	fact.Values, fact.Numbers = names[:0], make([]float64, 0, 2*len(names))
+	for _, name := range names {
+		worst, sum := pings(players, name)
+		opens := r.curve.Reaches(worst)
+		if opens == model.Never || math.IsInf(worst, 1) {
+			continue
+		}
+		fact.Values, fact.Numbers = append(fact.Values, name), append(fact.Numbers, float64(opens), sum)
+		if sum < best {
+			fact.Group, best = name, sum
+		}
+	}
+	if len(fact.Values) == 0 {
+		return model.Errorf("players", "no region in latency_ms is within this queue's limit of %v ms for every player", r.curve.At(model.Never))
+	}
+	for i := range fact.Values {
+		fact.Numbers[2*i+1] -= best
+	}
+	return nil
+}
+
+// pings returns the worst of some players' pings to a region, and their sum. A missing one is +Inf.
+func pings(players []model.Player, region string) (worst, sum float64) {
+	for i := range players {
+		ms, ok := players[i].LatencyMS[region]
+		if !ok {
+			ms = math.Inf(1)
+		}
+		worst, sum = max(worst, ms), sum+ms
+	}
+	return worst, sum
+}
+
+func (r *latency) checkGame(g *model.Game) error {
+	if g.Region == "" {
+		return model.Errorf("region", "is required, because this queue limits latency")
+	}
+	return nil
+}
+
+func (r *latency) Add(l *model.Lineup) Verdict {
+	before, after := r.regions.step(l, false)
+	if l.InRoster {
+		return Verdict{}
+	}
+	e := l.Top().Entry
+	fact, common := r.fact(e), *before
+	if len(l.Picks) == l.Roster+1 {
+		common = r.firstRegions(l, fact, before)
+	}
+	*after = (*after)[:0]
+	soonest, least, leastBefore := model.Never, math.Inf(1), math.Inf(1)
+	i := 0
+	for _, so := range common {
+		leastBefore = min(leastBefore, so.excess)
+		for i < len(fact.Values) && fact.Values[i] < so.name {
+			i++
+		}
+		if i < len(fact.Values) && fact.Values[i] == so.name {
+			so.delay, so.excess = max(so.delay, time.Duration(fact.Numbers[2*i])-e.Wait(l.Now)), so.excess+fact.Numbers[2*i+1]
+			*after, soonest, least = append(*after, so), min(soonest, so.delay), min(least, so.excess)
+		}
+	}
+	l.Steps += len(common) / 4
+	if len(*after) == 0 {
+		return never
+	}
+	return Verdict{Delay: soonest, Penalty: (least - leastBefore) / msPerPenalty}
+}
+
+// firstRegions sets those among which the first ticket chooses: its own, or the game's.
+func (r *latency) firstRegions(l *model.Lineup, fact *model.Fact, regions *[]region) []region {
+	*regions = (*regions)[:0]
+	if l.Game != nil {
+		*regions = append(*regions, region{name: l.Game.Region})
+		return *regions
+	}
+	for _, name := range fact.Values {
+		*regions = append(*regions, region{name: name})
+	}
+	return *regions
+}
+
+// Check chooses the region: the best of those that open first.
+func (r *latency) Check(l *model.Lineup) Verdict {
+	if l.InRoster {
+		return Verdict{}
+	}
+	regions := *r.regions.ofMatch(l)
+	best, least := regions[0], regions[0].excess
+	for _, other := range regions[1:] {
+		least = min(least, other.excess)
+		if other.delay < best.delay || other.delay == best.delay && other.excess < best.excess {
+			best = other
+		}
+	}
+	l.Region = best.name
+	return Verdict{Penalty: (best.excess - least) / msPerPenalty}
+}
