@@ -1,167 +1,175 @@
 package matcher
 
-// What a call to the script costs, in steps. One that fails may have run to its own limit.
-const callSteps, failedCallSteps = 50, 1500
+import (
+	"slices"
+	"strconv"
+	"time"
 
-// asking is the scratch space for questions to the script.
-type asking struct {
-	groups [2]Group
-	// teammates remembers the answer for each pair of candidates: the size of
-	// the team that it was given for, negative for no, or 0 if not yet asked.
-	teammates []int16
-	tickets   []*entry
-}
+	"github.com/muster/muster/matcher/internal/eta"
+	"github.com/muster/muster/matcher/internal/model"
+	"github.com/muster/muster/matcher/internal/search"
+)
 
-// answered charges for a call, and reports whether it said yes.
-func (s *search) answered(yes bool, err error) bool {
-	if s.steps += callSteps; err != nil {
-		s.steps, s.failures = s.steps+failedCallSteps, s.failures+1
-	}
-	if !yes || err != nil {
-		s.refusals++
-	}
-	return yes && err == nil
-}
+// This file answers questions about tickets. Each runs the search that a turn would, and forms no match.
 
-// narrows reports whether the script has a say in this lineup. It has none in a forced match.
-func (s *search) narrows() bool { return s.rules.hooks.Allows && !s.forced }
+const (
+	// A question's search has less patience than a turn's, and a forecast's less again.
+	askingPatience, forecastPatience = 6000, 0
+	// forecastSteps is what the joins between two ticks may spend on forecasts of their own.
+	forecastSteps = 60_000
+	// A question lets the script take askingScriptSteps, and nothing if one call takes that many.
+	askingScriptSteps = 3000
+)
 
-func (s *search) forgetTeammates() {
-	if s.narrows() {
-		s.asking.teammates = zeroed(s.asking.teammates, len(s.candidates)*len(s.candidates))
+func (m *Matcher) startAsking() {
+	meter := &m.judge.Meter
+	meter.Allow(askingScriptSteps)
+	if meter.LastCall >= askingScriptSteps {
+		meter.Allow(0)
 	}
 }
 
-// mayJoin reports whether the nth pick may be in a team: with the earlier picks,
-// or in place of the pick at index leaving. Only a deal asks the script; going
-// through all splits, it is cheaper to ask about the few that turn out best.
-func (s *search) mayJoin(n, team, leaving int) bool {
-	if !s.narrows() {
-		return true
+// WaitingOn says why a waiting ticket is not matched yet.
+func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
+	e := m.pool.Ticket(ticket)
+	if e == nil {
+		return Obstacle{}, false
 	}
-	sp := &s.splitter
-	others := sp.picks
-	if leaving < 0 {
-		others = others[:n]
+	m.startAsking()
+	cause := m.presentCause(e, now)
+	if m.judge.Meter.Interrupted && cause.Code != NeedsTick { // the script is too slow to ask again
+		return m.causes.known[e.Cause].Obstacle, true
 	}
-	for i := range others {
-		if i != leaving && others[i].team == team && !s.mayTeamUp(&others[i], &sp.picks[n], team, sp.dealing) {
-			return false
+	return cause.Explain(), true
+}
+
+func (m *Matcher) presentCause(e *model.Entry, now time.Duration) search.Cause {
+	if m.wouldFill(e, now) {
+		return search.Ready
+	}
+	request := search.Request{Now: now, Anchor: e, NoHold: true, Within: max(0, m.deadline(e)-now), Patience: askingPatience}
+	if !m.searcher.Find(request).Found {
+		return m.searcher.Cause()
+	}
+	request.NoHold, request.Within = false, 0
+	m.searcher.Find(request)
+	if cause := m.searcher.Cause(); cause.Code == NeedsTick || cause.Code == NeedsCrowd {
+		return cause
+	}
+	return search.Held
+}
+
+// prospect finds out when those who wait could make a match with a ticket.
+func (m *Matcher) prospect(e *model.Entry, now time.Duration) eta.Prospect {
+	m.startAsking()
+	p := eta.Prospect{ForcedIn: model.Never}
+	if m.wouldFill(e, now) {
+		return p
+	}
+	request := search.Request{Now: now, Anchor: e, Within: max(0, m.deadline(e)-now), Patience: forecastPatience}
+	result := m.searcher.Find(request)
+	p.LegalIn, p.DueIn, p.Short = result.LegalIn, result.DueIn, result.Short
+	p.DueIn = min(p.DueIn, max(p.LegalIn, m.policy.HoldsUntil(e)-now))
+	// With more players than a match holds, a forced one may leave the ticket out.
+	if c := &m.judge.Config; c.OnTimeout == Start && p.DueIn > 0 && m.pool.All.Players <= m.judge.Seats {
+		request.Forced, request.Within = true, 0
+		if m.searcher.Find(request).Found {
+			p.ForcedIn = max(0, m.searcher.FirstDeadline()-now)
 		}
 	}
-	return true
+	m.startAsking()
+	return p
 }
 
-func (s *search) mayTeamUp(a, b *pick, team int, ask bool) bool {
-	size := int16(s.splitter.sides[team].size)
-	known := &s.asking.teammates[min(a.index, b.index)*len(s.candidates)+max(a.index, b.index)]
-	if ask && *known != size && *known != -size {
-		*known = -size
-		if s.answered(s.rules.Script.Allows(s.partyGroup(0, a, team), s.partyGroup(1, b, team), Teammates)) {
-			*known = size
-		}
+// firstForecast is that of a ticket which has just joined.
+func (m *Matcher) firstForecast(e *model.Entry, now time.Duration) Forecast {
+	if usual, ok := m.estimator.Usual(e, m.forecastSteps > forecastSteps, now); ok {
+		return usual
 	}
-	return *known != -size
+	m.followTraffic(now)
+	f := m.estimator.Track(e, m.prospect(e, now), now)
+	m.forecastSteps += m.judge.Lineup.Steps + m.judge.Meter.Spent
+	return f
 }
 
-// scriptAllows puts every question about the present split and casts.
-func (s *search) scriptAllows() bool {
-	if !s.narrows() {
-		return true
+// forecastAgain teaches the estimator about tickets that have waited, with one of them a tick.
+func (m *Matcher) forecastAgain(now time.Duration) {
+	if e := m.estimator.Outlived(); e != nil {
+		m.estimator.Track(e, m.prospect(e, now), now)
 	}
-	teams, sides := s.casting.teams, s.splitter.sides
-	for i := range teams {
-		if !s.allTeammates(i) || !s.mayStand(i, teams[i].chosen) {
-			return false
-		}
-	}
-	for i := range teams {
-		for j := range i {
-			if sides[i].free+sides[j].free > 0 || len(teams[i].picks)+len(teams[j].picks) == 0 {
-				continue
-			}
-			if !s.answered(s.rules.Script.Allows(s.teamGroup(0, j, teams[j].chosen), s.teamGroup(1, i, teams[i].chosen), Opponents)) {
-				return false
-			}
-		}
-	}
-	return true
 }
 
-func (s *search) allTeammates(team int) bool {
-	picks := s.casting.teams[team].picks
-	for i, p := range picks {
-		for _, other := range picks[:i] {
-			if !s.mayTeamUp(other, p, team, true) {
-				return false
-			}
-		}
-		if s.game == nil {
-			continue
-		}
-		for members := range parties(s.game.Teams[team]) {
-			seated := Group{
-				Members: members, Capacity: s.rules.Teams[team], Rating: s.rules.membersRating(members),
-				Attributes: s.game.Attributes, Wait: s.now - s.game.opened,
-			}
-			if !s.answered(s.rules.Script.Allows(&seated, s.partyGroup(1, p, team), Teammates)) {
-				return false
-			}
-		}
+func (m *Matcher) forecast(e *model.Entry, now time.Duration) Forecast {
+	if m.estimator.Paused() {
+		return m.estimator.Hopeless(e, now)
 	}
-	return true
+	return m.estimator.Forecast(e, m.prospect(e, now), now)
 }
 
-// mayStand asks about a team that this lineup makes full.
-func (s *search) mayStand(team int, c cast) bool {
-	if !s.narrows() || s.splitter.sides[team].free > 0 || len(s.casting.teams[team].picks) == 0 {
-		return true
+// Forecast returns a waiting ticket's expected remaining wait.
+func (m *Matcher) Forecast(ticket string, now time.Duration) (Forecast, bool) {
+	e := m.pool.Ticket(ticket)
+	if e == nil {
+		return Forecast{}, false
 	}
-	return s.answered(s.rules.Script.Allows(s.teamGroup(0, team, c), nil, AsTeam))
+	return m.forecast(e, now), true
 }
 
-// partyGroup shows a ticket to the script, in the first or the second group.
-func (s *search) partyGroup(which int, p *pick, team int) *Group {
-	g := &s.asking.groups[which]
-	*g = Group{
-		Members: s.appendMembers(g.Members[:0], p.entry, nil), Capacity: s.rules.Teams[team],
-		Rating: p.entry.rating, Attributes: p.entry.party.attributes, Wait: p.wait,
-	}
-	return g
+// ETA is the median of [Matcher.Forecast].
+func (m *Matcher) ETA(ticket string, now time.Duration) (time.Duration, bool) {
+	f, ok := m.Forecast(ticket, now)
+	return f.ETA, ok
 }
 
-// teamGroup shows a team to the script, with the attribute values that all its tickets have.
-func (s *search) teamGroup(which, team int, c cast) *Group {
-	g, t := &s.asking.groups[which], &s.casting.teams[team]
-	*g = Group{Members: g.Members[:0], Capacity: s.rules.Teams[team], Rating: c.rating}
-	var attributes map[string][]string
-	if s.game != nil {
-		g.Members, g.Wait, attributes = append(g.Members, s.game.Teams[team]...), s.now-s.game.opened, s.game.Attributes
-	} else {
-		attributes = t.picks[0].entry.party.attributes
-	}
-	tickets, roles := s.asking.tickets[:0], t.rolesOf(c)
-	for _, p := range t.picks {
-		g.Members, g.Wait = s.appendMembers(g.Members, p.entry, roles), max(g.Wait, p.wait)
-		tickets, roles = append(tickets, p.entry), roles[len(p.wishes):]
-	}
-	if s.asking.tickets = tickets; len(attributes) > 0 {
-		g.Attributes = make(map[string][]string, len(attributes))
-		for name, values := range attributes {
-			g.Attributes[name] = commonValues(name, values, tickets)
+// ForecastFor returns the wait that a ticket could expect if it joined now. It needs no ids.
+// One that [Matcher.Check] would refuse gets MaxWait, unless it holds nothing but one
+// player's rating. That stands for a player of the commonest kind, who takes any role.
+func (m *Matcher) ForecastFor(t Ticket, now time.Duration) Forecast {
+	t.ID, t.Players = "anyone", slices.Clone(t.Players)
+	for i := range t.Players {
+		if t.Players[i].ID == "" {
+			t.Players[i].ID = "\x00" + strconv.Itoa(i) // no request can name such a player
 		}
 	}
-	return g
+	place := Place{Joined: now - t.HeadStart, Order: m.lastOrder + 1, Since: now}
+	e, err := m.judge.Admit(&t, place)
+	if err != nil && onlyRating(&t) {
+		m.makeCommon(&t)
+		e, err = m.judge.Admit(&t, place)
+	}
+	if err != nil {
+		return Forecast{ETA: m.judge.Config.MaxWait, High: m.judge.Config.MaxWait}
+	}
+	e.Price = m.policy.Price(e)
+	return m.forecast(e, now)
 }
 
-// appendMembers adds a ticket's players, in the roles given if there are any.
-func (s *search) appendMembers(members []Member, e *entry, roles []uint8) []Member {
-	for i, player := range e.ticket().Players {
-		member := Member{Player: player, Ticket: e.id}
-		if len(roles) > 0 {
-			member.Role = s.rules.roles[roles[i]]
-		}
-		members = append(members, member)
-	}
-	return members
+// Estimate is the median of [Matcher.ForecastFor].
+func (m *Matcher) Estimate(t Ticket, now time.Duration) time.Duration {
+	return m.ForecastFor(t, now).ETA
 }
+
+func onlyRating(t *Ticket) bool {
+	if len(t.Players) != 1 {
+		return false
+	}
+	p := &t.Players[0]
+	return len(p.Roles)+len(p.LatencyMS)+len(p.Attributes)+len(t.Attributes)+len(t.Avoid)+len(t.Require) == 0
+}
+
+// makeCommon gives a bare player the tier, pings and attributes of a recent one.
+func (m *Matcher) makeCommon(t *Ticket) {
+	p := &t.Players[0]
+	if like := m.traffic.Commonest(p.Rating); like != nil {
+		other := like.Ticket()
+		t.Attributes, p.Attributes, p.LatencyMS = other.Attributes, other.Players[0].Attributes, other.Players[0].LatencyMS
+		p.Tier, p.NoTier = other.Players[0].Tier, other.Players[0].NoTier
+	}
+	if !p.NoRating {
+		*p = m.judge.WithRating(*p, p.Rating)
+	}
+}
+
+// Bands returns the expected wait by rating, lowest first, with no gap between
+// bands and every waiting ticket in one. It is empty until a ticket has joined.
+func (m *Matcher) Bands(now time.Duration) []Band { return m.estimator.Bands(now) }

@@ -1,7 +1,6 @@
 package matcher_test
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -56,12 +55,10 @@ func TestAFillKeepsRolesAndBalance(t *testing.T) {
 	q := newQueue(t, mobaRules(), playing("mid", 1500, "mid"), playing("weak", 1480, "support"), playing("strong", 1520, "support"), playing("far", 900))
 	q.setGame("game", 2, members(1505, mobaRoles[:4]...), members(1495, mobaRoles[:4]...))
 	m := q.only()
-	want := []matcher.Team{
-		{Rating: 1500, WinChance: 0.5, Seats: []matcher.Seat{{Ticket: "weak", Role: "support"}}},
-		{Rating: 1500, WinChance: 0.5, Seats: []matcher.Seat{{Ticket: "strong", Role: "support"}}},
-	}
-	if fmt.Sprint(m.Teams) != fmt.Sprint(want) {
-		t.Errorf("got %+v, want %+v", m.Teams, want)
+	for i, want := range []string{"weak", "strong"} {
+		if team := m.Teams[i]; team.Rating != 1500 || team.WinChance != 0.5 || len(team.Seats) != 1 || team.Seats[0].Ticket != want || team.Seats[0].Role != "support" {
+			t.Errorf("got %+v, want %s as support", team, want)
+		}
 	}
 }
 

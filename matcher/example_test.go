@@ -32,7 +32,7 @@ func Example() {
 	}
 	// Output:
 	// ana beats cy with a chance of 0.47
-	// bob beats di with a chance of 0.30
+	// di beats bob with a chance of 0.70
 }
 
 // A running game has lost its healer.

@@ -1,90 +1,102 @@
 package matcher
 
 import (
-	"cmp"
 	"slices"
+
+	"github.com/muster/muster/matcher/internal/model"
 )
 
-// form turns the search's best lineup into a match, and takes its tickets out of the queue.
-func (m *Matcher) form(s *search) {
-	p, b := &m.pass, &s.best
-	if b.isWindow { // its search read only the ladder
-		p.fetch(b.tickets)
-	} else {
-		s.promoteElders()
-	}
-	if s.game == nil {
-		b.orderTeams()
-	}
-	first := len(p.teams)
-	p.teams = append(p.teams, make([]Team, len(b.teams))...)
-	match := Match{Teams: slices.Clip(p.teams[first:]), Attributes: s.sharedValues(), Forced: s.forced}
-	for i := range b.teams {
-		place, team := i, &b.teams[i]
-		if s.game == nil {
-			place = m.rules.teamsBySize[i]
-		}
-		match.Teams[place] = Team{Rating: team.rating, WinChance: team.winChance, Seats: m.seatsOf(team)}
-	}
-	if s.game != nil {
-		match.Game, match.Region = s.game.ID, s.game.Region
-	} else if len(m.rules.LatencyMS) > 0 {
-		match.Region = s.bestRegion(b.tickets)
-	}
-	p.outcome.Matches = append(p.outcome.Matches, match)
-	m.takeOut(b.tickets...)
-	m.spares.keep(b.tickets)
-	for _, e := range b.tickets {
-		if e.claimed {
-			p.seated = append(p.seated, e)
-		}
-	}
-	m.etaMatched(b.tickets, p.now)
+// Outcome is what a tick, or a slice of one, decided. Its tickets no longer wait.
+type Outcome struct {
+	// Matches holds fills of running games first, then new matches.
+	Matches []Match
+	// Expired holds the ids of tickets that ran out of time, and ExpiredOn what their waits were spent on.
+	Expired   []string
+	ExpiredOn [][]Spent
 }
 
-// orderTeams sorts the teams by size, and those of one size by their earliest tickets.
-func (b *lineup) orderTeams() {
-	if len(b.teams) == 1 {
-		return
-	}
-	for i := range b.teams {
-		if t := &b.teams[i]; len(t.tickets) > 0 {
-			t.earliest = slices.MinFunc(t.tickets, byAge)
-		}
-	}
-	slices.SortStableFunc(b.teams, func(x, y teamResult) int {
-		if x.size != y.size || x.earliest == nil || y.earliest == nil {
-			return cmp.Or(x.size-y.size, len(y.tickets)-len(x.tickets))
-		}
-		return byAge(x.earliest, y.earliest)
-	})
+// results is an outcome, and the memory of its slices, which the next one uses again.
+type results struct {
+	Outcome
+	teams   []Team
+	seats   []Seat
+	spent   []Spent
+	tickets []*model.Entry
 }
 
-func (m *Matcher) seatsOf(team *teamResult) []Seat {
-	seats, first := m.pass.seats, len(m.pass.seats)
-	for _, e := range team.tickets {
-		for i := range e.size() {
-			seats = append(seats, Seat{Ticket: e.id, Player: i, Tag: e.tag})
-		}
-	}
-	for i, role := range team.roles {
-		seats[first+i].Role = m.rules.roles[role]
-	}
-	m.pass.seats = seats
-	return slices.Clip(seats[first:])
+func (r *results) reset() {
+	r.Outcome = Outcome{model.Emptied(r.Matches), model.Emptied(r.Expired), model.Emptied(r.ExpiredOn)}
+	r.teams, r.seats, r.spent = model.Emptied(r.teams), model.Emptied(r.seats), r.spent[:0]
 }
 
-func (s *search) sharedValues() map[string][]string {
-	if len(s.rules.Shared) == 0 {
-		return nil
+// form turns the lineup that the search found into a match, or into a fill of a game, and takes its
+// tickets out of the queue. It reports false if the judge does not confirm it.
+func (m *Matcher) form(g *game) bool {
+	l, r := &m.judge.Lineup, &m.results
+	m.judge.Meter.Allow(sliceSteps)
+	l.Steps = 0
+	confirmed := m.searcher.Confirm()
+	m.tick.spent += l.Steps + m.judge.Meter.Spent + ticketSteps*len(l.Picks)
+	if !confirmed {
+		return false
 	}
-	offered := s.best.tickets[0].party.attributes
-	if s.game != nil {
-		offered = s.game.Attributes
+	first := len(r.teams)
+	r.teams = append(r.teams, make([]Team, len(l.Sides))...)
+	r.Matches = append(r.Matches, Match{Teams: slices.Clip(r.teams[first:])})
+	match := &r.Matches[len(r.Matches)-1]
+	m.judge.Describe(match)
+	for team := range match.Teams {
+		match.Teams[team].Seats = m.seatsOf(team)
 	}
-	common := make(map[string][]string, len(s.rules.Shared))
-	for _, name := range s.rules.Shared {
-		common[name] = commonValues(name, offered[name], s.best.tickets)
+	if g != nil {
+		m.judge.AddToGame()
+		g.open, g.breadth = openSeats(l), 1
 	}
-	return common
+	for _, pick := range l.Picks[l.Roster:] {
+		m.estimator.Matched(pick.Entry, m.tick.now)
+		r.tickets = append(r.tickets, pick.Entry)
+	}
+	m.remove(r.tickets...)
+	r.tickets = model.Emptied(r.tickets)
+	return true
+}
+
+// seatsOf lists the seats of a team's newcomers.
+func (m *Matcher) seatsOf(team int) []Seat {
+	l, r := &m.judge.Lineup, &m.results
+	first := len(r.seats)
+	for i := l.Roster; i <= l.Sides[team].Last; i++ {
+		pick := &l.Picks[i]
+		if pick.Team != team {
+			continue
+		}
+		e, waitedOn := pick.Entry, m.closeAccount(pick.Entry)
+		for player := range e.Size() {
+			r.seats = append(r.seats, Seat{Ticket: e.ID, Player: player, Tag: e.Tag, Rating: e.PlayerRating(player), WaitedOn: waitedOn})
+			if m.judge.HasRoles() {
+				r.seats[len(r.seats)-1].Role = m.judge.RoleName(l.Roles[pick.First+player])
+			}
+		}
+	}
+	return slices.Clip(r.seats[first:])
+}
+
+// closeAccount returns what the wait of a ticket that is ending was spent on, and lets the policy learn from it.
+func (m *Matcher) closeAccount(e *model.Entry) []Spent {
+	r, now := &m.results, m.tick.now
+	first := len(r.spent)
+	r.spent = m.causes.appendSpent(r.spent, e, now)
+	waitedOn := slices.Clip(r.spent[first:])
+	if !e.Elsewhere { // the target is steered by those who have no other queue
+		m.policy.Target.Ended(e.Size(), now-e.Place.Since, timeBlocked(waitedOn))
+	}
+	return waitedOn
+}
+
+func (m *Matcher) expire(e *model.Entry) {
+	r := &m.results
+	r.Expired, r.ExpiredOn = append(r.Expired, e.ID), append(r.ExpiredOn, m.closeAccount(e))
+	m.tick.spent += 2 * ticketSteps
+	m.estimator.Expired(e)
+	m.remove(e)
 }

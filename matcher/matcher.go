@@ -3,221 +3,203 @@ package matcher
 import (
 	"slices"
 	"time"
+
+	"github.com/muster/muster/matcher/internal/eta"
+	"github.com/muster/muster/matcher/internal/model"
+	"github.com/muster/muster/matcher/internal/pool"
+	"github.com/muster/muster/matcher/internal/rule"
+	"github.com/muster/muster/matcher/internal/search"
+	"github.com/muster/muster/matcher/internal/traffic"
 )
 
 // Matcher is one queue's waiting tickets. It is not safe for concurrent use,
 // and the times given to it must not run backwards.
 type Matcher struct {
-	rules *ruleset
-	// tickets and players find a waiting ticket by its id, and by any of its players' ids.
-	tickets, players index
-	// vouched holds tickets that may not be in the indexes yet. Most are matched before anyone asks for them.
-	vouched []*entry
-	// everyone holds all the waiting tickets.
-	everyone ladder
-	lanes    map[laneKey]*lane
-	shelves  shelves
-	twins    twins
-	// waiters counts all the tickets, and awkward the awkward ones.
-	waiters, awkward int
-	// newcomers joined since the last tick, and may have left again. All others are in both timetables.
-	newcomers []*entry
-	// irregular says that the newcomers may be out of order, or that one may expire before it has waited MaxWait.
-	irregular        bool
-	turns, deadlines timetable
-	// back is the latest place given out.
-	back Place
+	judge     *rule.Judge
+	policy    rule.Policy
+	pool      *pool.Pool
+	searcher  *search.Searcher
+	traffic   traffic.Traffic
+	estimator eta.Estimator
+	causes    causes
+	games     games
 
-	// arrivals counts every ticket ever added.
-	arrivals uint64
-	usual    usual
-	games    games
+	newcomers newcomers
+	tick      tick
+	results   results
+	// now is the latest time at which a ticket joined or a tick was started.
+	now time.Duration
+	// lastOrder is the highest that any ticket's place has had, and joins counts the tickets ever added.
+	lastOrder, joins uint64
+	// forecastSteps counts the work on joins' forecasts since the last tick.
+	forecastSteps int
+}
 
-	spares spares
-	pass   pass
-	search search
-	eta    estimator
+// newcomers are the tickets that have yet to take their first turn. Some may have left again.
+type newcomers struct {
+	tickets []*model.Entry
+	// unsorted says that they are not in order of age. earliest is the first start of a time limit among them.
+	unsorted bool
+	earliest time.Duration
+}
+
+func (n *newcomers) add(e *model.Entry) {
+	if last := len(n.tickets) - 1; last < 0 {
+		n.unsorted, n.earliest = false, e.Place.Since
+	} else if e.Before(n.tickets[last]) {
+		n.unsorted = true
+	}
+	n.tickets, n.earliest = append(n.tickets, e), min(n.earliest, e.Place.Since)
 }
 
 // New returns an empty queue. It keeps the slices and maps in rules, which must not change afterwards.
 func New(rules Rules) (*Matcher, error) {
-	compiled, err := compile(rules)
+	judge, err := rule.NewJudge(rules)
 	if err != nil {
 		return nil, err
 	}
-	m := &Matcher{
-		rules:   compiled,
-		tickets: newIndex(func(e *entry, id string) bool { return e.id == id }),
-		players: newIndex((*entry).has),
-		back:    Place{Joined: -never},
-		games:   games{byID: map[string]*game{}},
-		pass:    pass{credit: exhaustiveSteps},
-	}
-	m.emptyLine()
+	m := &Matcher{causes: newCauses(), games: games{byID: map[string]*game{}}, tick: tick{credit: mostCredit}, now: -model.Never}
+	m.useRules(judge, newPool(judge))
 	return m, nil
 }
 
-// emptyLine undoes add for every ticket.
-func (m *Matcher) emptyLine() {
-	m.everyone, m.lanes, m.newcomers, m.waiters, m.awkward = ladder{}, map[laneKey]*lane{}, nil, 0, 0
-	m.shelves, m.twins = newShelves(m.rules), twins{}
-	m.turns, m.deadlines = timetable{kind: turnTable}, timetable{kind: deadlineTable}
+func newPool(judge *rule.Judge) *pool.Pool {
+	return pool.New(judge.Dimensions(), len(judge.Demands), judge.LargestTeam)
 }
 
-// shrink gives back the memory that an empty queue needed for a rush.
-func (m *Matcher) shrink() {
-	if max(len(m.players.hashes), cap(m.newcomers)) > 4*mostSpare {
-		m.vouched = nil
-		m.tickets, m.players = newIndex(m.tickets.holds), newIndex(m.players.holds)
-		m.emptyLine()
-		m.pass = pass{number: m.pass.number, credit: m.pass.credit}
-	}
+func (m *Matcher) useRules(judge *rule.Judge, p *pool.Pool) {
+	m.judge, m.pool = judge, p
+	m.policy.SetRules(judge, &m.traffic)
+	m.searcher = search.New(judge, &m.policy, p)
+	m.estimator.SetRules(judge, &m.policy, p, &m.traffic)
 }
 
 // Len counts the waiting tickets.
-func (m *Matcher) Len() int { return m.waiters }
+func (m *Matcher) Len() int { return m.pool.Len() }
 
-// Join puts a ticket at the back of the line and returns its expected wait.
-// It refuses, with a [*FieldError], what [Matcher.Check] refuses, a ticket id
-// that already waits and a player who already waits, unless the ticket is vouched for.
+// Check returns a [*FieldError] if the ticket could never be seated under the present rules.
+// It does not look at who waits.
+func (m *Matcher) Check(t Ticket) error {
+	_, err := m.judge.Admit(&t, Place{})
+	return err
+}
+
+// Join puts a ticket at the back of the line and returns its expected wait. It refuses, with a
+// [*FieldError], what [Matcher.Check] refuses, and a ticket id or a player that waits already.
 //
-// The caller may reuse t.Players and each player's Roles. The matcher keeps the strings,
-// t.Attributes, t.Avoid and each player's LatencyMS, which must not change afterwards.
+// The caller may reuse t.Players and each player's Roles. The matcher keeps
+// the ticket's other slices and its maps, which must not change afterwards.
 func (m *Matcher) Join(t Ticket, now time.Duration) (eta time.Duration, err error) {
-	return m.JoinAt(t, Place{Joined: now, Order: m.back.Order + 1, Since: now}, now)
+	f, err := m.enter(&t, Place{Joined: now, Order: m.lastOrder + 1, Since: now}, now)
+	return f.ETA, err
 }
 
 // JoinAt is [Matcher.Join] with a given place, for a ticket that returns or is recovered.
 func (m *Matcher) JoinAt(t Ticket, p Place, now time.Duration) (eta time.Duration, err error) {
-	if err := m.rules.check(&t); err != nil {
-		return 0, err
-	}
-	e := m.spares.take(len(t.Players))
-	m.rules.fill(e, &t, p)
-	if err := m.enter(e, t.Vouched); err != nil {
-		return 0, err
-	}
-	m.usual.add(e)
-	return m.etaJoined(e, now), nil
+	f, err := m.enter(&t, p, now)
+	return f.ETA, err
 }
 
-func (m *Matcher) enter(e *entry, vouched bool) error {
-	if vouched {
-		m.add(e)
-		m.vouched = append(m.vouched, e)
-		return nil
-	}
-	m.claimVouched()
-	// The ticket goes in line while the slots of its ids are on their way from memory.
-	hashes := m.warmIDs(e)
-	m.add(e)
-	err := m.claimIDs(e, hashes)
+// Enter is [Matcher.JoinAt] with the whole forecast.
+func (m *Matcher) Enter(t Ticket, p Place, now time.Duration) (Forecast, error) {
+	return m.enter(&t, p, now)
+}
+
+func (m *Matcher) enter(t *Ticket, p Place, now time.Duration) (Forecast, error) {
+	// One that returns, or is recovered, is no sign of how many will come.
+	arrives := p.Joined == now && p.Since == now
+	p.Joined -= t.HeadStart
+	e, err := m.judge.Admit(t, p)
 	if err != nil {
-		m.takeOut(e)
+		return Forecast{}, err
 	}
-	return err
+	e.CauseSince, e.Price = now, m.policy.Price(e)
+	if err := m.add(e); err != nil {
+		return Forecast{}, err
+	}
+	m.now = max(m.now, now)
+	forecast := m.firstForecast(e, now)
+	m.traffic.Ratings.Add(e)
+	if arrives {
+		m.traffic.Add(e)
+	}
+	return forecast, nil
 }
 
-// add puts a ticket in line.
-func (m *Matcher) add(e *entry) {
-	latest := e.place.Joined >= m.back.Joined && e.place.Order > m.back.Order
-	m.back.Joined, m.back.Order = max(m.back.Joined, e.place.Joined), max(m.back.Order, e.place.Order)
-	m.everyone.insert(e, latest)
-	m.shelves.count(e, 1)
-	if m.rules.facets > 0 {
-		m.joinLanes(e, latest)
+func (m *Matcher) add(e *model.Entry) error {
+	if err := m.pool.Add(e); err != nil {
+		return err
 	}
-	if m.twins.byLikeness != nil {
-		m.joinTwins(e, latest)
+	m.lastOrder, m.joins = max(m.lastOrder, e.Place.Order), m.joins+1
+	m.causes.begin(e)
+	if n := &m.newcomers; len(n.tickets) > 2*m.Len() { // joins and leaves without a tick must not pile up
+		n.tickets = slices.DeleteFunc(n.tickets, func(e *model.Entry) bool { return e.Gone })
 	}
-	m.waiters, m.awkward = m.waiters+1, m.awkward+oneIf(e.awkward)
-	m.arrivals++
-	if len(m.newcomers) > 2*m.Len() {
-		// Joins and leaves without a tick must not pile up.
-		m.newcomers = slices.DeleteFunc(m.newcomers, func(e *entry) bool { return e.gone })
+	m.newcomers.add(e)
+	return nil
+}
+
+// followTraffic brings the policy and the bands up to date.
+func (m *Matcher) followTraffic(now time.Duration) {
+	if m.traffic.Ratings.Sort(now) {
+		m.estimator.Refit()
 	}
-	m.newcomers, m.irregular = append(m.newcomers, e), m.irregular || !latest || e.place.Since < e.place.Joined
+	m.policy.Update(now, m.pool.All.Players, m.pool.Supply)
 }
 
 // Leave takes a ticket out and reports whether it was waiting.
 func (m *Matcher) Leave(ticket string) bool {
-	e := m.waiting(ticket)
-	if e == nil {
-		return false
+	e := m.pool.Ticket(ticket)
+	if e != nil {
+		m.estimator.Left(e)
+		m.remove(e)
 	}
-	m.remove(e)
-	m.etaLeft(e)
-	return true
+	return e != nil
 }
 
-func (m *Matcher) remove(e *entry) {
-	m.releaseIDs(e)
-	m.takeOut(e)
+// MatchedElsewhere is [Matcher.Leave] for a ticket that another queue has taken.
+func (m *Matcher) MatchedElsewhere(ticket string, now time.Duration) bool {
+	e := m.pool.Ticket(ticket)
+	if e != nil {
+		m.estimator.Matched(e, now)
+		m.remove(e)
+	}
+	return e != nil
 }
 
-// takeOut undoes add. The tickets' ids stay claimed.
-func (m *Matcher) takeOut(tickets ...*entry) {
-	m.everyone.remove(tickets...)
-	m.waiters -= len(tickets)
+// remove takes out tickets that no longer wait.
+func (m *Matcher) remove(tickets ...*model.Entry) {
+	m.pool.Remove(tickets...)
 	for _, e := range tickets {
-		if e.gone = true; e.party != nil {
-			m.leaveLanes(e)
-			m.awkward -= oneIf(e.awkward)
-		}
-		if m.twins.byLikeness != nil {
-			m.leaveTwins(e)
-		}
-		m.shelves.remove(e)
-		m.turns.remove(e)
-		m.deadlines.remove(e)
+		m.causes.end(e)
+		m.searcher.Forget(e)
+	}
+	if m.searcher.UsesWindows() && m.pool.Deadlines.Len() > 0 {
+		m.wakeNeighbours(tickets)
 	}
 }
 
-// SetRules changes the rules. Tickets keep their places, except those that the
-// new rules could never seat, whose ids it returns. After an error nothing has changed.
-func (m *Matcher) SetRules(rules Rules, now time.Duration) (dropped []string, err error) {
-	compiled, err := compile(rules)
-	if err != nil {
-		return nil, err
-	}
-	if compiled.filesAs(m.rules) {
-		// Every turn falls due, oldest first.
-		m.bookNewcomers()
-		m.turns.follow(&m.deadlines, -m.rules.MaxWait)
-		m.deadlines.follow(&m.turns, compiled.MaxWait)
-		m.rules, m.twins = compiled, twins{}
-	} else {
-		m.rules = compiled
-		dropped = m.refile()
-	}
-	m.resurveyGames()
-	m.etaRulesChanged(now)
-	return dropped, nil
+func (m *Matcher) deadline(e *model.Entry) time.Duration {
+	return e.Place.Since + m.judge.Config.MaxWait
 }
 
-// refile puts every ticket in line anew, except those that the rules could never seat, whose ids it returns.
-func (m *Matcher) refile() (dropped []string) {
-	m.claimVouched()
-	waiting := make([]*entry, 0, m.Len())
-	for r := range m.everyone.up(position{}) {
-		waiting = append(waiting, r.entry)
+// Rate returns the Rating and WinChance that seated teams would have, for
+// instance after two teammates swap roles. It fails if the script does.
+func (m *Matcher) Rate(teams [][]Member) ([]Team, error) { return m.judge.Rate(teams) }
+
+// RatingOf returns the rating that a player of a ticket has in this queue, or false if they have none.
+func (m *Matcher) RatingOf(t Ticket, player int) (float64, bool) {
+	return m.judge.RatingOf(&t.Players[player], t.Attributes)
+}
+
+// NeedsRatings reports whether the rules refuse a player who has no rating.
+func (m *Matcher) NeedsRatings() bool { return m.judge.NeedsRatings() }
+
+// Range returns a waiting ticket's rating in this queue, and the rating gap at its present wait.
+func (m *Matcher) Range(ticket string, now time.Duration) (rating, gap float64, ok bool) {
+	e := m.pool.Ticket(ticket)
+	if e == nil {
+		return 0, 0, false
 	}
-	slices.SortFunc(waiting, byAge)
-	m.emptyLine()
-	m.newcomers = waiting[:0]
-	m.turns.bookings, m.deadlines.bookings = make([]booking, 0, len(waiting)), make([]booking, 0, len(waiting))
-	for _, e := range waiting {
-		t := e.ticket()
-		if m.rules.check(&t) != nil {
-			dropped = append(dropped, e.id)
-			m.releaseIDs(e)
-			continue
-		}
-		m.rules.fill(e, &t, e.place)
-		e.claimed = true
-		m.add(e)
-		m.usual.add(e)
-	}
-	m.bookNewcomers()
-	return dropped
+	return e.Rating, m.judge.Config.RatingGap.At(e.Wait(now)), true
 }

@@ -174,24 +174,24 @@ func (m *model) scriptAllows(teams [][]matcher.Member) bool {
 	})
 }
 
-// worstLatency is +Inf if the region is closed to any of the tickets.
-func (m *model) worstLatency(tickets []*waiter, region string) (worst float64) {
+// totalLatency is +Inf if the region is closed to any of the tickets.
+func (m *model) totalLatency(tickets []*waiter, region string) (sum float64) {
 	for _, t := range tickets {
 		for _, p := range t.Players {
 			ms, ok := p.LatencyMS[region]
 			if !ok || ms > m.rules.LatencyMS.At(m.now-t.place.Joined)+tolerance {
 				return math.Inf(1)
 			}
-			worst = max(worst, ms)
+			sum += ms
 		}
 	}
-	return worst
+	return sum
 }
 
 func (m *model) bestLatency(tickets []*waiter) float64 {
 	best := math.Inf(1)
 	for region := range tickets[0].Players[0].LatencyMS {
-		best = min(best, m.worstLatency(tickets, region))
+		best = min(best, m.totalLatency(tickets, region))
 	}
 	return best
 }
@@ -301,7 +301,7 @@ func (m *model) checkMatch(match matcher.Match) error {
 		return fmt.Errorf("it is forced with %d players, timed out %v", players, timedOut)
 	case !match.Forced && (players != seats || !within(gaps, limits, tolerance) || !m.scriptAllows(teams)):
 		return fmt.Errorf("it has %d players and gaps %v, limits %v", players, gaps, limits)
-	case m.rules.LatencyMS != nil && m.worstLatency(tickets, match.Region) != m.bestLatency(tickets):
+	case m.rules.LatencyMS != nil && m.totalLatency(tickets, match.Region) != m.bestLatency(tickets):
 		return fmt.Errorf("%q is not its best region", match.Region)
 	}
 	for _, name := range m.rules.Shared {
@@ -331,7 +331,7 @@ func (m *model) checkFill(match matcher.Match, g *runningGame) error {
 		twice := slices.ContainsFunc(t.Players, func(p matcher.Player) bool {
 			return slices.ContainsFunc(roster.Players, func(q matcher.Player) bool { return p.ID == q.ID })
 		})
-		if twice || !m.mayMeet([]*waiter{t, roster}) || m.rules.LatencyMS != nil && math.IsInf(m.worstLatency(tickets, g.Region), 1) {
+		if twice || !m.mayMeet([]*waiter{t, roster}) || m.rules.LatencyMS != nil && math.IsInf(m.totalLatency(tickets, g.Region), 1) {
 			return fmt.Errorf("%s may not join", t.ID)
 		}
 	}
@@ -369,6 +369,9 @@ func (m *model) likeness(w *waiter) string {
 	return text
 }
 
+// balancesTeams reports whether the gap between teams of several players may keep a ticket from a later one's seat.
+func (m *model) balancesTeams() bool { return len(m.rules.Teams) > 1 && slices.Max(m.rules.Teams) > 1 }
+
 // overtaken returns a waiting ticket that should have had the seat of one in a match just formed.
 func (m *model) overtaken(seated []*waiter, forced bool) *waiter {
 	var ratings []float64
@@ -381,7 +384,7 @@ func (m *model) overtaken(seated []*waiter, forced bool) *waiter {
 			if forced && m.now >= s.place.Since+m.rules.MaxWait {
 				continue
 			}
-			if w.before(s) && (r == ratings[i] || slices.Min(ratings) < r && r < slices.Max(ratings)) && m.likeness(w) == m.likeness(s) &&
+			if w.before(s) && (r == ratings[i] || !m.balancesTeams() && slices.Min(ratings) < r && r < slices.Max(ratings)) && m.likeness(w) == m.likeness(s) &&
 				m.mayMeet(slices.Concat(seated[:i], seated[i+1:], []*waiter{w})) {
 				return w
 			}

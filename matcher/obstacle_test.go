@@ -35,7 +35,7 @@ func TestWaitingOn(t *testing.T) {
 	} {
 		q := newQueue(t, c.rules, c.tickets...)
 		q.nothingUntil(tick)
-		if got, ok := q.WaitingOn("p0", q.now); !ok || got != (matcher.Obstacle{Code: c.code, Message: c.message}) {
+		if got, ok := q.WaitingOn("p0", q.now); !ok || got.Code != c.code || got.Message != c.message {
 			t.Errorf("got %+v, want %s: %s", got, c.code, c.message)
 		}
 	}

@@ -117,7 +117,7 @@ func (w *world) recentPlayer() string { return fmt.Sprint("t", int(w.issued)-1-w
 
 func (w *world) join() {
 	w.issued++
-	t := matcher.Ticket{ID: fmt.Sprint("t", w.issued), Attributes: w.randomAttributes(), Vouched: w.issued%5 > 0}
+	t := matcher.Ticket{ID: fmt.Sprint("t", w.issued), Attributes: w.randomAttributes()}
 	t.Players = []matcher.Player{w.randomPlayer(t.ID)}
 	for w.parties && w.oneIn(2) && len(t.Players) < 5 {
 		t.Players = append(t.Players, w.randomPlayer(fmt.Sprint(t.ID, "+", len(t.Players))))

@@ -81,9 +81,8 @@ func TestAReturningTicketKeepsItsPlaceWithAFreshDeadline(t *testing.T) {
 	if _, err := q.JoinAt(ticket("back", 0), matcher.Place{Joined: 0, Since: q.now}, q.now); err != nil {
 		t.Fatal(err)
 	}
-	if m := q.only(); m.Teams[0].Seats[0].Ticket != "back" {
-		t.Errorf("got %+v, want the returning ticket first", m)
-	}
+	q.join(ticket("closer", 49))
+	wantTickets(t, q.only(), "back", "closer")
 }
 
 func TestLimitsAreInclusiveOnAnyScale(t *testing.T) {

@@ -1,320 +1,238 @@
 package matcher
 
 import (
-	"math"
 	"slices"
 	"time"
+
+	"github.com/muster/muster/matcher/internal/model"
 )
 
+// A tick goes through these phases. Each does its work in small steps, so that the tick can stop between any two.
 const (
-	// outageGrace is how far past its deadline a ticket may still be matched.
-	// Beyond it the player has surely given up.
-	outageGrace = 30 * time.Second
-	// tickBudget is how many steps a tick may spend on turns that find no match.
-	// A step takes some tens of nanoseconds.
-	tickBudget = 100_000
-	// turnSteps is the cost of a turn that sees nobody.
-	turnSteps = 10
-	// roundSize is how many booked turns are put in order of age at a time, or more if more tickets have joined.
-	roundSize = 1024
-	// A flood is a tick with so many turns that each gets the least effort.
-	floodTurns = tickEffort / leastEffort
-	// With this many newcomers for each sleeping ticket, waking all costs less than finding out whom to wake.
-	newcomersPerSleeper = 4
+	// Tickets whose time is up are set aside. Those who have surely given up expire.
+	findingTimedOut = iota + 1
+	// Running games get newcomers, oldest game first.
+	filling
+	// Tickets take turns: those whose time is up, those whose timers are due, and the newcomers.
+	takingTurns
+	// Those whose time is up force matches, if the rules say so.
+	forcing
+	// The rest of them expire.
+	expiring
+	// A paused queue has only this phase, in which tickets whose time is up expire.
+	paused
 )
 
-// pass is the state of one tick. Its slices are reused by the next.
-type pass struct {
-	now    time.Duration
+// Work is counted in steps of about 50 ns, never in time, so that runs repeat exactly.
+const (
+	// sliceSteps is the work after which [Matcher.Continue] returns.
+	sliceSteps = 20_000
+	// idleSteps is what a tick may spend on timed turns that find no match. The rest come first in the next tick.
+	idleSteps = 100_000
+	// Searches that ran out of steps go on from a credit, which gains creditPerTick up to mostCredit.
+	creditPerTick, mostCredit = 5000, 4_000_000
+	// ticketSteps is the bookkeeping for one ticket.
+	ticketSteps = 6
+)
+
+// outageGrace is how far past its deadline a ticket may still be matched. Beyond it the player has surely given up.
+const outageGrace = 30 * time.Second
+
+// tick is the state of the tick that is under way.
+type tick struct {
+	// phase is 0 between ticks.
+	phase  int
 	number uint32
-	budget int
-	// credit, while above 0, allows exhaustive searches. It carries over from tick to tick.
-	credit int
-	// trust allows full searches where drafts fail.
-	trust int
+	now    time.Duration
+
+	newcomers, timedOut []*model.Entry
+	// These count the tickets of each list that the phase has dealt with.
+	newcomersDone, timedOutDone int
+	// turns is a stack of those that have begun.
+	turns []turn
+
 	// effort is how long each turn may improve on the first match that it finds.
-	effort   int
-	underway bool
-	// sleepers says that tickets from earlier ticks wait.
-	sleepers bool
-
-	round    []booking
-	timedOut []*entry
-	elders   []*entry
-	// seated holds the tickets matched so far whose ids are claimed.
-	seated []*entry
-
-	fetcher
-	outcome Outcome
-	teams   []Team
-	seats   []Seat
+	effort int
+	// spent counts the steps of the present slice, and idle those left for turns that find nothing.
+	spent, idle, credit int
 }
 
 // Tick fills running games, forms matches, and ends the tickets whose time is up.
-// The outcome's slices are valid until the next Tick or Expire.
+// The outcome's slices are valid until the next Tick, Continue or Expire.
 func (m *Matcher) Tick(now time.Duration) Outcome {
-	p := m.begin(now)
-	if m.Len() > 0 {
-		p.underway, p.sleepers = true, len(m.turns.bookings) > 0
-		m.findTimedOut()
-		m.fillGames()
-		m.takeTurns()
-		m.endTimedOut()
-		m.settleIDs()
-		p.underway = false
-	} else {
-		m.shrink()
+	m.StartTick(now)
+	return m.finishTick()
+}
+
+func (m *Matcher) finishTick() Outcome {
+	m.results.reset()
+	for m.Ticking() {
+		m.runSlice()
 	}
-	m.etaTicked(now, false)
-	return p.outcome
+	return m.results.Outcome
 }
 
-// Expire is the tick of a paused queue: it forms no match, and returns the
-// tickets whose time is up. The slice is valid until the next Tick or Expire.
-func (m *Matcher) Expire(now time.Duration) []string {
-	p := m.begin(now)
-	m.claimVouched()
-	m.bookNewcomers()
-	for due, ok := m.deadlines.pop(now); ok; due, ok = m.deadlines.pop(now) {
-		m.expire(due.entry)
+// StartTick begins a tick that [Matcher.Continue] carries out. If one is under way it goes on, at the new time.
+func (m *Matcher) StartTick(now time.Duration) {
+	m.now, m.forecastSteps = max(m.now, now), 0
+	t := &m.tick
+	t.credit = min(t.credit+creditPerTick, mostCredit)
+	if m.Ticking() && t.phase != paused {
+		return
 	}
-	m.etaTicked(now, true)
-	return p.outcome.Expired
+	if m.pool.Oversized() {
+		m.useRules(m.judge, newPool(m.judge))
+		m.newcomers, *t = newcomers{}, tick{number: t.number, credit: t.credit}
+	}
+	m.followTraffic(now)
+	m.judge.ForgetAnswers()
+	t.phase, t.number, t.now, t.idle = findingTimedOut, t.number+1, now, idleSteps
+	m.takeNewcomers()
 }
 
-func (m *Matcher) begin(now time.Duration) *pass {
-	p := &m.pass
-	p.now, p.budget, p.credit = now, tickBudget, min(p.credit+tickBudget, exhaustiveSteps)
-	p.number, p.trust = p.number+1, firstTrust
-	m.spares.review()
-	p.outcome = Outcome{Matches: emptied(p.outcome.Matches), Expired: emptied(p.outcome.Expired)}
-	p.teams, p.seats = emptied(p.teams), emptied(p.seats)
-	return p
+// Ticking reports whether a tick has been started and has work left.
+func (m *Matcher) Ticking() bool { return m.tick.phase != 0 }
+
+// Continue does about a millisecond of the tick, and returns what that decided. Any other call may come
+// between two of them. The outcome's slices are valid until the next Tick, Continue or Expire.
+func (m *Matcher) Continue() Outcome {
+	m.results.reset()
+	m.runSlice()
+	return m.results.Outcome
 }
 
-// emptied readies a slice for reuse without keeping alive what it pointed to.
-func emptied[T any](s []T) []T {
-	clear(s)
-	return s[:0]
-}
-
-func (m *Matcher) deadline(e *entry) time.Duration { return e.place.Since + m.rules.MaxWait }
-
-// bookNewcomers makes the newcomers' first turns due, oldest first, but subject to the budget.
-func (m *Matcher) bookNewcomers() {
-	for _, e := range m.newcomers {
-		if !e.gone {
-			m.book(e, e.place.Joined)
+func (m *Matcher) runSlice() {
+	t := &m.tick
+	for t.spent = 0; t.spent < sliceSteps && m.Ticking(); {
+		if len(t.turns) > 0 {
+			m.continueTurn()
+			continue
 		}
-	}
-	m.newcomers, m.irregular = emptied(m.newcomers), false
-}
-
-func (m *Matcher) book(e *entry, turn time.Duration) {
-	m.turns.set(e, turn)
-	if e.slots[deadlineTable] == 0 {
-		m.deadlines.set(e, m.deadline(e))
-		m.shelves.addByRole(e, math.MaxUint64)
-	}
-}
-
-// findTimedOut lists the tickets for which this tick is the last.
-func (m *Matcher) findTimedOut() {
-	p := &m.pass
-	for due, ok := m.deadlines.pop(p.now); ok; due, ok = m.deadlines.pop(p.now) {
-		p.timedOut = append(p.timedOut, due.entry)
-	}
-	for _, e := range m.newcomers {
-		if !m.irregular && e.wait(p.now) < m.rules.MaxWait {
-			break
-		}
-		if !e.gone && m.deadline(e) <= p.now {
-			p.timedOut = append(p.timedOut, e)
-		}
-	}
-	slices.SortFunc(p.timedOut, byAge)
-	for _, e := range p.timedOut {
-		if p.now-m.deadline(e) > outageGrace {
-			m.expire(e)
+		// Within a turn time stands still, so that the script's answers stay good.
+		t.now = m.now
+		if !m.stepPhase() {
+			m.endPhase()
 		}
 	}
 }
 
-// takeTurns lets tickets look for a match, oldest first. A ticket always gets its
-// first turn and its last. Booked turns are taken while the budget lasts, and
-// the rest keep their bookings, which puts them first in the next tick.
-func (m *Matcher) takeTurns() {
-	p := &m.pass
-	pressing := append(m.newcomers, p.timedOut...) //nolint:gocritic // stored back below
-	if m.irregular || len(p.timedOut) > 0 {
-		slices.SortFunc(pressing, byAge)
+// stepPhase does one piece of the phase's work, and reports whether there was any.
+func (m *Matcher) stepPhase() bool {
+	t := &m.tick
+	t.spent++
+	switch t.phase {
+	case findingTimedOut, paused:
+		return m.findTimedOut()
+	case filling:
+		return m.startFill()
+	case takingTurns:
+		return m.startTurn()
 	}
-	m.newcomers = pressing
-	if len(pressing) >= max(floodTurns, newcomersPerSleeper*len(m.turns.bookings)) {
-		m.turns.bringForward(p.now)
-		p.sleepers = false
+	e := next(t.timedOut, &t.timedOutDone)
+	switch {
+	case e == nil:
+	case t.phase == expiring:
+		m.expire(e)
+	case m.judge.Config.OnTimeout == Start:
+		t.turns = append(t.turns, turn{ticket: e, kind: forcedTurn})
 	}
-	for m.drawRound(); len(pressing)+len(p.round) > 0; m.drawRound() {
-		p.effort = shareOfEffort(len(pressing) + len(p.round))
-		for _, due := range p.round {
-			for ; len(pressing) > 0 && byAge(pressing[0], due.entry) <= 0; pressing = pressing[1:] {
-				m.takeNotedTurn(pressing[0])
-			}
-			m.takeBookedTurn(due)
-		}
-		for ; len(pressing) > 0; pressing = pressing[1:] {
-			m.takeNotedTurn(pressing[0])
-		}
-	}
-	m.newcomers, m.irregular = emptied(m.newcomers), false
+	return e != nil
 }
 
-// drawRound takes the next due turns off the timetable, and puts them in order of age.
-func (m *Matcher) drawRound() {
-	p := &m.pass
-	for p.round = emptied(p.round); len(p.round) < max(roundSize, len(m.newcomers)) && m.hasBudget(); {
-		due, ok := m.turns.pop(p.now)
-		if !ok {
-			break
-		}
-		p.round = append(p.round, due)
+func (m *Matcher) endPhase() {
+	t := &m.tick
+	t.newcomersDone, t.timedOutDone = 0, 0
+	switch t.phase {
+	case findingTimedOut:
+		t.phase, t.effort = filling, shareOfEffort(len(m.games.line))
+		m.games.startRound()
+	case filling:
+		t.phase, t.effort = takingTurns, shareOfEffort(len(t.newcomers)+len(t.timedOut))
+	case takingTurns:
+		t.phase, t.effort, t.newcomers = forcing, shareOfEffort(len(t.timedOut)), model.Emptied(t.newcomers)
+	case forcing:
+		t.phase = expiring
+	case expiring:
+		t.phase, t.timedOut = 0, model.Emptied(t.timedOut)
+		m.estimator.Ticked(t.now, false)
+		m.forecastAgain(t.now)
+	case paused:
+		t.phase = 0
 	}
-	slices.SortFunc(p.round, func(a, b booking) int { return byAge(a.entry, b.entry) })
 }
 
-func (m *Matcher) takeBookedTurn(due booking) {
-	switch e := due.entry; {
-	case !m.awaitsTurn(e):
-	case !m.hasBudget():
-		m.book(e, due.at)
-	case e.hasNewRegion(m.pass.now):
-		m.takeNotedTurn(e)
+// next returns the next of some tickets that still waits, or nil.
+func next(tickets []*model.Entry, done *int) *model.Entry {
+	for *done < len(tickets) {
+		e := tickets[*done]
+		*done++
+		if !e.Gone {
+			return e
+		}
+	}
+	return nil
+}
+
+// takeNewcomers gives the tick those who have joined, oldest first. Later ones wait for the next tick.
+func (m *Matcher) takeNewcomers() {
+	t, n := &m.tick, &m.newcomers
+	if n.unsorted {
+		slices.SortFunc(n.tickets, model.ByAge)
+	}
+	t.newcomers, n.tickets, t.newcomersDone = n.tickets, t.newcomers, 0
+	if n.earliest+m.judge.Config.MaxWait > t.now { // none can be out of time, so none needs a timer yet
+		t.newcomersDone = len(t.newcomers)
+	}
+}
+
+// findTimedOut starts a newcomer's deadline timer, or sets aside a ticket whose time is up.
+func (m *Matcher) findTimedOut() bool {
+	t := &m.tick
+	t.spent += ticketSteps
+	if e := next(t.newcomers, &t.newcomersDone); e != nil {
+		m.pool.Deadlines.Set(e, m.deadline(e))
+		return true
+	}
+	e := m.pool.Deadlines.Pop(t.now)
+	switch {
+	case e == nil:
+	case t.phase == paused || t.now-m.deadline(e) > outageGrace:
+		m.expire(e)
 	default:
-		m.takeTurn(e)
+		t.timedOut = append(t.timedOut, e)
 	}
+	return e != nil
 }
 
-// takeNotedTurn is the turn of a ticket whose neighbours should know of it:
-// one that is new, new to a region, or about to expire.
-func (m *Matcher) takeNotedTurn(e *entry) {
-	if m.awaitsTurn(e) {
-		m.wakeNeighbours(e)
-		m.takeTurn(e)
-	}
+// Expire is the tick of a paused queue: it forms no match, and returns the tickets
+// whose time is up. The slice is valid until the next Tick, Continue or Expire.
+func (m *Matcher) Expire(now time.Duration) []string {
+	m.StartPausedTick(now)
+	return m.finishTick().Expired
 }
 
-func (m *Matcher) awaitsTurn(e *entry) bool { return !e.gone && e.turn != m.pass.number }
-
-// hasBudget reports whether the tick may take more booked turns. A small queue is always searched in full.
-func (m *Matcher) hasBudget() bool { return m.pass.budget > 0 || m.Len() <= smallPool }
-
-// wakeNeighbours tells the sleeping tickets near e, for whom e may be the missing
-// player. Those that are older and have e in range take their turns before it.
-func (m *Matcher) wakeNeighbours(e *entry) {
-	p := &m.pass
-	if !p.sleepers {
-		return
-	}
-	s := m.around(e, p.now, mostEffort)
-	s.eachVenue(e.lanes(), s.wait, s.least, func() { m.wakeVenue(s) })
-	slices.SortFunc(p.elders, byAge)
-	for _, elder := range p.elders {
-		// One that is new to a region has its own neighbours to wake, later in this tick.
-		if m.awaitsTurn(elder) && m.hasBudget() && !elder.hasNewRegion(p.now) {
-			m.takeTurn(elder)
-		}
-	}
-	p.elders = emptied(p.elders)
+// StartPausedTick begins an [Matcher.Expire] that [Matcher.Continue] carries out. It ends any tick that is under way.
+func (m *Matcher) StartPausedTick(now time.Duration) {
+	m.abandonTick()
+	m.now, m.tick.phase = max(m.now, now), paused
+	m.estimator.Ticked(now, true)
 }
 
-func (m *Matcher) wakeVenue(s *search) {
-	p, e := &m.pass, s.anchor
-	near := reach{distance: m.rules.RatingGap.At(never), players: m.rules.seats - 1}
-	near.distance += s.slack(near.distance)
-	if !m.rules.byRatingAlone || m.awkward > 0 || m.rules.WidenBy == Newest {
-		near.tickets = smallPool - 1
-	}
-	if s.hopeless(near.distance) {
-		return
-	}
-	middle, more := s.walk(s.ladder, near, s.filter())
-	asleep := func(r rung) bool { return r.entry.slots[turnTable] != 0 && r.entry != e && m.awaitsTurn(r.entry) }
-	if !slices.ContainsFunc(s.near, asleep) {
-		return
-	}
-	// No match that holds e is narrower than its closest run.
-	_, closest := s.closestRun(middle)
-	if more && math.IsInf(closest.rating, 1) {
-		closest.rating = 0
-	}
-	for _, r := range s.near {
-		if !asleep(r) {
-			continue
-		}
-		other, gap := r.entry, greater(closest.rating, math.Abs(r.rating-e.rating))
-		inRange := max(p.now, other.place.Joined+m.rules.RatingGap.reaches(gap-s.slack(gap)))
-		if inRange < m.turns.booked(other) {
-			m.turns.set(other, inRange)
-		}
-		if inRange == p.now && byAge(other, e) < 0 {
-			p.elders = append(p.elders, other)
+// abandonTick ends a tick that is under way. Every ticket that is owed a turn gets timers instead, newcomers too.
+func (m *Matcher) abandonTick() {
+	t := &m.tick
+	owed := slices.Concat(t.timedOut, t.newcomers, m.newcomers.tickets)
+	for _, turn := range t.turns {
+		if turn.ticket != nil {
+			owed = append(owed, turn.ticket)
 		}
 	}
-}
-
-// takeTurn forms the best match around e that is ready, or books e's next turn.
-func (m *Matcher) takeTurn(e *entry) {
-	p := &m.pass
-	e.turn = p.number
-	// A match may give e's seat to an earlier ticket, and e then looks again.
-	for !e.gone {
-		s := m.around(e, p.now, p.effort)
-		if s.drafting = m.rules.drafts && p.effort == leastEffort; s.findMatch() {
-			m.form(s)
-			continue
-		}
-		p.budget -= turnSteps + s.steps
-		opening := e.nextOpening(p.now)
-		if e.party != nil {
-			e.party.nextOpening, e.party.spent = opening, !s.partial
-		}
-		m.book(e, max(min(s.retry, opening), p.now+1))
-		if m.awkward > 0 {
-			m.shelves.addBySize(e)
-		}
-		return
-	}
-}
-
-// force forms a match of the tickets nearest to e, if there are enough.
-func (m *Matcher) force(e *entry) {
-	for !e.gone {
-		s := m.around(e, m.pass.now, shareOfEffort(len(m.pass.timedOut)))
-		s.forced, s.holds, s.least = true, false, m.rules.MinPlayers
-		if !s.findMatch() {
-			return
-		}
-		m.form(s)
-	}
-}
-
-func (m *Matcher) endTimedOut() {
-	p := &m.pass
-	for _, e := range p.timedOut {
-		if m.rules.OnTimeout == Start {
-			m.force(e)
+	for _, e := range owed {
+		if !e.Gone {
+			m.pool.Turns.Set(e, e.Place.Joined)
+			m.pool.Deadlines.Set(e, m.deadline(e))
 		}
 	}
-	for _, e := range p.timedOut {
-		if !e.gone {
-			m.expire(e)
-		}
-	}
-	p.timedOut = emptied(p.timedOut)
-}
-
-func (m *Matcher) expire(e *entry) {
-	m.pass.outcome.Expired = append(m.pass.outcome.Expired, e.id)
-	m.remove(e)
-	m.etaExpired(e)
+	t.timedOut, t.newcomers, t.turns = model.Emptied(t.timedOut), model.Emptied(t.newcomers), model.Emptied(t.turns)
+	t.phase, t.timedOutDone, m.newcomers.tickets = 0, 0, model.Emptied(m.newcomers.tickets)
 }

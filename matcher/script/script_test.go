@@ -75,7 +75,7 @@ func TestLoadErrorsGiveFileAndLine(t *testing.T) {
 		"\n\nwhile true do end": "rules.lua:3: ran out of steps",
 		"return pcall(function() repeat until false end)": "rules.lua:1: ran out of steps",
 		"goto done\n::done::":                             "rules.lua:1: Lua 5.1 has no goto",
-		"x = 1e;":                                          `rules.lua:1: malformed number near "1e`,
+		"x = 1e;":                                         `rules.lua:1: malformed number near "1e`,
 		"function match() return ... end":                 "rules.lua:1: cannot use '...' outside",
 		"x = " + strings.Repeat("not ", 5000) + "y":       "rules.lua:1: the code nests more than",
 		`require "os"`:                                    `rules.lua:1: module "os" is not available`,

@@ -81,7 +81,7 @@ func (l *Leader) newProposal(q *queueRuntime, chosen *matcher.Match) *store.Prop
 // derivedRatings returns the seats' ratings, unless all are the ones that the players gave.
 func derivedRatings(team *store.Team, seats []matcher.Seat) (ratings []float64) {
 	for i, s := range team.Seats() {
-		if valueOf(s.Rating) != seats[i].Rating && interimSeatsRated(seats) {
+		if valueOf(s.Rating) != seats[i].Rating {
 			for j := range seats {
 				ratings = append(ratings, seats[j].Rating)
 			}

@@ -1,20 +1,23 @@
 package state
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/store"
 )
 
 // soonestForecast gathers the forecasts of a ticket's queues. One that is paused counts only if all are.
 type soonestForecast struct {
-	Forecast
+	matcher.Forecast
 	queue *queueRuntime
 }
 
-func (s *soonestForecast) add(q *queueRuntime, f Forecast) {
+func (s *soonestForecast) add(q *queueRuntime, f matcher.Forecast) {
 	paused := q.state == config.Paused
 	switch {
 	case s.queue == nil || s.queue.state == config.Paused && !paused:
@@ -64,10 +67,29 @@ func (l *Leader) estimate(q *store.Queue, body *codec.ETA, actor string) (*codec
 	asked := l.matcherTicket(said)
 	var soonest soonestForecast
 	for _, q := range queues {
-		if err := q.matcher.checkAsked(asked, len(body.Players) == 0, q.layout); err != nil {
+		if err := q.checkAsked(asked, len(body.Players) == 0); err != nil {
 			return nil, invalid(err)
 		}
 		soonest.add(q, q.matcher.ForecastFor(asked, l.clock()))
 	}
 	return soonest.estimate(), nil
+}
+
+// checkAsked refuses a question that makes no sense. Any other ticket that could not be seated is told the longest wait.
+func (q *queueRuntime) checkAsked(t matcher.Ticket, bare bool) error {
+	largest := slices.MaxFunc(q.layout, func(a, b matcher.Shape) int { return a.Size - b.Size }).Size
+	if len(t.Players) > largest {
+		return fmt.Errorf("players: a party of %d is larger than the largest team, of %d", len(t.Players), largest)
+	}
+	for i := range t.Players {
+		if _, rated := q.matcher.RatingOf(t, i); rated || !t.Players[i].NoRating || !q.matcher.NeedsRatings() {
+			continue
+		}
+		field := fmt.Sprintf("players[%d].rating", i)
+		if bare {
+			field = "rating"
+		}
+		return fmt.Errorf("%s: is missing, and this queue's rules need it", field)
+	}
+	return nil
 }

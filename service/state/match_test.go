@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/muster/muster/codec"
@@ -173,6 +174,9 @@ func TestASwapRatesTheTeamsAfresh(t *testing.T) {
 	tb.pass(100)
 	figures := func(m *codec.MatchEvent) string {
 		a, b := m.Teams[0], m.Teams[1]
+		if slices.ContainsFunc(b.Players, func(s codec.Seat) bool { return s.ID == "top" }) {
+			a, b = b, a
+		}
 		return fmt.Sprintf("%.1f and %.1f at %.2f and %.2f", *a.Rating, *b.Rating, *a.WinChance, *b.WinChance)
 	}
 	match := tb.matches(codec.MatchFormed, 1)[0]

@@ -31,7 +31,7 @@ func (l *Leader) firstQueue(t *store.Ticket) *queueRuntime {
 }
 
 // enter hands a ticket to a queue's matcher.
-func (l *Leader) enter(q *queueRuntime, t *store.Ticket) (Forecast, error) {
+func (l *Leader) enter(q *queueRuntime, t *store.Ticket) (matcher.Forecast, error) {
 	offered := l.offered(t)
 	offered.Tag, offered.Elsewhere = uint32(t.Tag), len(t.Places) > 1
 	return q.matcher.Enter(offered, matcher.Place{Joined: duration(t.JoinedAt), Order: t.Order, Since: duration(t.Since)}, l.clock())

@@ -16,7 +16,7 @@ type queueRuntime struct {
 	*store.Queue
 	config  config.Queue
 	layout  []matcher.Shape
-	matcher *interimMatcher
+	matcher *matcher.Matcher
 	// state changes only through [Leader.setState].
 	state config.State
 
@@ -89,7 +89,7 @@ func (l *Leader) Configure(cfg *config.Config, now int64) {
 }
 
 func (l *Leader) serve(stored *store.Queue, rules config.Queue) {
-	m, err := newInterimMatcher(rules.Rules)
+	m, err := matcher.New(rules.Rules)
 	mustBeValid(stored, err)
 	q := &queueRuntime{
 		Queue: stored, config: rules, layout: rules.Rules.Layout(), matcher: m,
@@ -105,7 +105,7 @@ func (l *Leader) serve(stored *store.Queue, rules config.Queue) {
 }
 
 func (l *Leader) changeRules(q *queueRuntime, rules config.Queue) {
-	dropped, err := l.setRules(q, rules.Rules)
+	dropped, err := q.matcher.SetRules(rules.Rules, l.clock())
 	mustBeValid(q.Queue, err)
 	q.config, q.layout = rules, rules.Rules.Layout()
 	q.nextTick = min(q.nextTick, q.tickAfter(l.now))

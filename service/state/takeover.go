@@ -44,7 +44,7 @@ func (s *Shard) Unseatable(queue string, rules config.Queue) string {
 	if q == nil || len(q.Live) == 0 {
 		return ""
 	}
-	m, err := newInterimMatcher(rules.Rules)
+	m, err := matcher.New(rules.Rules)
 	mustBeValid(q, err)
 	var players []matcher.Player
 	for _, t := range q.Live {

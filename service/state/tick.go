@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
-	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
 )
 
@@ -52,11 +51,10 @@ func (l *Leader) ContinueTick() {
 	}
 	q := l.ticking[0]
 	l.ticking = l.ticking[1:]
-	if q.state == config.Paused {
-		l.record(q, matcher.Outcome{Expired: q.matcher.Expire(l.clock())})
-	} else {
-		l.record(q, q.matcher.Continue())
+	if q.state == config.Paused { // the pause may have come in the middle of a tick
+		q.matcher.StartPausedTick(l.clock())
 	}
+	l.record(q, q.matcher.Continue())
 	l.everySecond(q)
 	q.ticking = q.matcher.Ticking()
 	if q.ticking {

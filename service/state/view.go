@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/internal/store"
 )
 
@@ -42,7 +43,7 @@ func (l *Leader) ticketView(t *store.Ticket, viewer string) *codec.TicketState {
 	return view
 }
 
-func (l *Leader) queuedView(t *store.Ticket, f Forecast) *codec.TicketState {
+func (l *Leader) queuedView(t *store.Ticket, f matcher.Forecast) *codec.TicketState {
 	return &codec.TicketState{
 		Ticket: t.ID, Queue: t.Queue.Name, Queues: queueNames(t), State: codec.Queued, WaitedMS: l.now - t.JoinedAt,
 		ETAMS: new(f.ETA.Milliseconds()), ETAHighMS: new(f.High.Milliseconds()), TTLMS: l.ttlMS(t),

@@ -5,82 +5,12 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 )
-
-const tick = 100 * time.Millisecond
 
 func assertNear(t *testing.T, what string, got, want, factor float64) {
 	t.Helper()
 	if !(got >= want/factor && got <= want*factor) {
 		t.Errorf("%s is %.4g, want %.4g within a factor of %g", what, got, want, factor)
-	}
-}
-
-func TestRateIsPreciseWhenSteadyAndQuickToChange(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	var traffic Traffic
-	now := time.Duration(0)
-	duos := func(count int, perSecond float64) float64 {
-		for range count {
-			now += time.Duration(random.ExpFloat64() / perSecond * float64(time.Second))
-			traffic.Add(0, 2, now)
-		}
-		return traffic.Rate(now, tick)
-	}
-	if rate := duos(1, 5); rate != 0 {
-		t.Errorf("one arrival gives the rate %v", rate)
-	}
-	assertNear(t, "a steady rate", duos(5000, 5), 10, 1.08)
-	assertNear(t, "the rate soon after a surge", duos(40, 50), 100, 2)
-	assertNear(t, "a rate of many arrivals a tick", duos(5000, 900), 1800, 1.08)
-	assertNear(t, "the rate soon after a slump", duos(20, 5), 10, 2)
-	if rate := traffic.Rate(now+time.Minute, tick); rate > 2.0/60 {
-		t.Errorf("a minute's silence gives the rate %v", rate)
-	}
-}
-
-func TestShareForgetsOldRatings(t *testing.T) {
-	var traffic Traffic
-	for i := range 3 * remembered {
-		now := time.Duration(i) * tick
-		traffic.Add(float64(i/remembered*100+i%4), 1, now)
-		traffic.Resort(now)
-	}
-	assertNear(t, "the share of two ratings in four", traffic.Share(201, 202), 0.5, 1.15)
-	if share := traffic.Share(0, 99); share <= 0 || share > 0.001 {
-		t.Errorf("ratings that no longer come have the share %v", share)
-	}
-}
-
-func TestShareCountsBothEnds(t *testing.T) {
-	for n := 1; n < 40; n++ {
-		var traffic Traffic
-		for i := range n {
-			traffic.Add(float64(i), 1, 0)
-		}
-		traffic.Resort(0)
-		for low := -1; low <= n; low++ {
-			for high := low; high <= n; high++ {
-				within := max(0, min(high, n-1)-max(low, 0)+1)
-				if got := traffic.Share(float64(low), float64(high)); got != share(float64(within), float64(n)) {
-					t.Fatalf("of ratings 0 to %d, those from %d to %d have the share %v", n-1, low, high, got)
-				}
-			}
-		}
-	}
-}
-
-func TestTallyForgetsKindsThatNoLongerCome(t *testing.T) {
-	var tally Tally[int]
-	for i := range 100 * halfLife {
-		tally.Arrive(1)
-		tally.Add(i, 1)
-		tally.Add(-1-i%4, 1)
-	}
-	assertNear(t, "the share of one kind in four", tally.Share(-1), 0.25, 1.01)
-	if len(tally.kinds) > 5*halfLife || tally.Kind(0) != nil || tally.Share(0) <= 0 {
-		t.Errorf("%d kinds are kept, and the first has the share %v", len(tally.kinds), tally.Share(0))
 	}
 }
 
@@ -90,11 +20,11 @@ func TestModelFindsTheMedianFromVerdicts(t *testing.T) {
 	for range 20_000 {
 		signs := Signs{1, random.Float64()}
 		wait := random.ExpFloat64() * math.Exp(2*signs[1])
-		forecast, verdict := model.Correction(&signs), Later
+		forecast, verdict := model.Correction(&signs), 1.0
 		if wait < math.Exp(forecast) {
-			verdict = Sooner
+			verdict = -1
 		}
-		model.Learn(&signs, forecast+float64(verdict), 1)
+		model.Learn(&signs, forecast+verdict, 1)
 	}
 	for _, x := range []float64{0, 1} {
 		assertNear(t, "the wait", math.Exp(model.Correction(&Signs{1, x})), math.Ln2*math.Exp(2*x), 1.1)

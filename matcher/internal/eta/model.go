@@ -1,22 +1,13 @@
 package eta
 
+import "math"
+
 // SignCount is the number of signs that a Model weighs.
-const SignCount = 18
+const SignCount = 21
 
 // Signs describe a ticket's prospects. Each is a ratio or the logarithm of one,
 // so what a Model learns holds at any rate of traffic and on any rating scale.
 type Signs [SignCount]float64
-
-// Verdict says how a wait compared with its forecast.
-type Verdict float64
-
-// Learning from verdicts alone leads to the median wait, which has the least
-// absolute error, and needs no ticket to finish waiting.
-const (
-	Sooner Verdict = -1
-	OnTime Verdict = 0
-	Later  Verdict = 1
-)
 
 const (
 	// doubt is the variance of each weight before anything is learned.
@@ -79,3 +70,25 @@ func (b *Bias) Learn(surprise, weight float64) {
 	b.lessons = min(b.lessons+weight, memory)
 	b.Value += weight * (surprise - fading*b.Value) / (prior + b.lessons)
 }
+
+// Mean is the geometric mean of the latest few dozen ratios. Its zero value is 1.
+type Mean struct{ log, count, value float64 }
+
+// Add takes in a ratio above 0.
+func (m *Mean) Add(ratio float64) {
+	const memory = 32
+	m.count = min(m.count+1, memory)
+	m.log += (math.Log(ratio) - m.log) / m.count
+	m.value = math.Exp(m.log)
+}
+
+// Value returns the mean.
+func (m *Mean) Value() float64 {
+	if !m.Known() {
+		return 1
+	}
+	return m.value
+}
+
+// Known reports whether a ratio has been added.
+func (m *Mean) Known() bool { return m.count > 0 }

@@ -1,0 +1,142 @@
+package matcher
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/muster/muster/matcher/internal/model"
+	"github.com/muster/muster/matcher/internal/search"
+)
+
+// causes keeps account of what the waiting tickets wait on, as of their last turns.
+type causes struct {
+	// known holds each cause that has come up. A ticket's Cause is an index into it.
+	known   []knownCause
+	indexes map[causeKey]uint16
+	// history holds the time that a ticket has spent on causes before its present one.
+	history map[*model.Entry][]Spent
+	// sinceMS adds up the starts of the waiting players' time limits. It may wrap around.
+	sinceMS int64
+}
+
+type causeKey struct{ code, name string }
+
+type knownCause struct {
+	Obstacle
+	players int
+}
+
+// noTurnYet is the cause of a ticket that has not looked for a match.
+const noTurnYet = 0
+
+func newCauses() causes {
+	return causes{known: []knownCause{noTurnYet: {Obstacle: search.Ready.Obstacle}}, indexes: map[causeKey]uint16{}, history: map[*model.Entry][]Spent{}}
+}
+
+// begin counts a ticket in, and end counts it out.
+func (c *causes) begin(e *model.Entry) { c.count(e, e.Size()) }
+
+func (c *causes) end(e *model.Entry) {
+	c.count(e, -e.Size())
+	if e.InHistory {
+		delete(c.history, e)
+	}
+}
+
+func (c *causes) count(e *model.Entry, players int) {
+	c.known[e.Cause].players += players
+	c.sinceMS += int64(players) * e.Place.Since.Milliseconds()
+}
+
+// carry gives a ticket's account to the entry that takes its place.
+func (c *causes) carry(from, to *model.Entry) {
+	to.Cause, to.CauseSince, to.InHistory = from.Cause, from.CauseSince, from.InHistory
+	if from.InHistory {
+		c.history[to] = c.history[from]
+	}
+}
+
+// set notes what a ticket waits on from now. The time before its first turn goes to its first cause.
+func (c *causes) set(e *model.Entry, cause search.Cause, now time.Duration) {
+	index := c.indexOf(cause)
+	if e.Cause != noTurnYet && c.known[e.Cause].Code != cause.Code {
+		c.history[e], e.InHistory, e.CauseSince = c.appendSpent(nil, e, now), true, max(now, e.CauseSince)
+	}
+	c.known[e.Cause].players -= e.Size()
+	c.known[index].players += e.Size()
+	e.Cause = index
+}
+
+func (c *causes) indexOf(cause search.Cause) uint16 {
+	key := causeKey{cause.Code, cause.Name}
+	index, ok := c.indexes[key]
+	if !ok && len(c.known) <= math.MaxUint16 {
+		index = uint16(len(c.known))
+		c.known, c.indexes[key] = append(c.known, knownCause{Obstacle: cause.InGeneral()}), index
+	}
+	return index
+}
+
+// appendSpent appends a ticket's whole account, with each code once.
+func (c *causes) appendSpent(spent []Spent, e *model.Entry, now time.Duration) []Spent {
+	present := Spent{Code: c.known[e.Cause].Code, Time: max(0, now-e.CauseSince)}
+	if !e.InHistory {
+		return append(spent, present)
+	}
+	for _, earlier := range c.history[e] {
+		if earlier.Code == present.Code {
+			present.Time += earlier.Time
+		} else {
+			spent = append(spent, earlier)
+		}
+	}
+	return append(spent, present)
+}
+
+// timeBlocked is the part of a wait for which there was no legal match.
+func timeBlocked(waitedOn []Spent) (blocked time.Duration) {
+	for _, spent := range waitedOn {
+		if spent.Code != NeedsCloserMatch && spent.Code != NeedsTick {
+			blocked += spent.Time
+		}
+	}
+	return blocked
+}
+
+// WaitedOn returns what a waiting ticket's time in this matcher has been spent on so far.
+func (m *Matcher) WaitedOn(ticket string, now time.Duration) []Spent {
+	e := m.pool.Ticket(ticket)
+	if e == nil {
+		return nil
+	}
+	return m.causes.appendSpent(nil, e, now)
+}
+
+// Blocker is an [Obstacle], and how many players it holds up.
+type Blocker struct {
+	Code, Name string
+	Players    int
+}
+
+// Blockers returns what the waiting players were blocked on at their last turns, the commonest first.
+func (m *Matcher) Blockers() (blockers []Blocker) {
+	for _, cause := range m.causes.known {
+		if cause.players > 0 {
+			blockers = append(blockers, Blocker{cause.Code, cause.Name, cause.players})
+		}
+	}
+	slices.SortStableFunc(blockers, func(a, b Blocker) int { return cmp.Compare(b.Players, a.Players) })
+	return blockers
+}
+
+// RecentWait returns the mean wait of the latest players to be matched or to expire. The queue misses
+// its target wait if that is well above it, or if those who still wait have waited far longer.
+func (m *Matcher) RecentWait() (mean time.Duration, missesTarget bool) {
+	var waiting time.Duration
+	if players := int64(m.pool.All.Players); players > 0 {
+		waiting = time.Duration((players*m.now.Milliseconds()-m.causes.sinceMS)/players) * time.Millisecond
+	}
+	return m.policy.Target.RecentWait(waiting)
+}

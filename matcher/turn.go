@@ -1,0 +1,242 @@
+package matcher
+
+import (
+	"slices"
+	"time"
+
+	"github.com/muster/muster/matcher/internal/model"
+	"github.com/muster/muster/matcher/internal/search"
+)
+
+// In its turn a ticket looks for the best lineup that holds it:
+//
+//  1. If one is due, it forms. Only if that lineup is overdue, and so was due whatever
+//     its cost, do a few older tickets nearby take their turns first.
+//  2. If none is, the ticket notes why, and sleeps until the first will be.
+//  3. If the search ran out of steps, it goes on for as long as the queue has credit.
+//
+// Nobody need be woken when a ticket joins: every new lineup holds the newcomer, whose own turn
+// finds it. But a search of a large pool can miss one, so sleeping tickets look again now and then.
+
+// turn is one that has begun.
+type turn struct {
+	// Either ticket takes the turn, or game does.
+	ticket *model.Entry
+	game   *game
+	kind   turnKind
+	// yielded says that older tickets have had their chance.
+	yielded bool
+	// resumeSteps, while it is above 0, is how long a search that ran out of steps may go on. resumed is how long it has.
+	resumeSteps, resumed int
+	// interruptions counts the times that the script has used up a slice.
+	interruptions int
+}
+
+type turnKind uint8
+
+const (
+	// An owed turn, a ticket's first or last, is always taken. A timed one is taken while the tick has steps to spare.
+	owedTurn turnKind = iota
+	timedTurn
+	forcedTurn
+	fillTurn
+)
+
+// A tick's turns share tickEffort for improving on the first match that each finds.
+// One that has found none may go on for patienceFactor times its share, and leastPatience more.
+const (
+	tickEffort     = 400_000
+	leastEffort    = 100
+	mostEffort     = 6000
+	patienceFactor = 2
+	leastPatience  = 1500
+)
+
+func shareOfEffort(turns int) int { return min(max(tickEffort/(1+turns), leastEffort), mostEffort) }
+
+// startTurn begins the next ticket's turn, and reports whether there was one.
+func (m *Matcher) startTurn() bool {
+	t := &m.tick
+	e, kind := next(t.timedOut, &t.timedOutDone), owedTurn
+	if e == nil && (t.idle > 0 || m.Len() <= search.SmallPool) {
+		e, kind = m.pool.Turns.Pop(t.now), timedTurn
+	}
+	if e == nil {
+		e, kind = next(t.newcomers, &t.newcomersDone), owedTurn
+	}
+	if e != nil {
+		t.turns = append(t.turns, turn{ticket: e, kind: kind})
+	}
+	return e != nil
+}
+
+// continueTurn runs one search of the latest turn, and ends the turn if there is no more to do.
+func (m *Matcher) continueTurn() {
+	t := &m.tick
+	n := len(t.turns) - 1
+	if !m.playTurn(&t.turns[n]) {
+		t.turns[n], t.turns = turn{}, t.turns[:n]
+	}
+}
+
+// playTurn reports whether the turn goes on.
+func (m *Matcher) playTurn(turn *turn) bool {
+	if turn.game != nil && turn.game.open == 0 || turn.ticket != nil && turn.ticket.Gone || m.Len() == 0 {
+		return false
+	}
+	result, steps := m.search(turn)
+	if m.judge.Meter.Interrupted && !result.Found && turn.interruptions < m.judge.Seats*m.judge.Seats+mostInterruptions {
+		turn.interruptions++
+		m.charge(turn, steps)
+		return true
+	}
+	if result.Found && m.yieldToOlder(turn) {
+		return true
+	}
+	if result.Found && m.form(turn.game) {
+		// A search that paid off costs no credit. The ticket may have lost its seat to an earlier one, and then looks again.
+		m.tick.credit += turn.resumed
+		turn.resumeSteps, turn.resumed = 0, 0
+		return true
+	}
+	m.charge(turn, steps)
+	switch {
+	case turn.kind == fillTurn:
+		m.restGame(turn.game, result)
+	case turn.kind != forcedTurn && turn.resumeSteps == 0:
+		m.sleep(turn.ticket, result)
+		turn.resumeSteps = m.stepsToResume(turn, result)
+	}
+	return result.Unfinished && turn.resumeSteps > turn.resumed
+}
+
+// mostInterruptions, beside one for each pair of seats, ends a turn whose script is too slow to get anywhere.
+const mostInterruptions = 64
+
+// search runs a turn's search, and also returns its steps with the script's real work.
+func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
+	t, e := &m.tick, turn.ticket
+	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFactor*t.effort + leastPatience}
+	switch turn.kind {
+	case fillTurn:
+		request.Game, request.Within, request.Breadth = turn.game.running, longestGameRest, turn.game.breadth
+	case forcedTurn:
+		request.Forced = true
+	default:
+		e.LastTurn, e.Price, request.Within = t.number, m.policy.Price(e), m.lookAhead(e)
+	}
+	m.judge.Meter.Allow(sliceSteps)
+	if turn.resumeSteps > 0 {
+		request.Within = 0
+		result = m.searcher.Resume(request)
+	} else {
+		result = m.searcher.Find(request)
+	}
+	steps = ticketSteps + result.Steps + m.judge.Meter.Spent
+	t.spent += steps
+	return result, steps
+}
+
+// charge takes the steps of a search that found nothing from the budget that allowed it.
+func (m *Matcher) charge(turn *turn, steps int) {
+	switch t := &m.tick; {
+	case turn.kind == fillTurn:
+		m.games.idle -= steps
+	case turn.resumeSteps > 0:
+		t.credit, turn.resumed = t.credit-steps, turn.resumed+steps
+	case turn.kind == timedTurn:
+		t.idle -= steps
+	}
+}
+
+// yieldToOlder starts the turns of older tickets that should choose first, and reports whether there are any.
+func (m *Matcher) yieldToOlder(current *turn) bool {
+	t := &m.tick
+	if current.yielded || current.kind > timedTurn || t.idle <= 0 {
+		return false
+	}
+	current.yielded = true
+	older := m.searcher.OlderRivals(nil, func(e *model.Entry) bool { return e.LastTurn == t.number })
+	for _, e := range slices.Backward(older) {
+		t.turns = append(t.turns, turn{ticket: e, kind: timedTurn, yielded: true})
+	}
+	return len(older) > 0
+}
+
+// stepsToResume is how long a search that ran out of steps may go on in this turn.
+// Timed turns leave half of the credit to newcomers, any of whom may be the missing player.
+func (m *Matcher) stepsToResume(turn *turn, result search.Result) int {
+	switch credit := m.tick.credit; {
+	case !result.Unfinished || credit <= 0:
+		return 0
+	case result.Small:
+		return credit
+	case turn.kind == owedTurn && (m.judge.ByTeam || m.judge.HasScript() || m.deadline(turn.ticket) <= m.tick.now):
+		return credit / 4
+	case credit > mostCredit/2 && m.isStraggler(turn.ticket):
+		return 1
+	}
+	return 0
+}
+
+// isStraggler reports whether a ticket has waited far longer than most.
+func (m *Matcher) isStraggler(e *model.Entry) bool {
+	const timesUsual = 4
+	usual, _ := m.policy.Target.RecentWait(0)
+	return m.tick.now-e.Place.Since >= timesUsual*usual
+}
+
+// A sleeping ticket looks again when its wait has grown by one of these parts.
+const (
+	// napShare is for a search that saw all it needed to.
+	napShare = 2
+	// restlessShare is for one that lacked players, ran out of steps, or asked a script, whose answers change with the wait.
+	restlessShare = 12
+)
+
+// lookAhead is how far ahead a ticket's search looks, and so the longest that the ticket then sleeps.
+func (m *Matcher) lookAhead(e *model.Entry) time.Duration {
+	return max(e.Wait(m.tick.now)/napShare, m.judge.Config.TargetWait/4, time.Second)
+}
+
+// sleep notes why a ticket found no match, and sets its timers.
+func (m *Matcher) sleep(e *model.Entry, result search.Result) {
+	now, wait := m.tick.now, e.Wait(m.tick.now)
+	m.causes.set(e, m.searcher.Cause(), now)
+	in := result.DueIn
+	if !result.Exact {
+		in = min(in, m.lookAhead(e), m.judge.NextStep(wait)-wait, m.policy.HoldsUntil(e)-now)
+		m.pool.IndexSupply(e)
+	}
+	if result.Short {
+		in = min(in, max(wait/restlessShare, time.Second/2))
+	} else if m.judge.HasScript() || result.Unfinished && m.isStraggler(e) {
+		in = min(in, wait/restlessShare)
+	}
+	m.pool.Deadlines.Set(e, m.deadline(e))
+	if now+in < m.deadline(e) {
+		m.pool.Turns.Set(e, now+max(in, 1))
+	} else {
+		m.pool.Turns.Remove(e)
+	}
+}
+
+// wakeNeighbours makes the turns of the sleeping tickets beside some that have gone due.
+// A run of neighbours now closes the gap, and any such run holds one of those two.
+func (m *Matcher) wakeNeighbours(gone []*model.Entry) {
+	all := &m.pool.All
+	for i, e := range gone {
+		inRun := i > 0 && i < len(gone)-1 && m.pool.NotPlain == 0 && m.judge.OneSplit()
+		if inRun {
+			continue
+		}
+		p := all.Find(e)
+		if i == 0 {
+			p = all.Below(p)
+		}
+		if all.Holds(p) && m.pool.Deadlines.When(all.At(p).Entry) != model.Never {
+			neighbour := all.At(p).Entry
+			m.pool.Turns.Set(neighbour, min(m.now, m.pool.Turns.When(neighbour)))
+		}
+	}
+}
