@@ -12,12 +12,17 @@ import (
 	"github.com/muster/muster/integration/internal/rig"
 )
 
-// playedCluster has had its pairs meet, and one more ticket join.
-func playedCluster(t *testing.T) (*rig.Shard, wire) {
+func onlyInLongRuns(t *testing.T) {
 	t.Helper()
 	if *faultCount == 0 {
 		t.Skip("it waits for several elections, so it runs only with -faults")
 	}
+}
+
+// playedCluster has had its pairs meet, and one more ticket join.
+func playedCluster(t *testing.T) (*rig.Shard, wire) {
+	t.Helper()
+	onlyInLongRuns(t)
 	shard := rig.Cluster(t, damageConfig, "MUSTER_EVENTS=json")
 	w := wire{t, rig.Connect(t, shard.URL), codec.JSON}
 	w.joinPairs()

@@ -3,6 +3,7 @@ package integration
 import (
 	"cmp"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"strings"
 	"syscall"
@@ -29,9 +30,21 @@ type dealer struct {
 	starts map[uint64]bool
 }
 
+// leftToLongRuns holds, by topology, the kinds that a short run deals only to another one. A partition includes a cut.
+var leftToLongRuns = map[string][]string{
+	"single":   {"config", "reload"},
+	"standbys": {"receiver"},
+	"cluster":  {"config", "reload", "receiver", "cut"},
+}
+
 func newDealer(t *testing.T, shard *rig.Shard, crowd *crowd, seed uint64) *dealer {
 	t.Helper()
-	faults := slices.DeleteFunc(faultsFor(shard), func(f fault) bool { return *faultKind != "" && f.name != *faultKind })
+	faults := slices.DeleteFunc(faultsFor(shard), func(f fault) bool {
+		if *faultKind != "" {
+			return f.name != *faultKind
+		}
+		return *faultCount == 0 && slices.Contains(leftToLongRuns[path.Base(t.Name())], f.name)
+	})
 	if len(faults) == 0 {
 		t.Skipf("this topology has no fault %q", *faultKind)
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 0, "the least number of faults on each topology; by default one of each kind")
+	faultCount = flag.Int("faults", 0, "the least number of faults on each topology; by default a few, with each kind among them")
 	faultKind  = flag.String("kind", "", "deal only this kind of fault, such as damage, to the topologies that have it")
 	faultSeed  = flag.Uint64("seed", 0, "seed of the faults and the load; by default a new one")
 )
