@@ -29,6 +29,14 @@ queues:
   pair:  {teams: [2], roles: [tank, healer], rating_gap: .inf, latency_ms: 50, shared: [map]}
   ready: {teams: [1, 1], rating_gap: .inf, accept_within: 1h}
   room:  {teams: [3], rating_gap: .inf, max_wait: 1h}
+  brief: {teams: [9, 9], rating_gap: .inf, max_wait: 1s}
+  shut:  {teams: [9], rating_gap: .inf, max_wait: 1h}
+  sides:
+    teams: [{name: red, size: 2, min_size: 1}, {name: blue, size: 2, min_size: 1}]
+    rating_gap: 10
+    rating_from: skill
+    rules: [{same: side, within: team}]
+    max_wait: 1h
 `
 
 // fixture is a trimmed journal, and what the release that wrote it said of its contents.
@@ -111,7 +119,10 @@ func (f fixture) open(t *testing.T) {
 	l := f.restore(t)
 	events := l.subscribe("mm.match.>")
 	l.serve(l.server.URL(), l.options(fixtureConfig))
-	l.hear(events, `{"event": "match.formed", "teams": [{"players": [{"id": "new-held"}]}, {"players": [{"id": "new-freed"}]}]}`)
+	formed := l.hear(events, `{"event": "match.formed", "teams": [{"players": [{}]}, {"players": [{}]}]}`)
+	for _, ticket := range []string{"new-held", "new-freed"} {
+		l.ask("duel.status", `{"ticket": "`+ticket+`"}`, named(formed, `{"match": {"match": "M"}}`))
+	}
 	l.hear(events, `{"event": "match.assigned"}`)
 	for _, a := range f.Answers {
 		l.ask(a.Route, a.Body, a.Want)
@@ -176,7 +187,7 @@ func (f *fixture) copyJournal(t *testing.T, leader *service.Service, journal jet
 
 // lasting drops what a new leader works out afresh, and wording.
 func lasting(reply object) object {
-	for _, field := range []string{"eta_ms", "waiting_on", "deadline_ms", "message"} {
+	for _, field := range []string{"eta_ms", "eta_high_ms", "waiting_on", "ranges", "deadline_ms", "message", "recent_wait_ms"} {
 		delete(reply, field)
 	}
 	for _, value := range reply {
@@ -214,10 +225,21 @@ func (l *lab) populate(era string) (questions []answer) {
 	const roster = `{"game": "@game", "revision": %d, "connection": "host", "reserve_ms": 3600000, "teams": [{"players": [{"id": "@x"}, {"id": "@y"}]}]}`
 	do("room.backfill", fmt.Sprintf(roster, 2))
 	join("room", 0, "@newcomer")
+	do("shut.set_state", `{"state": "paused", "reason": "@patch"}`)
+	for id, terms := range map[string]string{
+		"@orc":  `"attributes": {"skill": 5, "side": "orc"}}], "also": ["shut"], "head_start_ms": 7`,
+		"@elf":  `"attributes": {"skill": 6, "side": "elf"}}]`,
+		"@wary": `"attributes": {"skill": 9000, "side": "elf"}}], "also": ["brief", "shut"], "fill": false, "require": [{"attribute": "skill", "max": 1.5, "of": "opponents"}]`,
+	} {
+		do("sides.join", `{"ticket": "`+id+`", "players": [{"id": "`+id+`", `+terms+`}`)
+		questions = append(questions, answer{Route: "duel.status", Body: name.Replace(`{"ticket": "` + id + `"}`)})
+	}
+	l.advance(5 * time.Second)
+	l.ask("sides.status", name.Replace(`{"ticket": "@orc"}`), `{"state": "matched"}`)
 	questions = append(questions,
 		answer{Route: "duel.status", Body: named(dissolved, `{"match": "M"}`)},
 		answer{Route: "room.backfill", Body: name.Replace(fmt.Sprintf(roster, 1))}) // stale, so it only shows the game
-	for _, queue := range []string{"duel", "pair", "ready", "room"} {
+	for _, queue := range []string{"duel", "pair", "ready", "room", "brief", "shut", "sides"} {
 		questions = append(questions, answer{Route: queue + ".stats"})
 	}
 	return questions

@@ -37,13 +37,15 @@ var modelRules = []string{
 	"teams: [2, 2], rating_gap: .inf, max_wait: 6s, retain: 5s, accept_within: 3s, ticket_ttl: 4s",
 	"teams: [2, 2], roles: [x, y], rating_gap: 5, max_wait: 3s, on_timeout: start, min_players: 2, retain: 8s",
 	"teams: [1, 1], rating_gap: 9, max_wait: 6s, retain: 5s, accept_within: 2s",
+	"teams: [{name: a, size: 2, min_size: {1s: 1}}, {name: b, size: 2, min_size: {1s: 1}}], size_gap: 1, rating_gap: 4, max_wait: 5s, retain: 5s, " +
+		"rating_from: level, defaults: {level: 1, map: dunes}, rules: [{same: map, within: team}], target_wait: 1s, accept_within: 2s",
 	"teams: [2, 2], rating_gap: 3, max_wait: 2s, retain: 5s, state: paused",
 }
 
 func newModel(t *testing.T, seed uint64) *model {
 	t.Helper()
 	return &model{
-		table: newTable(t, modelRules[seed%4]), random: rand.New(rand.NewPCG(seed, 0)), standby: New(),
+		table: newTable(t, modelRules[seed%5]), random: rand.New(rand.NewPCG(seed, 0)), standby: New(),
 		states: map[string]codec.State{}, seats: map[string][]string{}, tickets: map[string][]string{}, revisions: map[string]int{},
 		seen: map[codec.EventName]int{}, causes: map[string]bool{},
 	}
