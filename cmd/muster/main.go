@@ -53,6 +53,7 @@ type commands struct {
 	Replay   replayCmd   `cmd:"" group:"Configs" help:"Play a trace on a virtual clock and print its events."`
 	Simulate simulateCmd `cmd:"" group:"Configs" help:"Try a config on generated or recorded traffic."`
 	Tune     tuneCmd     `cmd:"" group:"Configs" help:"Find the rating_gap that gives a wanted wait with the closest matches."`
+	Import   importCmd   `cmd:"" group:"Configs" help:"Turn another matchmaker's rules into a config."`
 }
 
 func main() {
