@@ -96,18 +96,19 @@ end`},
 	},
 }
 
-// BenchmarkStall times stats calls to a quiet queue while another fills up, paused, and then ticks through all its tickets at once.
+// BenchmarkStall times stats calls to a quiet queue while another fills up while paused, is resumed, and ticks through all its tickets at once.
 func BenchmarkStall(b *testing.B) {
 	for _, c := range stallCases {
 		for _, scale := range []int{1, 10} {
 			b.Run(fmt.Sprintf("%s/x%d", c.name, scale), func(b *testing.B) {
-				var joining, ticking []time.Duration
+				var joining, resuming, ticking []time.Duration
 				var counts *codec.Counts
 				for b.Loop() {
-					joining, ticking, counts = c.run(b, scale*c.tickets)
+					joining, resuming, ticking, counts = c.run(b, scale*c.tickets)
 				}
 				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(quantileMS(joining, 1), "joining-worst-ms")
+				b.ReportMetric(quantileMS(resuming, 1), "resuming-worst-ms")
 				b.ReportMetric(quantileMS(ticking, 0.99), "p99-ms")
 				b.ReportMetric(quantileMS(ticking, 1), "worst-ms")
 				b.ReportMetric(float64(counts.Matched), "matched")
@@ -122,7 +123,7 @@ func quantileMS(times []time.Duration, share float64) float64 {
 	return times[int(share*float64(len(times)-1))].Seconds() * 1000
 }
 
-func (c stallCase) run(b *testing.B, tickets int) (joining, ticking []time.Duration, counts *codec.Counts) {
+func (c stallCase) run(b *testing.B, tickets int) (joining, resuming, ticking []time.Duration, counts *codec.Counts) {
 	b.Helper()
 	const yaml = "queues: {quiet: {teams: [2], rating_gap: 1}, busy: {%s, max_wait: %s, state: %s}}"
 	path, address := rig.File(b, "muster.yaml", fmt.Sprintf(yaml, c.rules, "1h", "paused")), rig.Address()
@@ -147,16 +148,17 @@ func (c stallCase) run(b *testing.B, tickets int) (joining, ticking []time.Durat
 		}
 		rig.Check(b, callers.Wait())
 	})
-	ticking = replyTimesDuring(b, prober, func() {
+	resuming = replyTimesDuring(b, prober, func() {
 		save(b, path, fmt.Sprintf(yaml, c.rules, c.maxWait, "open"))
 		p.Signal(syscall.SIGHUP)
-		time.Sleep(*stallTime)
+		rig.Eventually(b, "the queue is open", func() bool { return must(backend.Stats(b.Context(), "busy")).State == codec.QueueOpen })
 	})
+	ticking = replyTimesDuring(b, prober, func() { time.Sleep(*stallTime) })
 	counts = must(backend.Stats(b.Context(), "busy"))
-	if failures := p.Metric(`muster_script_errors_total{queue="busy"}`); counts.State != "open" || failures > 0 {
-		b.Fatalf("the queue is %s, and its script failed %.0f times", counts.State, failures)
+	if failures := p.Metric(`muster_script_errors_total{queue="busy"}`); failures > 0 {
+		b.Fatalf("the script failed %.0f times", failures)
 	}
-	return joining, ticking, counts
+	return joining, resuming, ticking, counts
 }
 
 // replyTimesDuring asks the quiet queue at a fixed rate whatever the replies do, so a stall counts against every call that it delays.
