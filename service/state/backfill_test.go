@@ -128,7 +128,8 @@ func TestNoOrderOfRostersOverfillsAGame(t *testing.T) {
 			for _, fill := range eventsNamed[*codec.MatchEvent](tb, codec.MatchFilled) {
 				arriving, fills = append(arriving, seated(fill.Match)...), fills+1
 			}
-			if playing = rosters[len(rosters)-1]; len(playing)+len(arriving) > seats {
+			playing = rosters[len(rosters)-1]
+			if len(playing)+len(arriving) > seats {
 				t.Fatalf("seed %d, step %d: %v play and %v are on their way", seed, step, playing, arriving)
 			}
 		}

@@ -58,7 +58,8 @@ func (b *bench) tick() {
 // flow joins one player of a busy queue.
 func (b *bench) flow() {
 	const joinsPerTick = 10_000
-	if b.joinAt(150 + 50*b.random.NormFloat64()); b.joins%joinsPerTick == 0 {
+	b.joinAt(150 + 50*b.random.NormFloat64())
+	if b.joins%joinsPerTick == 0 {
 		b.tick()
 	}
 }
@@ -92,7 +93,8 @@ func BenchmarkReturningPlayers(b *testing.B) {
 			join := func() {
 				player := codec.Player{ID: strconv.Itoa(shard.joins % players), Rating: new(shard.random.NormFloat64())}
 				shard.ask("q0", &codec.Join{Players: []codec.Player{player}, Again: true})
-				if shard.joins++; shard.joins%joinsPerTick == 0 {
+				shard.joins++
+				if shard.joins%joinsPerTick == 0 {
 					shard.tick()
 				}
 			}

@@ -107,7 +107,8 @@ func (m *model) someMatch() (id, a, b string) {
 	if t := m.leader.store.Latest(m.player()); t != nil && t.Match != nil {
 		id = t.Match.ID
 	}
-	if a, b = pick(m, m.seats[id]...), pick(m, m.seats[id]...); a == b {
+	a, b = pick(m, m.seats[id]...), pick(m, m.seats[id]...)
+	if a == b {
 		b = "stranger"
 	}
 	return id, a, b

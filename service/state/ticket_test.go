@@ -272,7 +272,8 @@ func TestLargeTicketsMeetALimitInBytes(t *testing.T) {
 	tb.config.Queues["q"] = queue
 	tb.leader.Configure(tb.config, tb.now)
 	for i := range 2000 {
-		if tb.pass(100); join("more"+strconv.Itoa(i)) != nil {
+		tb.pass(100)
+		if join("more"+strconv.Itoa(i)) != nil {
 			t.Fatal("no room, though the others have matched")
 		}
 	}
