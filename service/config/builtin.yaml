@@ -1,4 +1,5 @@
-# The queues that Muster serves when it is given no config.
+# The queues that Muster serves when it is given no config. They use curves, so that a few close players who are joined
+# by hand meet at once. With real traffic, `target_wait: 10s` in place of a rating_gap gives closer matches with no tuning.
 default_queue: royale
 queues:
   # One against one, on Elo-like ratings.

@@ -95,7 +95,7 @@ func TestSchemaHasTheParsersDefaultsAndChoices(t *testing.T) {
 
 func TestSchemaAndParserAgree(t *testing.T) {
 	schema, _ := compileSchema(t)
-	right := []string{everyKey, string(builtin)}
+	right := []string{everyKey, everyShapeAndRule, string(builtin)}
 	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(manual(t), -1) {
 		right = append(right, example[1])
 	}

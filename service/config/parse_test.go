@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/matcher"
 )
 
@@ -42,6 +43,31 @@ queues:
     accept_within: 15s
     ticket_ttl: 30s
     state: paused
+`
+
+const everyShapeAndRule = `queues:
+  hunt:
+    teams:
+      - 1
+      - name: pack
+        size: 2
+        count: 3
+        min_size: {90s: 0, 45s: 1}
+        min_count: 2
+        roles: [lead, scout]
+        require:
+          - {attribute: level, in: [3, "3", 0.5], not_in: [], min: -1, max: 9}
+          - {attribute: id, not_in: 76561198000000001}
+    size_gap: {90s: .inf}
+    defaults: {level: 3, maps: [dunes, metro], tier: 1}
+    rating_from: skill
+    autofill_after: 2m
+    target_wait: 30s
+    rules:
+      - {same: maps, until: 30s, name: a map}
+      - {different: clan, of: teams}
+      - {max: {0s: 3, 1m: 10}, gap: level, within: match}
+      - {max: 1, min: 0, count: {attribute: class, in: medic}, within: team}
 `
 
 // duelWith returns a config whose line 5 is the given one.
@@ -89,6 +115,38 @@ func TestEveryKeyIsRead(t *testing.T) {
 			},
 		}},
 	})
+}
+
+func TestEveryShapeAndRuleIsRead(t *testing.T) {
+	three := attribute.Number(3)
+	want := matcher.Rules{
+		Shapes: []matcher.Shape{{Size: 1}, {
+			Name: "pack", Size: 2, Count: 3, Roles: []string{"lead", "scout"},
+			MinSize: matcher.Steps{{Wait: 45 * time.Second, Limit: 1}, {Wait: 90 * time.Second}}, MinCount: matcher.Steps{{Limit: 2}},
+			Require: []matcher.Condition{
+				{Attribute: "level", In: []string{three, "3", attribute.Number(0.5)}, NotIn: []string{}, Min: new(-1.0), Max: new(9.0)},
+				{Attribute: "id", NotIn: []string{"76561198000000001"}},
+			},
+		}},
+		SizeGap:    matcher.Steps{{Wait: 90 * time.Second, Limit: math.Inf(1)}},
+		Defaults:   map[string][]string{"level": {three}, "maps": {"dunes", "metro"}, "tier": {attribute.Number(1)}},
+		RatingFrom: "skill", AutofillAfter: 2 * time.Minute, TargetWait: 30 * time.Second,
+		Declared: []matcher.Rule{
+			{Same: "maps", Until: 30 * time.Second, Name: "a map"},
+			{Different: "clan", OfTeams: true},
+			{Gap: "level", MaxGap: matcher.Curve{{Limit: 3}, {Wait: time.Minute, Limit: 10}}},
+			{Count: &matcher.Condition{Attribute: "class", In: []string{"medic"}}, WithinTeam: true, Min: new(0), Max: new(1)},
+		},
+		Tick: 100 * time.Millisecond, MaxWait: 180 * time.Second,
+	}
+	cfg, err := Parse([]byte(everyShapeAndRule))
+	if err != nil {
+		t.Fatal(err)
+	}
+	assertEqual(t, cfg.Queues["hunt"].Rules, want)
+	journalled, err := cfg.Queues["hunt"].Definition.Parse()
+	assertEqual(t, err, nil)
+	assertEqual(t, journalled.Rules, want)
 }
 
 func TestDefaults(t *testing.T) {
@@ -212,6 +270,14 @@ var otherMistakes = []mistake{
 	{duelWith("team_gap: {60s: 1, 1m: 2}"), 5, "queues.duel.team_gap.1m", "same wait as 60s"},
 	{duelWith("team_gap: .nan"), 5, "queues.duel.team_gap", "must be a number"},
 	{duelWith("defaults: {clan: 76561198000000001}"), 5, "queues.duel.defaults.clan", "put it in quotes"},
+	{"queues:\n  a:\n    rating_gap: 1\n    teams:\n    - 1\n    - size: 4\n      min_size: 5", 7, "queues.a.teams[1].min_size", ""},
+	{"queues:\n  a:\n    rating_gap: 1\n    teams:\n    - size: 4\n      min_size: 2.5", 6, "queues.a.teams[0].min_size", "whole"},
+	{duelWith("rules:\n    - same: a\n    - gap: b"), 7, "queues.duel.rules[1]", ""},
+	{duelWith("rules:\n    - same: a\n    - {same: b, different: c}"), 7, "queues.duel.rules[1]", ""},
+	{duelWith("rules:\n    - same: a\n      max: 3"), 7, "queues.duel.rules[0].max", ""},
+	{duelWith("rules:\n    - count: {attribute: a, in: [b]}\n      min: 3"), 7, "queues.duel.rules[0].min", ""},
+	{duelWith("rules:\n    - max: 1\n      count: {attribute: a, in: []}"), 7, "queues.duel.rules[0].count", ""},
+	{duelWith("defaults:\n      level: 1\n      rating: high"), 7, "queues.duel.defaults.rating", "number"},
 	{duelWith("<<: 5"), 5, "queues.duel.<<", "alias of a map"},
 	{duelWith("min_players: 3\n    on_timeout: start"), 5, "queues.duel.min_players", ""},
 	{duelWith("roles: [a, b, c]"), 5, "queues.duel.roles", ""},
@@ -262,6 +328,7 @@ func TestBuiltin(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(everyKey)
+	f.Add(everyShapeAndRule)
 	for _, m := range append(otherMistakes, shapeMistakes...) {
 		f.Add(m.text)
 	}
