@@ -67,6 +67,9 @@ func (b *backend) listInTurn(ctx context.Context, key, queue string, bounds *cod
 
 func (b *backend) list(ctx context.Context, queue string, bounds *codec.Inspect) (sharedListing, error) {
 	reply, err := b.do(ctx, queue, bounds)
+	if ctx.Err() != nil { // not a refusal, which those who share the listing would take for their own
+		return sharedListing{}, ctx.Err()
+	}
 	list, _ := reply.(*codec.Listing)
 	return sharedListing{list, sync.OnceValues(func() ([]byte, error) { return json.Marshal(list, respond.JSONOptions) })}, err
 }

@@ -261,6 +261,7 @@ var shapeMistakes = []mistake{
 
 var otherMistakes = []mistake{
 	{"", 1, "queues", "the file is empty"},
+	{"```yaml\n" + duelWith(""), 1, "", "near \"```yaml\""},
 	{"# soon\n", 1, "queues", "the file is empty"},
 	{duelWith("tick: 1s: 2s"), 5, "", `near "    tick: 1s: 2s"`},
 	{"queues:\n\tduel: {}", 2, "", "indent with spaces, not tabs"},

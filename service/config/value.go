@@ -74,6 +74,9 @@ func syntaxError(err error, text []byte) *Error {
 	if prefix := yamlErrorPrefix.FindStringSubmatch(err.Error()); prefix != nil {
 		fault.Line, _ = strconv.Atoi(prefix[1]) // zero when the parser gives no line
 	}
+	if strings.HasPrefix(err.Error(), "yaml: found ") { // the library gives no number for the first line
+		fault.Line = 1
+	}
 	if lines := strings.Split(string(text), "\n"); fault.Line > 0 && fault.Line <= len(lines) {
 		line := strings.TrimRight(lines[fault.Line-1], "\r")
 		fault.Cause += fmt.Sprintf(", near %.80q", line)
