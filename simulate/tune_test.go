@@ -109,7 +109,7 @@ func tuneConfig(t *testing.T, rules string, goal Goal, traffic Traffic) (*Tuning
 
 func TestTuneDoesNotBuyItsWaitWithTimeouts(t *testing.T) {
 	t.Parallel()
-	traffic := thinTraffic(3 * time.Minute)
+	traffic := thinTraffic(time.Minute)
 	for _, onTimeout := range []string{"on_timeout: cancel", "on_timeout: start, min_players: 2"} {
 		tuning, err := tuneConfig(t, "teams: [4], rating_gap: 2, max_wait: 30s, "+onTimeout, Goal{Wait: 8 * time.Second}, traffic)
 		if err != nil {
@@ -136,4 +136,17 @@ func TestACurveThatLosesPlayersIsNeverChosen(t *testing.T) {
 	}
 	_, err := search.choose([]candidate{expiring, forcing})
 	wantError(t, err, "without a loss: at best 41% of the players expire")
+}
+
+func TestTuneTakesShapesAndSetsATargetWaitAside(t *testing.T) {
+	t.Parallel()
+	const rules = "teams: [{count: 2, size: 2, min_size: {1m: 1}}], target_wait: 2s"
+	tuning, err := tuneConfig(t, rules, Goal{Wait: 8 * time.Second}, thinTraffic(3*time.Minute))
+	if err != nil {
+		t.Fatal(err)
+	}
+	now, tuned, target := tuning.Current.Overall.WaitMean, tuning.Tuned.Overall.WaitMean, tuning.Target.Overall.WaitMean
+	if now > 4 || math.Abs(tuned-8) > 0.4 || math.Abs(target-8) > 3 || !strings.Contains(tuning.Config(), "take out target_wait") {
+		t.Errorf("waits of %v now, %v with the target, and %v with\n%s", now, target, tuned, tuning.Config())
+	}
 }

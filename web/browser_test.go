@@ -59,7 +59,8 @@ func TestBrowserShowsTeamsWithIDsAsTextOnAPhone(t *testing.T) {
 	page.do(chromedp.EmulateViewport(360, 740), chromedp.Navigate(s.url))
 	page.shows("#queues", "lanes")
 	page.do(chromedp.Click(chromedp.JSPath(`[...document.querySelectorAll("#queues button")].find(b => b.textContent === "lanes")`)))
-	page.shows("#matches", "2 v 2", "1,590", "% to win", "tank", "healer", markup, "</script><b>")
+	page.shows("#matches", "2 v 2", "1,590", "% to win", "tank", "healer")
+	equal(t, "ids", evaluate[[]string](page, `[...document.querySelectorAll("#matches .seat button")].map((b) => b.textContent).filter((id) => id[0] === "<").sort()`), []string{"</script><b>", markup})
 	page.enter("#lookup-id", markup)
 	page.shows("#lookup-result", markup+" matched")
 

@@ -81,6 +81,7 @@ func TestBrowserFollowsATicketWithoutRenewingIt(t *testing.T) {
 	evaluate[bool](page, `getSelection().selectAllChildren(document.querySelector("#lookup-result li")), true`)
 	s.Advance(6 * time.Minute)
 	page.shows("#lookup-result", "Waited 6m")
+	page.shows("#findings", "Players have waited for 6m", "without any match forming")
 	equal(t, "the selection", evaluate[string](page, `getSelection().toString()`), "ana · rated 1,500 · class medic")
 
 	s.Advance(6 * time.Minute)

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/nats-io/nats.go/jetstream"
@@ -69,4 +70,46 @@ func TestMetricsShowAQueuesStateAndOutcomesOnlyWhileItIsLed(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, "a stopped process reports its queues", strings.Contains(s.get("/metrics").body, "muster_queue_state"), false)
+}
+
+const explainedQueues = `
+default_queue: horror
+queues:
+  horror:
+    teams:
+      - {name: killer, size: 1, require: [{attribute: side, in: [killer]}]}
+      - {name: survivors, size: 3, min_size: {1m: 2}, require: [{attribute: side, in: [survivor]}]}
+    rules: [{same: map, name: one map}, {same: language, within: team}]
+    rating_gap: 100
+    target_wait: 5s
+    tick: 10ms
+    max_wait: 1h
+  duel: {teams: [1, 1], rating_from: aim, rating_gap: 50, tick: 10ms, max_wait: 1h}
+`
+
+func TestBrowserSaysWhatAQueueAndAPlayerWaitOn(t *testing.T) {
+	page, s := newDashboard(t, explainedQueues)
+	join := func(id, side, level, more string) {
+		s.must("horror", codec.OpJoin, `{"players": [{"id": %q, "rating": 1500, "attributes": {"aim": 900}}],
+			"attributes": {"side": %q, "map": %q, "language": "pt"}%s}`, id, side, level, more)
+	}
+	join("ana", "survivor", "barn", `, "also": ["duel"]`)
+	join("bob", "survivor", "barn", "")
+	join("cy", "survivor", "swamp", "")
+	join("di", "survivor", "swamp", "")
+	page.watch(s.url)
+	page.enter("#lookup-id", "ana")
+	page.atEachWidth(func() {
+		page.shows("#blockers", "“one map” 4")
+		page.shows("#lookup-result", "Queues horror, duel", "1,400 to 1,600 in horror", "850 to 950 in duel")
+		page.shows("#headlines", "the target is 5s")
+	})
+
+	s.Advance(2 * time.Minute)
+	join("ed", "killer", "barn", "")
+	page.atEachWidth(func() {
+		page.shows("#matches", "1 v 2", "killer · 1,500", "survivors · 1,500", "1 open seat", "map barn", "language pt")
+		page.shows("#findings", "and the target is 5s")
+		page.shows("#lookup-result", "ana matched", "The wait was spent on")
+	})
 }

@@ -6,8 +6,11 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -183,4 +186,47 @@ func peakResidentMB(pid int) (mb float64) {
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
 	_, _ = fmt.Sscan(peak, &mb)
 	return mb / 1024
+}
+
+func TestHistoryExplainsAWaitAfterARestart(t *testing.T) {
+	s := newShell(t)
+	s.write("muster.yaml", "queues: {duo: {teams: [2], roles: [tank, healer], rating_gap: 100, latency_ms: 50, tick: 10ms}}")
+	withoutServer := s.env
+	service := s.serve("--config muster.yaml")
+	// waitsOn returns once ana has spent 100 ms or more on the cause.
+	waitsOn := func(code string) {
+		spent := regexp.MustCompile(`"waited_on":\{[^}]*"` + code + `":\d{3}`)
+		for deadline := time.Now().Add(patience); !spent.MatchString(s.ok("queued", "status duo ana --json")); time.Sleep(50 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatalf("ana never waited on %s: %s", code, s.ok("", "status duo ana --json"))
+			}
+		}
+	}
+	const inEurope, inAmerica = " --rating 1500 --latency eu=20,us=150", " --rating 1500 --latency eu=150,us=20"
+	s.ok("queued", "join duo ana --roles tank"+inEurope)
+	s.ok("queued", "join duo bob --roles tank"+inEurope)
+	waitsOn("role")
+	s.ok("queued", "join duo cy --roles healer"+inAmerica)
+	s.ok("left", "leave duo bob")
+	waitsOn("region")
+	s.ok("formed", "join duo di --roles healer --wait"+inEurope)
+	service.signal(syscall.SIGTERM)
+	s.check(service.wait())
+
+	s.env = withoutServer
+	s.serve("--config muster.yaml")
+	if text := s.ok(`ana \(1500\) waited .* on a missing role`, "history --player ana"); !strings.Contains(text, "on no region in common") {
+		t.Errorf("the region is missing from %s", text)
+	}
+	var match codec.MatchEvent
+	s.check(codec.Unmarshal([]byte(s.ok("", "history --json --player ana")), &match))
+	seats := match.Teams[0].Players
+	ana := seats[slices.IndexFunc(seats, func(seat codec.Seat) bool { return seat.ID == "ana" })]
+	spent, total := map[string]int64{}, int64(0)
+	for _, cause := range ana.WaitedOn {
+		spent[cause.Code], total = cause.MS, total+cause.MS
+	}
+	if spent["role"] < 100 || spent["region"] < 100 || total != ana.WaitedMS {
+		t.Errorf("ana waited %d ms on %v", ana.WaitedMS, ana.WaitedOn)
+	}
 }

@@ -1,6 +1,7 @@
 // What is wrong with a queue: findings in words, what its players are blocked on, and how far its events' readers lag.
 const Health = {
   LATE_MS: 30_000,
+  STUCK_MS: 60_000,
   NOTABLE_LOSS: 0.05,
   BLOCKERS_SHOWN: 5,
   // Time under these codes is the queue working as it should.
@@ -20,14 +21,16 @@ function readers({ shard, consumers = [], webhooks = [] }) {
 const readerName = (name, shard) => (name.startsWith("webhook:") ? `webhook ${name.replace(`:${shard}:`, ":").slice("webhook:".length)}` : `consumer ${name}`);
 const isLate = ({ pending, oldest_ms }) => pending > 0 && oldest_ms > Health.LATE_MS;
 
-function queueFindings({ stats, blockers = [] }, throughput) {
+function queueFindings({ at_ms, stats, waiting, matches, blockers = [] }, throughput) {
   const reason = stats.state_reason ? ` Reason: ${stats.state_reason}` : "";
   const expiredShare = throughput.share((r) => r.expired, (r) => r.matched + (r.matched_elsewhere ?? 0) + r.left + r.expired);
   const worst = blockers.find(({ code }) => !Health.HARMLESS.includes(code));
   const blame = worst ? ` Most are blocked on ${blockerInWords(worst)}.` : "";
+  const stuckMS = Math.min(waiting[0]?.waited_ms ?? 0, at_ms - (matches[0]?.at_ms ?? 0));
   return [
     stats.state === "paused" && ["warn", `Paused: it takes joins but forms no match.${reason}`],
     stats.state === "draining" && ["warn", `Draining: it matches those who wait but refuses joins.${reason}`],
+    stats.state !== "paused" && stuckMS > Health.STUCK_MS && ["warn", `Players have waited for ${seconds(stuckMS)} without any match forming.${blame}`],
     expiredShare > Health.NOTABLE_LOSS && ["bad", `${format(expiredShare, "share")} of the tickets that ended in the last minutes expired.${blame}`],
     stats.misses_target && ["bad", `The mean wait is ${seconds(stats.recent_wait_ms)}, and the target is ${seconds(stats.target_wait_ms)}.${blame}`],
   ];

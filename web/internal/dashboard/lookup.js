@@ -2,6 +2,7 @@
 class Lookup {
   static TONES = { queued: "warn", proposed: "warn", matched: "good", formed: "good", expired: "bad", dissolved: "bad" };
   static STATES = { queued: "waiting", proposed: "in a ready check" };
+  static LONG_LINE = 32;
   static NAME = /^[\w-]{1,64}$/;
   input = byID("lookup-id");
   result = byID("lookup-result");
@@ -66,7 +67,7 @@ class Lookup {
 const verdict = (id, state) => element("div", "verdict", element("b", "", id), element("span", `chip ${Lookup.TONES[state] ?? ""}`, Lookup.STATES[state] ?? state));
 const explanation = (text) => text && keyed("reason", element("p", "reason", text));
 const factList = (facts) => keyed("facts", element("dl", "facts", ...facts.filter(([, value]) => value).map(([name, value]) => fact(name, value))));
-const lines = (texts) => texts.length && element("ul", "", ...texts.map((text) => element("li", "", text)));
+const lines = (texts) => texts.length && element("ul", texts.some((text) => text.length > Lookup.LONG_LINE) ? "long" : "", ...texts.map((text) => element("li", "", text)));
 const lookupCard = (match) => match?.teams?.length && keyed("match", matchCard(measured(match)));
 
 function matchFacts(match, nowMS) {

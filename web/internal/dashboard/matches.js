@@ -20,6 +20,7 @@ function playerName(id) {
 
 function seatRow(seat, showRole) {
   const name = button({ player: seat.id, ticket: seat.ticket }, ...playerName(seat.id));
+  name.ariaLabel = seat.id;
   name.title = [seat.id, `waited ${seconds(seat.waited_ms)}`, seat.data].filter(Boolean).join("\n");
   const rating = seat.rating == null ? "" : element("span", "rating", format(seat.rating));
   return element("li", "seat", showRole && seat.role ? element("span", "role", seat.role) : "", name, rating);

@@ -27,7 +27,8 @@ const MATCH_ENDINGS = {
 const endingInWords = (endings, reason) => (Object.hasOwn(endings, reason) ? endings[reason] : `The reason given was “${reason}”.`);
 
 function blockerInWords({ code, name }) {
-  const named = { role: `no ${name} to be had`, rule: `the rule “${name}”`, region: `too few near ${name}`, attribute: `no ${name} in common`, players: `too few for ${name}` };
+  // A team's requirement has the code of a rule, and the team's name.
+  const named = { role: `the role “${name}”`, rule: `the rule or side “${name}”`, attribute: `no “${name}” in common` };
   return name ? named[code] ?? `${causeInWords(code)}: ${name}` : causeInWords(code);
 }
 
