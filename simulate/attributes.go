@@ -15,7 +15,7 @@ import (
 
 // Values says how often a generated attribute has each value.
 type Values struct {
-	// Shares holds each value's share. Write a number with [attribute.Number].
+	// Shares holds each value's share of the players. Write a number with [attribute.Number].
 	Shares map[string]float64
 	// Without Shares, the values are the whole numbers from Min to Max, equally common.
 	Min, Max int
@@ -94,16 +94,48 @@ func inDrawingOrder(attributes map[string]Values) (ordered []drawnAttribute) {
 	return ordered
 }
 
-// draw picks a value for some players of a party, whose other members have taken theirs.
-func (g *generator) draw(a drawnAttribute, players int, taken map[string]int) string {
-	if len(a.Shares) == 0 {
-		return attribute.Number(float64(a.Min + g.random.IntN(a.Max-a.Min+1)))
-	}
+// sharesAfter are for one more player of a party whose other members have taken their values.
+func (a drawnAttribute) sharesAfter(taken map[string]int) []float64 {
 	shares := slices.Clone(a.ordered.shares)
 	for i, value := range a.ordered.names {
-		if most, bounded := a.MostInParty[value]; bounded && taken[value]+players > most {
+		if most, bounded := a.MostInParty[value]; bounded && taken[value] >= most {
 			shares[i] = 0
 		}
+	}
+	return shares
+}
+
+// sharesForParty are for a whole party. A value that large parties cannot have is that much commoner
+// in the small ones, so that it keeps its share of all players.
+func (a drawnAttribute) sharesForParty(size int, parties []float64) []float64 {
+	playersUpTo := func(most int) (players float64) {
+		for i, share := range parties[:min(most, len(parties))] {
+			players += float64(i+1) * share
+		}
+		return players
+	}
+	total := sum(a.ordered.shares)
+	bounded, unbounded := make([]float64, len(a.ordered.names)), make([]float64, len(a.ordered.names))
+	for i, value := range a.ordered.names {
+		share := a.ordered.shares[i] / total
+		if most, has := a.MostInParty[value]; !has || most >= len(parties) {
+			unbounded[i] = share
+		} else if size <= most {
+			bounded[i] = share * playersUpTo(len(parties)) / playersUpTo(most)
+		}
+	}
+	rest := max(0, 1-sum(bounded)) / sum(unbounded)
+	for i, share := range unbounded {
+		if share > 0 {
+			bounded[i] = rest * share
+		}
+	}
+	return bounded
+}
+
+func (g *generator) draw(a drawnAttribute, shares []float64) string {
+	if len(a.Shares) == 0 {
+		return attribute.Number(float64(a.Min + g.random.IntN(a.Max-a.Min+1)))
 	}
 	if sum(shares) == 0 { // the queue will refuse the party, and say why
 		shares = a.ordered.shares
@@ -116,12 +148,12 @@ func (g *generator) addAttributes(join *codec.Join) {
 		setAttribute(&join.Attributes, name, strconv.Itoa(1+g.random.IntN(g.Attributes[name])))
 	}
 	for _, a := range g.ticketAttributes {
-		setAttribute(&join.Attributes, a.name, g.draw(a, len(join.Players), nil))
+		setAttribute(&join.Attributes, a.name, g.draw(a, a.sharesForParty(len(join.Players), g.Parties)))
 	}
 	for _, a := range g.playerAttributes {
 		taken := map[string]int{}
 		for i := range join.Players {
-			value := g.draw(a, 1, taken)
+			value := g.draw(a, a.sharesAfter(taken))
 			taken[value]++
 			setAttribute(&join.Players[i].Attributes, a.name, value)
 		}

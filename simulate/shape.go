@@ -21,7 +21,13 @@ type shape struct {
 // latestEnd is the share of max_wait by which a curve is fully open, so that outliers have time to meet.
 const latestEnd = 0.9
 
-func lastPoint(curve matcher.Curve) matcher.Point { return curve[len(curve)-1] }
+// lastPoint has no limit for a queue without a rating_gap, as one with target_wait may be.
+func lastPoint(curve matcher.Curve) matcher.Point {
+	if len(curve) == 0 {
+		return matcher.Point{Limit: math.Inf(1)}
+	}
+	return curve[len(curve)-1]
+}
 
 func shapesFor(goal Goal, rules matcher.Rules) (shapes []shape) {
 	knees := []float64{2, 6} // wanted waits

@@ -128,7 +128,7 @@ func TestGeneratedAttributesAndTermsAreWhatWasAskedFor(t *testing.T) {
 		}
 	}
 	for kind, want := range map[string]float64{
-		"queue b": 1.0 / 3, "1 killer": 0.5 / 4, "2 killer": 0, "pc": 0.75, attribute.Number(7): 0.25, attribute.Number(3): 1.0 / 3,
+		"queue b": 1.0 / 3, "1 killer": 1.5 / 4, "2 killer": 0, "pc": 0.75, attribute.Number(7): 0.25, attribute.Number(3): 1.0 / 3,
 		"several queues": 0.6 * 0.7 * 0.6 * 0.5, "requires platform, requires rating, several queues": 0.4 * 0.5 * 0.6 * 0.7,
 	} {
 		wantNear(t, strconv.Quote(kind), shares[kind], want)

@@ -12,7 +12,7 @@ var words = map[string]string{
 	"region":         "no region in common",
 	"tier":           "tiers too far apart",
 	"role":           "a missing role",
-	"rule":           "a rule of the queue",
+	"rule":           "a rule or a missing side",
 	"requirement":    "a ticket's own terms",
 	"load_factor":    "gathering players to choose from",
 	"teams":          "no fair teams",
