@@ -13,10 +13,8 @@ import (
 // Complete returns the token's ticket with what the player's join adds, and without the token. It refuses a join that
 // contradicts the ticket, or gives what only a token may. ratingFrom names the attribute that is a queue's rating, if one is.
 func (c *Claims) Complete(queue string, asked *codec.Join, ratingFrom func(queue string) string) (*codec.Join, *codec.Error) {
-	for _, name := range slices.Concat([]string{queue}, without(asked.Also, c.Ticket.Also)) {
-		if err := c.Permit(name); err != nil {
-			return nil, err
-		}
+	if err := c.Permit(queue, asked.Also...); err != nil {
+		return nil, err
 	}
 	vouched := &c.Ticket
 	m := merger{ticketAttributes: vouched.Attributes, skills: []string{"rating", "tier"}}
@@ -32,7 +30,7 @@ func (c *Claims) Complete(queue string, asked *codec.Join, ratingFrom func(queue
 		HeadStartMS: onlyVouched(&m, "head_start_ms", vouched.HeadStartMS, asked.HeadStartMS),
 		Players:     m.players(c.Player, vouched.Players, asked.Players),
 		Attributes:  m.attributes("attributes", vouched.Attributes, asked.Attributes, vouched.Players),
-		Require:     m.requirements(vouched.Require, asked.Require),
+		Require:     withRequirements(vouched.Require, asked.Require),
 		Avoid:       slices.Concat(vouched.Avoid, without(asked.Avoid, vouched.Avoid)),
 		Also:        also,
 		Notify:      vouched.Notify || asked.Notify,
@@ -148,19 +146,11 @@ func (m *merger) attributes(field string, vouched, asked codec.Attributes, playe
 	return merged
 }
 
-// requirements keeps a player from choosing weak opponents, or from finding out another's rating by trial.
-func (m *merger) requirements(vouched, asked []codec.Requirement) []codec.Requirement {
-	merged := slices.Clone(vouched)
-	for i, requirement := range asked {
-		switch {
-		case slices.ContainsFunc(vouched, func(other codec.Requirement) bool { return reflect.DeepEqual(other, requirement) }):
-		case requirement.Attribute != "" && slices.Contains(m.skills, requirement.Attribute):
-			m.forbid(fmt.Sprintf("require[%d]", i), "only the token may set a condition on ratings or tiers")
-		default:
-			merged = append(merged, requirement)
-		}
-	}
-	return merged
+// withRequirements adds those that the token does not have. Each only narrows whom the ticket meets.
+func withRequirements(vouched, asked []codec.Requirement) []codec.Requirement {
+	return slices.Concat(vouched, slices.DeleteFunc(slices.Clone(asked), func(r codec.Requirement) bool {
+		return slices.ContainsFunc(vouched, func(other codec.Requirement) bool { return reflect.DeepEqual(other, r) })
+	}))
 }
 
 func indexOf(players []codec.Player, id string) int {

@@ -31,6 +31,12 @@ func TestAJoinAddsToItsToken(t *testing.T) {
 		{rated, ``, rated},
 		{rated, rated, rated},
 		{rated, `{"attributes": {"skill": 7}}`, rated},
+		{
+			`{"require": [{"attribute": "tier", "min": 2}]}`,
+			`{"require": [{"attribute": "rating", "min": 1400, "max": 1600}, {"attribute": "tier", "min": 2}, {"attribute": "tier", "min": 0}]}`,
+			`{"players": [{"id": "ana"}],
+			  "require": [{"attribute": "tier", "min": 2}, {"attribute": "rating", "min": 1400, "max": 1600}, {"attribute": "tier", "min": 0}]}`,
+		},
 		{`{"also": ["secret"]}`, `{"also": ["ranked", "secret"]}`, `{"players": [{"id": "ana"}], "also": ["secret", "ranked"]}`},
 		{
 			`{"players": [{"id": "bob", "tier": 2}, {"id": "ana", "rating": 1}], "avoid": ["eve"], "head_start_ms": 5}`,
@@ -66,7 +72,6 @@ func TestAJoinMayNeitherContradictNorSmuggle(t *testing.T) {
 		{rated, `{"players": [{"attributes": {"tier": 1}}]}`, `"tier"`},
 		{rated, `{"players": [{"attributes": {"id": "bob"}}]}`, `"id"`},
 		{rated, `{"players": [{"attributes": {"build": ["1.5", "1.6"]}}]}`, `"build"`},
-		{rated, `{"require": [{"attribute": "rating", "max": 1000}]}`, "require[0]"},
 		{`{"ticket": "t-1"}`, `{"ticket": "t-2"}`, "ticket"},
 		{`{"fill": true}`, `{"fill": false}`, "fill"},
 		{`{"players": [{"id": "ana", "latency_ms": {"eu": 9}}]}`, `{"players": [{"latency_ms": {"eu": 9, "us": 1}}]}`, "latency_ms"},

@@ -78,10 +78,15 @@ func (c *Claims) check() error {
 	return nil
 }
 
-// Permit refuses a queue that the token does not list.
-func (c *Claims) Permit(queue string) *codec.Error {
-	if c.Queues != nil && !slices.Contains(c.Queues, queue) {
-		return codec.Errorf(codec.Forbidden, "the token is not for the queue %.64q", queue)
+// Permit refuses a request's queue, or one of its also, that the token does not list. The token's own also needs no listing.
+func (c *Claims) Permit(queue string, also ...string) *codec.Error {
+	if c.Queues == nil {
+		return nil
+	}
+	for _, name := range append([]string{queue}, without(also, c.Ticket.Also)...) {
+		if !slices.Contains(c.Queues, name) {
+			return codec.Errorf(codec.Forbidden, "the token is not for the queue %.64q", name)
+		}
 	}
 	return nil
 }

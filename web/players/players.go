@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -165,13 +166,26 @@ func (c caller) read(w http.ResponseWriter, r *http.Request, queue string) (code
 	if refusal != nil {
 		return nil, refusal
 	}
-	if eta, isETA := request.Body.(*codec.ETA); isETA && eta.Rating == nil && len(eta.Players) == 0 {
-		eta.Players = c.Ticket.Players
-		if eta.Attributes == nil {
-			eta.Attributes = c.Ticket.Attributes
+	if eta, isETA := request.Body.(*codec.ETA); isETA {
+		if err := c.Permit(queue, eta.Also...); err != nil {
+			return nil, err
 		}
+		c.completeETA(eta)
 	}
 	return request.Body, nil
+}
+
+// completeETA makes a question that names no rating and no player one about the token's ticket.
+func (c caller) completeETA(eta *codec.ETA) {
+	if eta.Rating != nil || len(eta.Players) > 0 {
+		return
+	}
+	vouched := &c.Ticket
+	eta.Players, eta.Also = vouched.Players, slices.Concat(vouched.Also, eta.Also)
+	eta.Fill, eta.HeadStartMS = cmp.Or(vouched.Fill, eta.Fill), vouched.HeadStartMS
+	if eta.Attributes == nil {
+		eta.Attributes = vouched.Attributes
+	}
 }
 
 func (h *Handler) relay(ctx context.Context, player, queue string, body codec.Body) (codec.Reply, error) {

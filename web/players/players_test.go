@@ -58,7 +58,19 @@ func TestBadJoinsAreRefusedOverHTTPAndNATS(t *testing.T) {
 		t.Errorf("another player's token: %v", err)
 	}
 	s.expect(http.StatusForbidden, duelOnly, "ready/stats", "")
+	s.expect(http.StatusForbidden, duelOnly, "duel/eta", `{"also": ["ready"]}`)
 	s.expect(http.StatusNotFound, ana, "duel/status", "")
+}
+
+func TestAPlayerSetsTheirOwnRatingRangeAndQueues(t *testing.T) {
+	s, ana := newSite(t), claimsOf("ana", 1500)
+	ana.Queues = []string{"trios", "duel"}
+	s.call(sign(ana), "trios/join", `{"also": ["duel"], "require": [{"attribute": "rating", "min": 1505}]}`)
+	s.call(tokenOf("bob", 1497), "duel/join", "")
+	s.call(tokenOf("cy", 1508), "duel/join", "")
+	if got := s.is(s.call(sign(ana), "duel/status?wait=50s", ""), codec.Matched); !strings.Contains(got.body, `"cy"`) {
+		t.Errorf("ana's match is %s", got.body)
+	}
 }
 
 func TestASignedJoinIsTheTokensAndTheTokenIsNotKept(t *testing.T) {
