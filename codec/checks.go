@@ -96,11 +96,12 @@ func checkString(field, text string, limit int) *Error {
 	return nil
 }
 
-func checkPlayerID(field, id string) *Error { return checkString(field, id, MaxPlayerIDBytes) }
+// CheckPlayerID refuses an id that no player may have.
+func CheckPlayerID(field, id string) *Error { return checkString(field, id, MaxPlayerIDBytes) }
 
 func checkPlayerIDs(field string, ids []string, limit int) *Error {
 	for _, id := range ids {
-		if err := checkPlayerID(field, id); err != nil {
+		if err := CheckPlayerID(field, id); err != nil {
 			return err
 		}
 	}

@@ -257,6 +257,23 @@ func TestAPlayersSubjectConfinesTheRequest(t *testing.T) {
 	}
 }
 
+func TestEachPlayerHasOneSubject(t *testing.T) {
+	const status = "mm.queue.q.status."
+	for id, token := range map[string]string{
+		"ana": "ana", "auth0|1": "auth0%7C1", "a.b *>": "a%2Eb%20%2A%3E", "é%41": "%C3%A9%2541", strings.Repeat("a", 128): strings.Repeat("a", 128),
+	} {
+		subject := codec.DefaultPrefix.PlayerRequest("q", codec.OpStatus, codec.EscapePlayer(id))
+		if got, err := codec.DecodeRequest(codec.DefaultPrefix.Route(subject), nil); subject != status+token || err != nil || got.Player != id {
+			t.Errorf("%q: got %s, %q, %v", id, subject, got.Player, err)
+		}
+	}
+	for _, token := range []string{"auth0|1", "auth0%7c1", "%61na", "a%", "a.b", "%FF", strings.Repeat("a", 129)} {
+		if _, err := codec.DecodeRequest(codec.DefaultPrefix.Route(status+token), nil); err == nil || err.Code != codec.Invalid {
+			t.Errorf("%s: got %v", token, err)
+		}
+	}
+}
+
 func TestTraceLinesRoundTrip(t *testing.T) {
 	for _, op := range codec.Ops() {
 		want, _ := decode(op, []byte(samples[op]))

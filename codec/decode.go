@@ -33,6 +33,9 @@ func (d *Decoder) Request(route Route, data []byte) (Request, *Error) {
 	if err := d.body(data, request.Body); err != nil {
 		return request, err
 	}
+	if route.misspelt {
+		return request, Errorf(Invalid, "the subject's player: %.80q must have %%XX, in upper case, for just those bytes outside A-Za-z0-9_-", route.Player)
+	}
 	if route.Player != "" {
 		if err := request.confine(); err != nil {
 			return request, err
@@ -98,7 +101,7 @@ func targetOf(body Body) *Target {
 
 // confine refuses a body that names a player other than the subject's, and fills that player in where none is named.
 func (r Request) confine() *Error {
-	if err := checkName("the subject's player", r.Player); err != nil {
+	if err := CheckPlayerID("the subject's player", r.Player); err != nil {
 		return err
 	}
 	switch body := r.Body.(type) {

@@ -1,6 +1,10 @@
 package codec
 
-import "strings"
+import (
+	"fmt"
+	"net/url"
+	"strings"
+)
 
 // Prefix is the first token of every subject and, in upper case, of every stream name.
 type Prefix string
@@ -13,9 +17,22 @@ func (p Prefix) Request(queue string, op Op) string {
 	return string(p) + ".queue." + queue + "." + string(op)
 }
 
-// PlayerRequest is the subject on which a request may act only for that player.
+// PlayerRequest is the subject on which a request may act only for that player, whose id has been through [EscapePlayer].
 func (p Prefix) PlayerRequest(queue string, op Op, player string) string {
 	return p.Request(queue, op) + "." + player
+}
+
+// EscapePlayer makes any id one token of a subject, by percent-encoding each byte that a name may not have.
+func EscapePlayer(id string) string {
+	var token strings.Builder
+	for _, c := range []byte(id) {
+		if isNameByte(c) {
+			token.WriteByte(c)
+		} else {
+			fmt.Fprintf(&token, "%%%02X", c)
+		}
+	}
+	return token.String()
 }
 
 // Event is the subject of an event. A queue of "*" makes it a filter.
@@ -38,26 +55,40 @@ type Route struct {
 	Op    Op
 	// Player, if set, is the only player that the request may act for.
 	Player string
+	// misspelt is set if the subject does not write Player as [EscapePlayer] would.
+	// Each player has one subject, or a NATS permission for one spelling would miss the others.
+	misspelt bool
 }
 
 // Route reads a subject that matches p.Request("*", ">"). [DecodeRequest] checks the parts.
 func (p Prefix) Route(subject string) Route {
 	queue, rest, _ := strings.Cut(subject[len(p)+len(".queue."):], ".")
 	op, player, _ := strings.Cut(rest, ".")
-	return Route{Queue: queue, Op: Op(op), Player: player}
+	route := Route{Queue: queue, Op: Op(op), Player: player}
+	if player == "" || IsName(player) {
+		return route
+	}
+	if id, err := url.PathUnescape(player); err == nil && EscapePlayer(id) == player {
+		route.Player = id
+	} else {
+		route.misspelt = true
+	}
+	return route
 }
 
-// NamePattern is what ticket ids, queues, shards, prefixes and player ids in subjects must match.
+// NamePattern is what ticket ids, queues, shards, prefixes and the ids of players with notify must match.
 const NamePattern = "[A-Za-z0-9_-]{1,64}"
 
 // IsName reports whether text matches [NamePattern].
 func IsName(text string) bool {
 	for i := range len(text) {
-		switch c := text[i]; {
-		case 'a' <= c && c <= 'z', '0' <= c && c <= '9', 'A' <= c && c <= 'Z', c == '-', c == '_':
-		default:
+		if !isNameByte(text[i]) {
 			return false
 		}
 	}
 	return text != "" && len(text) <= MaxNameBytes
+}
+
+func isNameByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' || c == '-' || c == '_'
 }

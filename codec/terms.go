@@ -52,7 +52,7 @@ func (r *Requirement) validate() *Error {
 	}
 	checkListed := checkLabel
 	if r.Attribute == "id" {
-		checkListed = checkPlayerID
+		checkListed = CheckPlayerID
 	}
 	if r.Attribute == "id" && slices.ContainsFunc(slices.Concat(r.In, r.NotIn), isNumber) {
 		return Errorf(Invalid, "attribute: an id is text, so no number equals one")

@@ -35,7 +35,7 @@ func ParseTraceLine(line []byte) (TraceLine, error) {
 	if err := first(checkRange("at_ms", *read.AtMS, 0, maxTraceMS), checkName("queue", read.Queue)); err != nil {
 		return TraceLine{}, errors.New(err.Message)
 	}
-	return TraceLine{int64(*read.AtMS), Route{read.Queue, read.Op, read.AsPlayer}, read.Body}, nil
+	return TraceLine{int64(*read.AtMS), Route{Queue: read.Queue, Op: read.Op, Player: read.AsPlayer}, read.Body}, nil
 }
 
 // explainTraceLine words a fault as it would be in a request.

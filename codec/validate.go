@@ -18,7 +18,7 @@ func (j *Join) Validate() *Error {
 	}
 	for i := range j.Players {
 		id := j.Players[i].ID
-		if err := checkPlayerID("id", id); err != nil {
+		if err := CheckPlayerID("id", id); err != nil {
 			return err.within("players[%d]", i)
 		}
 		if j.Notify && !IsName(id) {
@@ -74,7 +74,7 @@ func (t Target) validate(choices string) *Error {
 		return Errorf(Invalid, "give exactly one of %s", choices)
 	}
 	if t.Player != "" {
-		return checkPlayerID("player", t.Player)
+		return CheckPlayerID("player", t.Player)
 	}
 	return checkMatchRef(t.Match, t.Ticket)
 }
@@ -135,7 +135,7 @@ func (*Accept) Op() Op { return OpAccept }
 
 // Validate implements [Body].
 func (a *Accept) Validate() *Error {
-	return first(checkMatchRef(a.Match, a.Ticket), checkPlayerID("player", a.Player))
+	return first(checkMatchRef(a.Match, a.Ticket), CheckPlayerID("player", a.Player))
 }
 
 // Op implements [Body].
@@ -180,7 +180,7 @@ func (b *Backfill) Validate() *Error {
 	for t, team := range b.Teams {
 		for i, p := range team.Players {
 			err := first(
-				checkPlayerID("id", p.ID), checkSkill(p.Rating, p.Tier),
+				CheckPlayerID("id", p.ID), checkSkill(p.Rating, p.Tier),
 				checkOptionalLabel("role", p.Role), checkOptionalName("ticket", p.Ticket),
 				checkAttributes(p.Attributes), checkRequirements(p.Require),
 			)

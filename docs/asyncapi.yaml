@@ -359,7 +359,7 @@ operations:
 components:
   parameters:
     queue: {description: The name of a queue.}
-    player: {description: "A player id that matches [A-Za-z0-9_-]{1,64}."}
+    player: {description: "A player id, with %XX in upper case for each byte outside A-Za-z0-9_-."}
 
   replies:
     TicketState:

@@ -69,8 +69,8 @@ func checkSecret(secret string) error {
 }
 
 func (c *Claims) check() error {
-	if !codec.IsName(c.Player) {
-		return fmt.Errorf("sub: the player's id goes in a subject, so it must match %s", codec.NamePattern)
+	if err := codec.CheckPlayerID("sub", c.Player); err != nil {
+		return errors.New(err.Message)
 	}
 	if len(c.Ticket.Players) > 0 && indexOf(c.Ticket.Players, c.Player) < 0 {
 		return fmt.Errorf("ticket.players: none has the id %q, the token's sub", c.Player)

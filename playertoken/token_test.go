@@ -94,7 +94,7 @@ func TestBadTokensAreRefusedWithoutBeingQuoted(t *testing.T) {
 		"endless":           {with("exp", nil), "exp claim is required"},
 		"early":             {with("nbf", in(time.Minute)), "not valid yet"},
 		"nobody's":          {with("sub", nil), "sub:"},
-		"a wildcard's":      {with("sub", "*"), "sub:"},
+		"too long an id's":  {with("sub", strings.Repeat("a", 129)), "sub:"},
 		"another's ticket":  {with("ticket", json.RawMessage(`{"players": [{"id": "bob"}]}`)), "ticket.players"},
 		"a mistyped ticket": {with("ticket", json.RawMessage(`{"rating": 1}`)), "ticket: rating: unknown field"},
 		"not a token":       {"hello-there", "malformed"},

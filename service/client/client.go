@@ -138,7 +138,7 @@ func (c *Client) Do(ctx context.Context, queue string, body codec.Body) (codec.R
 
 // DoFor is [Client.Do] on a player's own subject, for a gateway that relays for many players.
 func (c *Client) DoFor(ctx context.Context, player, queue string, body codec.Body) (codec.Reply, error) {
-	if err := checkName("player", player); err != nil {
+	if err := codec.CheckPlayerID("player", player); err != nil {
 		return nil, err
 	}
 	acting := Client{nc: c.nc, options: c.options, open: c.open, transport: c.transport}

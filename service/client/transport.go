@@ -113,7 +113,7 @@ func (c *transport) close() {
 
 func (c *transport) subject(one *call, op codec.Op) string {
 	if one.player != "" {
-		return c.options.Prefix.PlayerRequest(one.queue, op, one.player)
+		return c.options.Prefix.PlayerRequest(one.queue, op, codec.EscapePlayer(one.player))
 	}
 	return c.options.Prefix.Request(one.queue, op)
 }

@@ -73,6 +73,21 @@ func TestAPlayerSetsTheirOwnRatingRangeAndQueues(t *testing.T) {
 	}
 }
 
+func TestAnyPlayerIDWorks(t *testing.T) {
+	s := newSite(t)
+	for i, id := range []string{"auth0|123", "steam:76561198000000000", "ana@example.com", "José *>\r\n%2E", strings.Repeat("é", 64)} {
+		rating := float64(100 * i)
+		token, other := tokenOf(id, rating), tokenOf(fmt.Sprint("other", i), rating)
+		s.call(token, "ready/join", "")
+		next := s.hold(token, "ready"+held+"queued", "")
+		s.call(other, "ready/join", "")
+		answer := fmt.Sprintf(`{"match": %q}`, s.is(next(), codec.Proposed).Match.ID)
+		if got := s.call(token, "ready/accept", answer).Match.Accepted; len(got) != 1 || got[0] != id {
+			t.Errorf("%q accepted as %q", id, got)
+		}
+	}
+}
+
 func TestASignedJoinIsTheTokensAndTheTokenIsNotKept(t *testing.T) {
 	s := newSite(t)
 	party := claimsOf("ana", 1500)
