@@ -112,6 +112,8 @@ type (
 	Script = model.Script
 	// MatchScript is a [Script] that can judge a whole match.
 	MatchScript = model.MatchScript
+	// PairScript is a [Script] that can keep two tickets out of one match, whatever their teams.
+	PairScript = model.PairScript
 	// MeteredScript is a [Script] that counts its own work, so that a slow one holds up no other queue.
 	MeteredScript = model.MeteredScript
 	// Hooks lists the functions that a script defines.

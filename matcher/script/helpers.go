@@ -16,6 +16,7 @@ func newHelpers(rules matcher.Rules) lua.Builtins {
 	return lua.Builtins{
 		"size":           func(a lua.Args) lua.Value { return lua.Int(len(groupArgument(a).Members)) },
 		"capacity":       func(a lua.Args) lua.Value { return lua.Int(groupArgument(a).Capacity) },
+		"tickets":        tickets,
 		"min_tier":       extremeTier(func(tier, best int) bool { return tier < best }),
 		"max_tier":       extremeTier(func(tier, best int) bool { return tier > best }),
 		"values":         eachPlayer(firstValue),
@@ -40,6 +41,18 @@ func groupArgument(a lua.Args) *matcher.Group {
 		a.Bad(1, "expected a group, got "+a.Get(1).Describe())
 	}
 	return view.current(a.State)
+}
+
+// tickets counts a group's parties and solo players. A party's members stand together.
+func tickets(a lua.Args) lua.Value {
+	members, count := groupArgument(a).Members, 0
+	a.Charge(len(members) / 2)
+	for i := range members {
+		if i == 0 || members[i].Ticket == "" || members[i].Ticket != members[i-1].Ticket {
+			count++
+		}
+	}
+	return lua.Int(count)
 }
 
 func extremeTier(beats func(tier, best int) bool) func(lua.Args) lua.Value {

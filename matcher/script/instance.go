@@ -21,11 +21,12 @@ type hook int
 const (
 	matchHook hook = iota
 	allowHook
+	compatibleHook
 	scoreHook
 	eloHook
 )
 
-var hookNames = [...]string{matchHook: "match", allowHook: "allow", scoreHook: "score", eloHook: "elo"}
+var hookNames = [...]string{matchHook: "match", allowHook: "allow", compatibleHook: "compatible", scoreHook: "score", eloHook: "elo"}
 
 // instance is a script whose top level has run: its globals, and the hooks among them.
 type instance struct {
@@ -76,7 +77,7 @@ func (in *instance) findHooks() error {
 	}
 	// This also keeps a file that an editor has only just emptied from lifting every rule.
 	if !found {
-		return errors.New("defines none of the global functions match, allow, score and elo")
+		return errors.New("defines none of the global functions match, allow, compatible, score and elo")
 	}
 	return nil
 }

@@ -125,6 +125,68 @@ func TestOthersMatchWhenTheScriptFailsForOneTicket(t *testing.T) {
 	}
 }
 
+const rivals = `asked = 0
+	function compatible(a, b)
+		asked = asked + 1
+		local x, y = a.players[1].attributes.clan[1], b.players[1].attributes.clan[1]
+		if x == "feud" and y == "feud" then return false end
+		return x ~= y or 30
+	end
+	function score() return asked end`
+
+func ofClan(id, clan string) matcher.Ticket {
+	return party(id, matcher.Player{Attributes: map[string][]string{"clan": {clan}}})
+}
+
+func TestCompatibleKeepsTicketsApartUntilItsWait(t *testing.T) {
+	for _, teams := range [][]int{{1, 1}, {2}} {
+		for widenBy, want := range map[matcher.WidenBy]time.Duration{matcher.Oldest: 30 * time.Second, matcher.Newest: 40 * time.Second} {
+			rules := openRules(teams...)
+			rules.WidenBy = widenBy
+			s := load(t, rivals, rules)
+			m := newMatcher(t, rules, s, ofClan("a", "red"))
+			if _, err := m.Join(ofClan("b", "red"), 10*time.Second); err != nil {
+				t.Fatal(err)
+			}
+			now := 10 * time.Second
+			for ; now < time.Minute && len(m.Tick(now).Matches) == 0; now += time.Second {
+			}
+			if asked, _ := s.Score(duo()); now != want || asked != 1 {
+				t.Errorf("teams %v, widen by %v: matched at %v after %v calls, want %v and 1", teams, widenBy, now, asked, want)
+			}
+		}
+	}
+}
+
+func TestCompatibleHoldsInForcedMatchesAndFills(t *testing.T) {
+	rules := openRules(2, 2)
+	rules.OnTimeout, rules.MinPlayers = matcher.Start, 2
+	for clan, want := range map[string]int{"feud": 0, "red": 1} {
+		forcing := newMatcher(t, rules, load(t, rivals, rules), ofClan("a", "feud"), ofClan("b", clan))
+		filling := newMatcher(t, rules, load(t, rivals, rules), ofClan("b", clan))
+		game := matcher.Game{ID: "g", Teams: [][]matcher.Member{{{Player: ofClan("a", "feud").Players[0]}}, nil}}
+		if _, err := filling.SetGame(game, 0); err != nil {
+			t.Fatal(err)
+		}
+		if forced, fills := forcing.Tick(rules.MaxWait).Matches, filling.Tick(time.Second).Matches; len(forced) != want || len(fills) != want {
+			t.Errorf("feud and %s: %d forced matches and %d fills, want %d", clan, len(forced), len(fills), want)
+		}
+	}
+}
+
+func TestAScriptIsNotAskedAboutEveryLineupOnceOneIsFound(t *testing.T) {
+	rules := openRules(5, 5)
+	s := load(t, "calls = 0 function allow() calls = calls + 1 for _ = 1, 5000 do end return true end function elo() return calls / 1e6 end", rules)
+	var tickets []matcher.Ticket
+	for i := range 14 {
+		tickets = append(tickets, party("t"+strconv.Itoa(i)+"-", player(0, float64(i*i))))
+	}
+	firstMatch(t, newMatcher(t, rules, s, tickets...))
+	if share, _ := s.WinChance(duo(), duo()); share*1e6 > 30 {
+		t.Errorf("one match took %v calls", share*1e6)
+	}
+}
+
 func TestATickIsBoundedWhenEveryCallLoops(t *testing.T) {
 	rules := openRules(5, 5)
 	s := load(t, "function match() while true do end end", rules)

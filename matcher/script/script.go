@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -33,6 +34,7 @@ type Script struct {
 
 var (
 	_ matcher.MatchScript   = (*Script)(nil)
+	_ matcher.PairScript    = (*Script)(nil)
 	_ matcher.MeteredScript = (*Script)(nil)
 )
 
@@ -71,11 +73,11 @@ func Parse(path string, source []byte, rules matcher.Rules) (*Script, error) {
 	return s, nil
 }
 
-// Defines reports which of match, allow, score and elo the file defines. Call only those.
+// Defines reports which of match, allow, compatible, score and elo the file defines. Call only those.
 func (s *Script) Defines() matcher.Hooks {
 	hooks := &s.running.hooks
 	return matcher.Hooks{
-		Allows: hooks[matchHook] != nil, AllowsMatch: hooks[allowHook] != nil,
+		Allows: hooks[matchHook] != nil, AllowsMatch: hooks[allowHook] != nil, Compatible: hooks[compatibleHook] != nil,
 		Score: hooks[scoreHook] != nil, WinChance: hooks[eloHook] != nil,
 	}
 }
@@ -96,6 +98,24 @@ func (s *Script) AllowsMatch(teams []matcher.Group) (bool, error) {
 		}
 		return state.Call(f, state.NewList(list).Value())
 	})
+}
+
+// Compatible calls compatible(a, b).
+func (s *Script) Compatible(a, b *matcher.Group) (time.Duration, error) {
+	const never = time.Duration(math.MaxInt64)
+	result, err := s.call(compatibleHook, func(state *lua.State, f lua.Value) lua.Value { return state.Call(f, s.show(a), s.show(b)) })
+	switch seconds, isNumber := result.AsNumber(); {
+	case err != nil:
+		return never, err
+	case result == lua.Bool(false), isNumber && seconds >= never.Seconds():
+		return never, nil
+	case result == lua.Bool(true):
+		return 0, nil
+	case isNumber && !math.IsNaN(seconds):
+		return time.Duration(math.Round(max(0, seconds) * float64(time.Second))), nil
+	default:
+		return never, s.wrongResult(compatibleHook, result, "true, false or a number of seconds")
+	}
 }
 
 // Score calls score(team).

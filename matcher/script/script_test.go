@@ -115,7 +115,7 @@ func TestWhatAScriptSees(t *testing.T) {
 		`m.values(a, "level")[1] == 7.5 and m.values(a, "level")[2] == false and m.values(a, "maps")[1] == "dunes"`,
 		`#m.lists(a, "maps")[1] == 3 and #m.lists(a, "maps")[2] == 0`,
 		`a.players == a.players and a.players[1] == a.players[1] and a.players[1] ~= b.players[1]`,
-		`m.size(a) == 2 and m.capacity(a) == 4 and m.min_tier(a) == -1 and m.max_tier(a) == 4`,
+		`m.size(a) == 2 and m.tickets(a) == 2 and m.capacity(a) == 4 and m.min_tier(a) == -1 and m.max_tier(a) == 4`,
 		`m.role_bitmap(a) == 7 and m.role_bitmap(a, 1) == 5 and m.role_bitmap(b, 1) == 7`,
 		`m.weighted_score(a) == 140 and m.weighted_score(a, {tank = 1, healer = 3}) == 175 and m.weighted_score(b) == 50`,
 		`m.band(12, 10) == 8 and m.bor(1, 2, 8) == 11 and m.bxor(12, 10) == 6 and m.bnot(0) == 2^32 - 1`,
@@ -265,6 +265,19 @@ func TestNumbersOutOfRangeAreRefused(t *testing.T) {
 	}
 	_, err := s.WinChance(duo(), solo("cy"))
 	wantError(t, err, "elo returned 3")
+}
+
+func TestCompatibleGivesAWait(t *testing.T) {
+	const never = time.Duration(math.MaxInt64)
+	for result, want := range map[string]time.Duration{"true": 0, "-1": 0, "1.5": 1500 * time.Millisecond, "false": never, "math.huge": never} {
+		if got, err := load(t, "function compatible() return "+result+" end", testRules).Compatible(duo(), duo()); got != want || err != nil {
+			t.Errorf("%s gave %v, %v", result, got, err)
+		}
+	}
+	for _, result := range []string{"nil", "0/0", "'5'"} {
+		_, err := load(t, "function compatible() return "+result+" end", testRules).Compatible(duo(), duo())
+		wantError(t, err, "must return true, false or a number of seconds")
+	}
 }
 
 func TestAScriptThatKeepsLoopingGetsFewSteps(t *testing.T) {

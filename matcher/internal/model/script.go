@@ -22,6 +22,13 @@ type MatchScript interface {
 	AllowsMatch(teams []Group) (bool, error)
 }
 
+// PairScript is a [Script] that can keep two tickets out of one match, whatever their teams.
+type PairScript interface {
+	// Compatible returns the wait of a match from which it may hold both parties: 0 for always, and
+	// math.MaxInt64 for never. The answer is remembered, so the groups have no waits and no team.
+	Compatible(a, b *Group) (time.Duration, error)
+}
+
 // MeteredScript is a [Script] that counts its own work, so that a slow one holds up no other queue.
 type MeteredScript interface {
 	// Steps counts the work of all calls so far. A step takes about 10 ns.
@@ -29,7 +36,7 @@ type MeteredScript interface {
 }
 
 // Hooks lists the functions that a script defines.
-type Hooks struct{ Allows, Score, WinChance, AllowsMatch bool }
+type Hooks struct{ Allows, Score, WinChance, AllowsMatch, Compatible bool }
 
 // Relation is a question that a script answers.
 type Relation uint8
@@ -44,6 +51,7 @@ const (
 // Group is a party or a team, as a script sees it.
 type Group struct {
 	// Members have a Role once they are seated. Their Attributes include the ticket's and the defaults.
+	// Those of one party stand together.
 	Members []Member
 	// Capacity is the size of the team that the group is, or would be part of, and Name is that team's.
 	Capacity int

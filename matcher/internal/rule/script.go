@@ -26,6 +26,11 @@ func addScript(j *Judge) error {
 	if j.hooks.AllowsMatch && j.script.whole == nil {
 		return model.Errorf("script", "defines AllowsMatch, but has no such method")
 	}
+	if j.hooks.Compatible {
+		if err := addScriptPairs(j, j.script); err != nil {
+			return err
+		}
+	}
 	j.add(j.script, Traits{Obstacle: scriptRefuses, ByTeam: j.hooks.Allows})
 	return nil
 }
@@ -82,7 +87,8 @@ func (r *script) Check(l *model.Lineup) Verdict {
 			return never
 		}
 	}
-	if r.judge.hooks.AllowsMatch && !r.allowsMatch(l) {
+	// What the script says of a match now tells nothing of the time at which other rules will let it form.
+	if r.judge.hooks.AllowsMatch && r.judge.Opening().In(l.Wait()) == 0 && !r.allowsMatch(l) {
 		return never
 	}
 	return Verdict{}
@@ -94,6 +100,7 @@ const (
 	askTeam
 	askOpponents
 	askMatch
+	askPair
 	askScore
 	askChance
 )

@@ -192,8 +192,9 @@ func (s *Searcher) preferFuller() {
 // exhausted reports whether the search has run out of steps, or its script out of time.
 func (s *Searcher) exhausted() bool {
 	// A lineup that will be due later will do to stop at, unless the search is to be finished.
+	// Bettering one is not worth many calls of a slow script, so its real work counts here.
 	if s.Found || s.DueIn < model.Never && !s.Small {
-		return s.lineup.Steps > s.Effort || s.judge.Meter.Interrupted
+		return s.lineup.Steps+s.judge.Meter.Spent > s.Effort || s.judge.Meter.Interrupted
 	}
 	return s.outOfPatience()
 }

@@ -135,11 +135,7 @@ func (p *plan) declareSpread(r *rule, s spread) bool {
 // meanIsMidway reports whether the subject is always two numbers of equal weight.
 func (p *plan) meanIsMidway(s subject) bool {
 	if s.kind != teamMeans {
-		seats := 0
-		for _, i := range s.teams {
-			seats += p.teams[i].seats()
-		}
-		return seats <= 2
+		return p.seatsOf(s.teams) <= 2
 	}
 	a, b := p.teams[0], p.teams[len(p.teams)-1]
 	return len(p.teams) == 2 && a.seats() == b.seats() && (p.sizeGap.always(0) || a.isAlwaysFull() && b.isAlwaysFull())
@@ -274,7 +270,7 @@ func (p *plan) declareCount(r *rule, read attribute, within string) bool {
 		return true
 	}
 	// A union counts more of a party than its players' own lists do, and an intersection fewer.
-	hasLeast, hasMost := !r.least.always(0), !r.most.always(unlimited)
+	hasLeast, hasMost := !r.least.always(0), r.most.lowest() < float64(p.seatsOf(p.allTeams()))
 	if r.aggregation == "union" && hasLeast || r.aggregation == "intersection" && hasMost {
 		p.noteParties(r, read)
 	}

@@ -85,6 +85,13 @@ func (t team) seats() int { return int(t.maxPlayers.highest()) }
 
 func (t team) isAlwaysFull() bool { return t.minPlayers.always(float64(t.seats())) }
 
+func (set *ruleSet) seatsOf(teams []int) (seats int) {
+	for _, i := range teams {
+		seats += set.teams[i].seats()
+	}
+	return seats
+}
+
 func (set *ruleSet) byNewest() bool { return set.AgeSelection != "oldest" }
 
 func newRuleSet(doc *document, notes *notes) (*ruleSet, error) {

@@ -97,7 +97,7 @@ end
 
 -- Gives each player of a party the party's value.
 local function aggregated(team, list, aggregate)
-  if not aggregate or #list < 2 then return list end
+  if not aggregate or muster.tickets(team) == #list then return list end
   for _, places in ipairs(parties(team)) do
     local value = aggregate(map(places, function(i) return list[i] end))
     for _, i in ipairs(places) do list[i] = value end
@@ -124,12 +124,20 @@ local function player_lists(teams, name, aggregate)
   return map(teams, function(team) return aggregated(team, muster.lists(team, name), aggregate) end)
 end
 
--- The players' latencies to the match's region.
-local function latencies(teams, aggregate)
+-- The players' latencies to a region, or else to the match's.
+local function latencies(teams, aggregate, region)
   return flatten(map(teams, function(team)
-    local list = map(team.players, function(player) return player.latency_ms[team.region] or math.huge end)
+    local list = map(team.players, function(player) return player.latency_ms[region or team.region] or math.huge end)
     return aggregated(team, list, aggregate)
   end))
+end
+
+-- Whether some region is within a latency for the players of two parties.
+local function share_a_region(teams, aggregate, most)
+  for region in pairs(teams[1].players[1].latency_ms) do
+    if max(latencies(teams, aggregate, region)) <= most then return true end
+  end
+  return false
 end
 
 -- Expansions are read at the wait of the newest ticket.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // runtime has the functions that scripts are made of, a blank line apart. Each uses only those above it.
@@ -72,30 +73,41 @@ func usedRuntime(code string) string {
 	return kept
 }
 
-// pairCode writes match, which refuses two groups that no match could hold together.
+// pairCode writes compatible, which says from what wait a match could hold two parties.
 func (p *plan) pairCode() string {
 	checks := slices.DeleteFunc(mapped(p.scripted, p.pairCheck), func(check string) bool { return check == "" })
 	if len(checks) == 0 {
 		return ""
 	}
-	// The match's newest ticket is no older than theirs, but its oldest may be of any age.
-	wait := "math.huge"
-	if p.byNewest() {
-		wait = "newest_wait(teams)"
+	var schedules []schedule
+	for _, r := range p.scriptedRules() {
+		if p.pairCheck(&statement{rule: r}) != "" {
+			schedules = append(schedules, r.least, r.most, r.maxLatency)
+		}
 	}
+	seconds := mapped(waits(schedules...), func(wait time.Duration) string { return numberCode(wait.Seconds()) })
 	return fmt.Sprintf(`
--- Two groups that break these cannot be in one match. Saying so early shortens the matcher's search.
-function match(a, b)
-  local teams = {a, b}
-  local wait = %s
+-- Two parties that break these would break them in any match. Saying so shortens the matcher's search.
+local function may_meet(teams, wait)
   return %s
 end
-`, wait, conjunction(checks))
+
+function compatible(a, b)
+  for _, wait in ipairs({%s}) do
+    if may_meet({a, b}, wait) then return wait end
+  end
+  return false
+end
+`, conjunction(checks), strings.Join(seconds, ", "))
 }
 
 // pairCheck returns what any part of a match must meet if the whole meets the statement, or "".
 func (p *plan) pairCheck(s *statement) string {
-	if s.rule != nil && p.holdsForParts(s.rule) {
+	switch r := s.rule; {
+	case r == nil:
+	case r.kind == latency && r.relaxes() && !r.maxLatency.always(unlimited):
+		return "share_a_region(teams, " + r.aggregation + ", " + scheduleCode(r.maxLatency) + ")"
+	case p.holdsForParts(r):
 		return statementCode(s)
 	}
 	parts := mapped(s.operands, p.pairCheck)

@@ -48,7 +48,7 @@ end
 
 -- Gives each player of a party the party's value.
 local function aggregated(team, list, aggregate)
-  if not aggregate or #list < 2 then return list end
+  if not aggregate or muster.tickets(team) == #list then return list end
   for _, places in ipairs(parties(team)) do
     local value = aggregate(map(places, function(i) return list[i] end))
     for _, i in ipairs(places) do list[i] = value end
