@@ -60,27 +60,34 @@ func (d *Decoder) body(data []byte, into Body) *Error {
 
 // TicketID returns the ticket that the request names, if it names a legal one.
 func (r Request) TicketID() string {
-	var id string
-	switch body := r.Body.(type) {
+	if id := ticketField(r.Body); id != nil && IsName(*id) {
+		return *id
+	}
+	return ""
+}
+
+// SetTicketID changes the body of a request that names a ticket.
+func (r Request) SetTicketID(id string) { *ticketField(r.Body) = id }
+
+func ticketField(body Body) *string {
+	switch body := body.(type) {
 	case *Join:
-		id = body.Ticket
+		return &body.Ticket
 	case *ETA:
-		id = body.Ticket
+		return &body.Ticket
 	case *Swap:
-		id = body.Ticket
+		return &body.Ticket
 	case *Assign:
-		id = body.Ticket
+		return &body.Ticket
 	case *Requeue:
-		id = body.Ticket
-	default:
-		if target := targetOf(body); target != nil {
-			id = target.Ticket
-		}
+		return &body.Ticket
+	case *Inspect:
+		return &body.Ticket
 	}
-	if !IsName(id) {
-		return ""
+	if target := targetOf(body); target != nil {
+		return &target.Ticket
 	}
-	return id
+	return nil
 }
 
 func targetOf(body Body) *Target {

@@ -73,6 +73,8 @@ type Request struct {
 	// Player, if set, is the only player that the request may act for.
 	Player string
 	Body   Body
+	// PickedID is set on a signed join whose ticket id is the player's choice, and not their token's.
+	PickedID bool
 }
 
 // Body is what a request asks.

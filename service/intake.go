@@ -121,6 +121,7 @@ func (in *intake) read(msg *nats.Msg) (r request, isOurs bool) {
 	if r.refusal == nil {
 		r.refusal = in.checkUnsigned(r.Request)
 	}
+	r.PickedID = in.options.PlayerTokens != nil && r.Player != "" && msg.Header.Get(pickedIDHeader) != ""
 	if !in.mayReplyTo(r.reply) {
 		r.reply, r.refusal = "", codec.Errorf(codec.Invalid, "the reply subject must be an inbox, not %.64q", msg.Reply)
 	}

@@ -115,6 +115,9 @@ func (t *term) serve(ctx context.Context) error {
 		return err
 	}
 	t.rules, t.leader = rules, t.shard.Lead(rules, t.id, t.now, t)
+	if t.options.PlayerTokens != nil {
+		t.leader.SeparateIDs()
+	}
 	if !t.clock.isInjected {
 		t.leader.FireTimersUntil(t.now)
 	}

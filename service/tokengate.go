@@ -18,11 +18,14 @@ const (
 	maxUnverifiedBytes = 8 << 20
 )
 
+// pickedIDHeader tells the loop of [codec.Request.PickedID]. The gate drops a join's own headers, so only it can set this.
+const pickedIDHeader = "Muster-Picked-Id"
+
 // tokenGate turns each join on a player's subject into the join that its token allows, or refuses it. It runs
 // on a goroutine of its own, so that signatures cost the shard's loop nothing, and the loop never sees a token.
 type tokenGate struct {
 	in      *intake
-	joins   ratelimit.Limiter
+	rate    ratelimit.Limiter
 	waiting chan *nats.Msg
 
 	mu sync.Mutex
@@ -48,11 +51,15 @@ func (g *tokenGate) route(msg *nats.Msg) {
 		return
 	}
 	route := g.in.options.Prefix.Route(msg.Subject)
+	// A leave of an unknown id is retained too, so a flood of either would push others' matches past max_retained.
+	makesTickets := route.Op == codec.OpJoin || route.Op == codec.OpLeave
 	switch {
-	case route.Player == "" || route.Op != codec.OpJoin && !g.holds(route.Player):
+	case route.Player == "":
 		g.in.enqueue(msg)
-	case route.Op == codec.OpJoin && !g.joins.Allow(route.Player, time.Now()):
-		g.in.refuseUnread(msg, codec.Errorf(codec.Busy, "a player may send %d joins a second", ratelimit.PerSecond))
+	case makesTickets && !g.rate.Allow(route.Player, time.Now()):
+		g.in.refuseUnread(msg, codec.Errorf(codec.Busy, "a player may send %d joins and leaves a second", ratelimit.PerSecond))
+	case route.Op != codec.OpJoin && !g.holds(route.Player):
+		g.in.enqueue(msg)
 	case !g.offer(route.Player, msg):
 		g.in.refuseUnread(msg, g.in.overloaded(errQueueFull))
 	}
@@ -106,17 +113,17 @@ func (g *tokenGate) pass(msg *nats.Msg) {
 	defer g.release(route.Player, queuedSize(msg))
 	if route.Op != codec.OpJoin {
 		g.in.enqueue(msg)
-	} else if data, refusal := g.complete(route, msg.Data); refusal != nil {
+	} else if completed, refusal := g.complete(route, msg); refusal != nil {
 		g.in.refuseUnread(msg, refusal)
 	} else {
-		g.in.enqueue(&nats.Msg{Subject: msg.Subject, Reply: msg.Reply, Data: data})
+		g.in.enqueue(completed)
 	}
 }
 
-// complete returns the body of the join that a player's own and their token make together.
-func (g *tokenGate) complete(route codec.Route, data []byte) ([]byte, *codec.Error) {
+// complete returns the join that a player's own and their token make together.
+func (g *tokenGate) complete(route codec.Route, msg *nats.Msg) (*nats.Msg, *codec.Error) {
 	var asked codec.Join
-	if refusal := codec.DecodeBody(data, &asked); refusal != nil {
+	if refusal := codec.DecodeBody(msg.Data, &asked); refusal != nil {
 		return nil, refusal
 	}
 	if asked.Token == "" {
@@ -136,7 +143,11 @@ func (g *tokenGate) complete(route codec.Route, data []byte) ([]byte, *codec.Err
 	if refusal := join.Validate(); refusal != nil { // or it might not encode
 		return nil, refusal
 	}
-	return g.in.encode(nil, codec.FormatOf(data), join), nil
+	completed := &nats.Msg{Subject: msg.Subject, Reply: msg.Reply, Data: g.in.encode(nil, codec.FormatOf(msg.Data), join)}
+	if join.Ticket != claims.Ticket.Ticket {
+		completed.Header = nats.Header{pickedIDHeader: {"1"}}
+	}
+	return completed, nil
 }
 
 func (s *Service) ratingFrom(queue string) string {

@@ -12,10 +12,11 @@ func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.E
 	if q == nil {
 		return nil, l.unknownQueue(request.Queue)
 	}
+	l.resolveIDs(request)
 	actor := request.Player
 	switch body := request.Body.(type) {
 	case *codec.Join:
-		return reply(l.join(q, body, actor))
+		return reply(l.join(q, body, actor, request.PickedID))
 	case *codec.Leave:
 		return reply(l.leave(q, codec.Target(*body), actor))
 	case *codec.Status:

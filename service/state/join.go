@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/service/internal/store"
 )
 
-func (l *Leader) join(q *store.Queue, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
+func (l *Leader) join(q *store.Queue, body *codec.Join, actor string, pickedID bool) (*codec.TicketState, *codec.Error) {
 	if known := l.store.Ticket(body.Ticket); known != nil {
 		return l.retryJoin(known, body, actor)
 	}
@@ -16,10 +16,11 @@ func (l *Leader) join(q *store.Queue, body *codec.Join, actor string) (*codec.Ti
 		replaced = nil
 	}
 	t := l.newTicket(q, *body)
+	t.PickedID = pickedID
 	if err := l.givePlaces(t, body.Also); err != nil {
 		return nil, err
 	}
-	if err := l.admit(t, body.Again, replaced); err != nil {
+	if err := l.admit(t, body.Again, replaced, actor); err != nil {
 		return nil, err
 	}
 
@@ -56,13 +57,15 @@ func (l *Leader) replace(old, next *store.Ticket) {
 func invalid(err error) *codec.Error { return codec.Errorf(codec.Invalid, "%s", err) }
 
 func (l *Leader) retryJoin(known *store.Ticket, body *codec.Join, actor string) (*codec.TicketState, *codec.Error) {
-	same := len(known.Players) == len(body.Players) &&
-		!slices.ContainsFunc(body.Players, func(p codec.Player) bool { return !known.Has(p.ID) })
-	if barred := len(known.Players) == 0; !same && !barred {
+	if barred := len(known.Players) == 0; !barred && !hasSamePlayers(known, body) {
 		return nil, codec.Errorf(codec.Invalid, "ticket: %q belongs to other players; give each ticket its own id", known.ID)
 	}
 	l.keepAlive(known)
 	return l.ticketView(known, actor), nil
+}
+
+func hasSamePlayers(t *store.Ticket, join *codec.Join) bool {
+	return len(t.Players) == len(join.Players) && !slices.ContainsFunc(join.Players, func(p codec.Player) bool { return !t.Has(p.ID) })
 }
 
 // givePlaces gives a new ticket a place in each of its queues that is not draining.
@@ -104,21 +107,15 @@ func (l *Leader) namedQueues(q *store.Queue, also []string, queues []*queueRunti
 
 // admit checks all that could refuse a new ticket. It leaves the rules to the matcher's own
 // refusal if nothing would have to be undone by then.
-func (l *Leader) admit(t *store.Ticket, again bool, replaced *store.Ticket) *codec.Error {
+func (l *Leader) admit(t *store.Ticket, again bool, replaced *store.Ticket, actor string) *codec.Error {
 	ticketOf := (*store.Shard).HeldBy
 	if again { // a match is no obstacle, so none need be loaded
 		ticketOf = (*store.Shard).LiveTicketOf
 	}
 	for i := range t.Players {
 		player := t.Players[i].ID
-		switch held := ticketOf(l.store, player); {
-		case held == nil || held == replaced:
-		case held.Live():
-			return blame(held, codec.Errorf(codec.AlreadyQueued,
-				"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, queueOf(held), held.ID))
-		case held.State == codec.Matched:
-			return blame(held, codec.Errorf(codec.AlreadyMatched,
-				"player %q is in match %s; to play again, join with again: true or send remove first", player, held.Match.ID))
+		if held := ticketOf(l.store, player); held != nil && held != replaced && (held.Live() || held.State == codec.Matched) {
+			return alreadyHeld(held, player, actor)
 		}
 	}
 	if replaced != nil || t.Shared {
@@ -130,6 +127,23 @@ func (l *Leader) admit(t *store.Ticket, again bool, replaced *store.Ticket) *cod
 		return l.checkRoom()
 	}
 	return nil
+}
+
+// alreadyHeld refuses a player who is on a live or matched ticket. An actor is told nothing of a ticket that is not theirs.
+func alreadyHeld(held *store.Ticket, player, actor string) *codec.Error {
+	code := codec.AlreadyMatched
+	if held.Live() {
+		code = codec.AlreadyQueued
+	}
+	switch {
+	case actor != "" && !held.Has(actor):
+		return codec.Errorf(code, "player %q is on another ticket", player)
+	case held.Live():
+		return blame(held, codec.Errorf(code,
+			"player %q already waits in queue %s on ticket %s; leave it, or name it in replaces", player, queueOf(held), held.ID))
+	}
+	return blame(held, codec.Errorf(code,
+		"player %q is in match %s; to play again, join with again: true or send remove first", player, held.Match.ID))
 }
 
 func (l *Leader) checkRules(t *store.Ticket) *codec.Error {

@@ -51,6 +51,8 @@ type Leader struct {
 	leaves uint64
 	// refusing is why no new work is taken, if none is.
 	refusing error
+	// separateIDs is set by [Leader.SeparateIDs].
+	separateIDs bool
 	// keepLoaded is how many retained tickets may stay out of the archive.
 	keepLoaded int
 

@@ -5,6 +5,7 @@ import "github.com/muster/muster/codec"
 // Replayable restates a request that is about to be handled so that it means the same in a replay,
 // where made-up ids differ: a match is named by its tickets, and a join is given its id now.
 func (l *Leader) Replayable(request codec.Request) []codec.Request {
+	l.resolveIDs(request)
 	var restated []codec.Request
 	add := func(body codec.Body) {
 		restated = append(restated, codec.Request{Queue: request.Queue, Player: request.Player, Body: body})

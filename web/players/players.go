@@ -189,12 +189,6 @@ func (c caller) completeETA(eta *codec.ETA) {
 }
 
 func (h *Handler) relay(ctx context.Context, player, queue string, body codec.Body) (codec.Reply, error) {
-	// A leave of an unknown id would reserve it, and so block the player who is about to use it.
-	if leave, isLeave := body.(*codec.Leave); isLeave && leave.Ticket != "" {
-		if _, err := h.relay(ctx, player, queue, &codec.Status{Ticket: leave.Ticket}); err != nil {
-			return nil, err
-		}
-	}
 	reply, err := h.options.Client.DoFor(ctx, player, queue, body)
 	if err == nil {
 		return reply, nil

@@ -165,7 +165,8 @@ func TestWithoutKeysAPlayerActsAloneAndInOneQueue(t *testing.T) {
 func TestAPlayerCannotReachAnothersTicket(t *testing.T) {
 	s := newSite(t)
 	ana, bob, eve := tokenOf("ana", 1500), tokenOf("bob", 1500), tokenOf("eve", 9000)
-	s.expect(http.StatusNotFound, eve, "ready/leave", `{"ticket": "t-ana"}`)
+	s.is(s.call(eve, "ready/leave", `{"ticket": "t-late"}`), codec.Left)
+	s.is(s.call(eve, "ready/join", `{"ticket": "t-late"}`), codec.Left)
 	s.call(ana, "ready/join", `{"ticket": "t-ana"}`)
 	s.call(bob, "ready/join", "")
 	match := s.call(ana, "ready/status?wait=50s", "").Match.ID
@@ -181,10 +182,30 @@ func TestAPlayerCannotReachAnothersTicket(t *testing.T) {
 	}
 	s.call(eve, "ready/remove", byTicket)
 	s.call(eve, "ready/remove", byMatch)
-	s.expect(http.StatusBadRequest, eve, "ready/join", byTicket)
 	s.call(eve, "ready/join", `{"replaces": "t-ana"}`)
+	s.call(eve, "ready/leave", "")
+	s.is(s.call(eve, "ready/join", byTicket), codec.Queued)
+	s.is(s.call(eve, "ready/leave", byTicket), codec.Left)
 	if got := s.call(ana, "ready/status", ""); got.State != codec.Proposed || len(got.Match.Accepted) > 0 {
 		t.Errorf("ana's ticket is %s", got.body)
+	}
+}
+
+func TestAGuessedTicketIDBlocksNobody(t *testing.T) {
+	s, ana, bob := newSite(t), tokenOf("ana", 1500), claimsOf("bob", 1500)
+	s.call(tokenOf("eve", 9000), "duel/join", `{"ticket": "t-1"}`)
+	must(s.Client.DoFor(t.Context(), "eve", "duel", &codec.Leave{Ticket: "t-2"}))
+	if got := s.is(s.call(tokenOf("cy", 1), "duel/join", `{"ticket": "t-2"}`), codec.Queued); got.Ticket != "t-2" {
+		t.Errorf("cy got %s", got.body)
+	}
+
+	s.is(s.call(ana, "duel/join", `{"ticket": "t-1"}`), codec.Queued)
+	next := s.hold(ana, "duel"+held+"queued", `{"ticket": "t-1"}`)
+	bob.Ticket.Ticket = "t-1"
+	s.call(sign(bob), "duel/join", "")
+	match := s.is(next(), codec.Matched).Match.ID
+	if got := must(s.Client.Status(t.Context(), "duel", codec.Status{Ticket: "t-1"})); got.Match == nil || got.Match.ID != match {
+		t.Errorf("by the id in bob's token, the backend finds %+v", got)
 	}
 }
 
@@ -221,8 +242,10 @@ func TestOnePlayersFloodIsRefusedAlone(t *testing.T) {
 		return got.status == http.StatusTooManyRequests && got.header.Get("Retry-After") != ""
 	})
 	nc := s.Connect()
-	s.eventually("the player's subject refuses", func() bool {
-		return strings.Contains(string(must(nc.Request("mm.queue.duel.join.ana", []byte(`{"token": "forged"}`), patience)).Data), "joins a second")
-	})
+	for _, subject := range []string{"mm.queue.duel.join.cy", "mm.queue.duel.leave.di"} {
+		s.eventually(subject+" refuses", func() bool {
+			return strings.Contains(string(must(nc.Request(subject, nil, patience)).Data), "joins and leaves a second")
+		})
+	}
 	s.call(tokenOf("bob", 1500), "duel/join", "")
 }

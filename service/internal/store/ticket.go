@@ -15,6 +15,8 @@ type Ticket struct {
 	// Places are the queues that it waits in, or last did. Shared is set if the join named several.
 	Places []Place
 	Shared bool
+	// PickedID is set if a player with a token chose the ID.
+	PickedID bool
 	// Tag finds a live ticket quickly, through [Shard.Tagged].
 	Tag   Tag
 	epoch uint32

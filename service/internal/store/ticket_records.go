@@ -36,6 +36,7 @@ func (s *Shard) codeTicket(c *coder.Coder, t *Ticket, usual *Queue, near int64) 
 	if f.Has(2, len(t.WaitedOn) > 0) {
 		codeWaitedOn(c, &t.WaitedOn)
 	}
+	f.Flag(3, &t.PickedID)
 	f.End()
 }
 

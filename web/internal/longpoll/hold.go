@@ -90,8 +90,8 @@ func (h *Hub) begin(r *http.Request, call Call) (*poll, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &poll{Call: call, id: cmp.Or(target.Ticket, target.Player, target.Match), terms: terms}
-	return p, h.open(p)
+	p := &poll{Call: call, byTicket: target.Ticket != "", terms: terms}
+	return p, h.open(p, cmp.Or(target.Ticket, target.Player, target.Match))
 }
 
 // look asks, and returns how long to wait for a hint before asking again. Without a pause the outcome is final.
@@ -103,9 +103,8 @@ func (h *Hub) look(ctx context.Context, p *poll) (last outcome, pause time.Durat
 		return last, min(pause, outagePause)
 	case last.err != nil, pause <= 0, p.terms.isNews(now):
 		return last, 0
-	case now.match != "" && p.terms.match == "":
-		h.follow(p, now.match)
-		return h.look(ctx, p) // it may have been dissolved before it was followed
+	case h.follow(p, now):
+		return h.look(ctx, p) // there may have been news before it was followed
 	case ttl > 0:
 		return last, min(pause, ttl/callsPerTTL)
 	}

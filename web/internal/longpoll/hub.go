@@ -37,7 +37,7 @@ type Hub struct {
 	detached atomic.Int64
 
 	mu sync.Mutex
-	// polls holds each call under the id that it asked about, and under that of its match.
+	// polls holds each call under each of its ids.
 	polls map[string][]*poll
 	held  int
 }
@@ -45,9 +45,11 @@ type Hub struct {
 // poll is one held call.
 type poll struct {
 	Call
-	id    string
-	terms terms
-	alarm alarm
+	// ids are what events may call its ticket by: the id that it asked about, and those of the ticket and its match.
+	ids      []string
+	byTicket bool
+	terms    terms
+	alarm    alarm
 }
 
 // NewHub makes a hub that holds up to limit calls, or [DefaultLimit] if that is zero.
@@ -77,7 +79,7 @@ func (h *Hub) Held() int {
 // Detached counts the connections that held calls have taken from the server.
 func (h *Hub) Detached() int64 { return h.detached.Load() }
 
-func (h *Hub) open(p *poll) error {
+func (h *Hub) open(p *poll, id string) error {
 	if err := h.start(); err != nil {
 		return err
 	}
@@ -90,19 +92,30 @@ func (h *Hub) open(p *poll) error {
 		return codec.Errorf(codec.Busy, "this listener holds its limit of %d long polls (--max-long-polls); try again later", h.limit)
 	}
 	h.held++
-	h.polls[p.id] = append(h.polls[p.id], p)
-	if match := p.terms.match; match != "" {
-		h.polls[match] = append(h.polls[match], p)
-	}
+	h.index(p, id, p.terms.match)
 	return nil
 }
 
-// follow has a call hear of its match too, since match.dissolved names no ticket.
-func (h *Hub) follow(p *poll, match string) {
+// index has a call hear of the events that name these ids, and reports whether any is new to it. It needs h.mu.
+func (h *Hub) index(p *poll, ids ...string) (added bool) {
+	for _, id := range ids {
+		if id != "" && !slices.Contains(p.ids, id) {
+			p.ids, h.polls[id], added = append(p.ids, id), append(h.polls[id], p), true
+		}
+	}
+	return added
+}
+
+// follow has a call hear of its match too, since match.dissolved names no ticket, and of a ticket whose id is not the
+// one that was asked for. It reports whether either is new to the call.
+func (h *Hub) follow(p *poll, now progress) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	p.terms.match = match
-	h.polls[match] = append(h.polls[match], p)
+	p.terms.match = cmp.Or(p.terms.match, now.match)
+	if p.byTicket {
+		return h.index(p, now.match, now.ticket)
+	}
+	return h.index(p, now.match)
 }
 
 func (h *Hub) release(p *poll) {
@@ -110,7 +123,7 @@ func (h *Hub) release(p *poll) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.held--
-	for _, id := range []string{p.id, p.terms.match} {
+	for _, id := range p.ids {
 		h.polls[id] = slices.DeleteFunc(h.polls[id], func(other *poll) bool { return other == p })
 		if len(h.polls[id]) == 0 {
 			delete(h.polls, id)

@@ -48,8 +48,8 @@ func parseTerms(query url.Values) (terms, error) {
 
 // progress is the part of a reply or an event that can end a wait.
 type progress struct {
-	state             codec.State
-	match, connection string
+	state                     codec.State
+	ticket, match, connection string
 }
 
 // progressOfMatch gives a dissolved match no state, which differs from whatever was seen.
@@ -73,7 +73,7 @@ func progressOf(reply codec.Reply) (p progress, ttl time.Duration) {
 		if reply.Match != nil {
 			p = progressOfMatch(reply.Match)
 		}
-		p.state, ttl = reply.State, time.Duration(reply.TTLMS)*time.Millisecond
+		p.ticket, p.state, ttl = reply.Ticket, reply.State, time.Duration(reply.TTLMS)*time.Millisecond
 	}
 	return p, ttl
 }
