@@ -19,6 +19,38 @@ type causes struct {
 	history map[*model.Entry][]Spent
 	// sinceMS adds up the starts of the waiting players' time limits. It may wrap around.
 	sinceMS int64
+	// pauses holds the queue's pauses in order, so that one costs nothing for each ticket.
+	pauses []pause
+}
+
+// NeedsResume is the code of the time that a ticket spends in a paused queue.
+const NeedsResume = "paused"
+
+// pause has no end while it lasts. before adds up the earlier pauses.
+type pause struct{ start, end, before time.Duration }
+
+const noEnd = time.Duration(math.MaxInt64)
+
+// SetPaused says whether the time from now on counts as [NeedsResume] in the tickets' accounts.
+func (m *Matcher) SetPaused(paused bool, now time.Duration) {
+	c := &m.causes
+	last := len(c.pauses) - 1
+	switch was := last >= 0 && c.pauses[last].end == noEnd; {
+	case paused && !was:
+		c.pauses = append(c.pauses, pause{now, noEnd, c.pausedBy(now)})
+	case was && !paused:
+		c.pauses[last].end = now
+	}
+}
+
+// pausedBy adds up the time spent in pauses before a moment.
+func (c *causes) pausedBy(moment time.Duration) time.Duration {
+	started, _ := slices.BinarySearchFunc(c.pauses, moment, func(p pause, t time.Duration) int { return cmp.Compare(p.start, t) })
+	if started == 0 {
+		return 0
+	}
+	p := c.pauses[started-1]
+	return p.before + min(p.end, moment) - p.start
 }
 
 type causeKey struct{ code, name string }
@@ -81,18 +113,25 @@ func (c *causes) indexOf(cause search.Cause) uint16 {
 
 // appendSpent appends a ticket's whole account, with each code once.
 func (c *causes) appendSpent(spent []Spent, e *model.Entry, now time.Duration) []Spent {
-	present := Spent{Code: c.known[e.Cause].Code, Time: max(0, now-e.CauseSince)}
-	if !e.InHistory {
-		return append(spent, present)
+	first, present, paused := len(spent), max(0, now-e.CauseSince), time.Duration(0)
+	if e.InHistory {
+		spent = append(spent, c.history[e]...)
 	}
-	for _, earlier := range c.history[e] {
-		if earlier.Code == present.Code {
-			present.Time += earlier.Time
+	add := func(code string, more time.Duration) {
+		if i := slices.IndexFunc(spent[first:], func(s Spent) bool { return s.Code == code }); i >= 0 {
+			spent[first+i].Time += more
 		} else {
-			spent = append(spent, earlier)
+			spent = append(spent, Spent{Code: code, Time: more})
 		}
 	}
-	return append(spent, present)
+	if len(c.pauses) > 0 && present > 0 {
+		paused = c.pausedBy(now) - c.pausedBy(e.CauseSince)
+	}
+	if paused > 0 {
+		add(NeedsResume, paused)
+	}
+	add(c.known[e.Cause].Code, present-paused)
+	return spent
 }
 
 // timeBlocked is the part of a wait for which there was no legal match.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 )
 
 func (tb *table) joinAlso(name string, also ...string) *codec.TicketState {
@@ -121,5 +122,5 @@ func TestAPausedQueueDoesNotSpeakForATicketThatWaitsElsewhere(t *testing.T) {
 	tb.pass(1000)
 	state := tb.status("a")
 	tb.equal("what it waits on", state.WaitingOn.Code, "players")
-	tb.equal("time spent paused", state.WaitedOn.MS(causePaused), 0)
+	tb.equal("time spent paused", state.WaitedOn.MS(matcher.NeedsResume), 0)
 }

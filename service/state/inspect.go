@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/store"
 )
@@ -76,7 +77,7 @@ func blockers(q *queueRuntime) []codec.Blocker {
 		listed, players = append(listed, codec.Blocker{Code: b.Code, Name: b.Name, Players: b.Players}), players+b.Players
 	}
 	if q.state == config.Paused && players > 0 {
-		return []codec.Blocker{{Code: causePaused, Players: players}}
+		return []codec.Blocker{{Code: matcher.NeedsResume, Players: players}}
 	}
 	return listed
 }

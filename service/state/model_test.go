@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 )
 
 // model is what a client could know from replies and events alone.
@@ -72,7 +73,7 @@ func TestRandomOperationsKeepEveryPromise(t *testing.T) {
 			elsewhere += m.leader.store.Queue("q").Totals.MatchedElsewhere
 		})
 	}
-	for _, cause := range []string{causePaused, causeDelayed, causeReadyCheck, causeInMatch, causeFailover} {
+	for _, cause := range []string{matcher.NeedsResume, causeDelayed, causeReadyCheck, causeInMatch, causeFailover} {
 		if !causes[cause] {
 			t.Errorf("nobody waited on %s", cause)
 		}

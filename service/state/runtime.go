@@ -28,7 +28,7 @@ type queueRuntime struct {
 	notifyCursor, saveCursor int
 	// gameTimers holds the time of each open game's earliest timer.
 	gameTimers map[string]int64
-	// carried holds what must be added to the matcher's account of a queued ticket's wait. Most tickets need nothing.
+	// carried holds the account of a queued ticket's wait from before it entered the matcher. Most tickets have none.
 	carried map[*store.Ticket]codec.WaitedOn
 }
 
@@ -95,8 +95,8 @@ func (l *Leader) serve(stored *store.Queue, rules config.Queue) {
 		Queue: stored, config: rules, layout: rules.Rules.Layout(), matcher: m,
 		gameTimers: map[string]int64{}, carried: map[*store.Ticket]codec.WaitedOn{},
 	}
-	q.state = q.wantedState()
 	q.nextTick, l.runtimes[stored] = q.tickAfter(l.now-1), q
+	l.setState(q, q.wantedState())
 	for _, t := range inOrder(stored) {
 		if t.State == codec.Queued {
 			l.reenter(q, t, causeFailover)
@@ -113,6 +113,12 @@ func (l *Leader) changeRules(q *queueRuntime, rules config.Queue) {
 		l.evict(q.Queue, l.store.Ticket(id))
 	}
 	l.setState(q, q.wantedState())
+}
+
+// setState opens, pauses or drains a queue.
+func (l *Leader) setState(q *queueRuntime, state config.State) {
+	q.state = state
+	q.matcher.SetPaused(state == config.Paused, l.clock())
 }
 
 func mustBeValid(q *store.Queue, err error) {

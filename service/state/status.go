@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/store"
 )
@@ -79,7 +80,7 @@ func (l *Leader) ticketStatus(t *store.Ticket, actor string) *codec.TicketState 
 
 func (l *Leader) waitingOn(q *queueRuntime, t *store.Ticket) *codec.Obstacle {
 	if q.state == config.Paused {
-		return &codec.Obstacle{Code: causePaused, Message: q.withReason("the queue is paused")}
+		return &codec.Obstacle{Code: matcher.NeedsResume, Message: q.withReason("the queue is paused")}
 	}
 	if obstacle, waits := q.matcher.WaitingOn(t.ID, l.clock()); waits {
 		return &codec.Obstacle{Code: obstacle.Code, Message: obstacle.Message, Name: obstacle.Name}

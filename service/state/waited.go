@@ -14,7 +14,6 @@ import (
 
 // The causes of waiting that no matcher sees.
 const (
-	causePaused     = "paused"
 	causeDelayed    = "delayed"
 	causeReadyCheck = "ready_check"
 	causeInMatch    = "in_match"
@@ -90,18 +89,13 @@ func (l *Leader) waitedOn(t *store.Ticket) codec.WaitedOn {
 func (l *Leader) waitedIn(q *queueRuntime, t *store.Ticket, blocked []matcher.Spent) codec.WaitedOn {
 	carried := q.carried[t]
 	w := append(make(codec.WaitedOn, 0, len(carried)+len(blocked)), carried...)
-	rest := matcher.NeedsTick
-	switch {
-	case t.Since > l.now:
-		rest = causeDelayed
-	case q.state == config.Paused:
-		rest = causePaused
-	default:
-		for _, spent := range blocked {
-			w = spend(w, spent.Code, spent.Time.Milliseconds())
-		}
+	for _, spent := range blocked {
+		w = spend(w, spent.Code, spent.Time.Milliseconds())
 	}
-	return balance(w, l.now-t.JoinedAt, rest)
+	if t.Since > l.now { // its whole delay is carried, and some is still to come
+		return balance(w, l.now-t.JoinedAt, causeDelayed)
+	}
+	return balance(w, l.now-t.JoinedAt, matcher.NeedsTick)
 }
 
 // dropCarried is for a ticket that is no longer queued.
@@ -109,31 +103,6 @@ func (l *Leader) dropCarried(t *store.Ticket) {
 	for q := range l.queuesOf(t) {
 		delete(q.carried, t)
 	}
-}
-
-// setState opens, pauses or drains a queue. A matcher's accounts run on through a pause, so the
-// runtime carries each ticket's whole account until the pause ends, and then the difference from the matcher's.
-func (l *Leader) setState(q *queueRuntime, state config.State) {
-	wasPaused := q.state == config.Paused
-	if wasPaused != (state == config.Paused) {
-		for _, t := range q.Live {
-			if t.State == codec.Queued && t.Since <= l.now {
-				l.carryOver(q, t, wasPaused)
-			}
-		}
-	}
-	q.state = state
-}
-
-func (l *Leader) carryOver(q *queueRuntime, t *store.Ticket, resuming bool) {
-	blocked := q.matcher.WaitedOn(t.ID, l.clock())
-	w := l.waitedIn(q, t, blocked)
-	if resuming {
-		for _, spent := range blocked {
-			w = spend(w, spent.Code, -spent.Time.Milliseconds())
-		}
-	}
-	q.carried[t] = w
 }
 
 func (l *Leader) saveWait(t *store.Ticket, w codec.WaitedOn) {

@@ -29,14 +29,18 @@ func TestEveryPartOfAWaitHasItsCause(t *testing.T) {
 	tb.pass(3000)
 	tb.expectWait(tb.status("a").WaitedOn, 5000, map[string]int64{"players": 2000, "paused": 3000})
 	tb.reload(rules)
-	tb.pass(1000)
+	tb.pass(600)
+	tb.do("set_state", `{"state":"paused"}`)
+	tb.pass(800)
+	tb.do("set_state", `{"state":"open"}`)
+	tb.pass(400)
 	tb.leader.SaveWaits(tb.now)
 	tb.now += 4000
 	tb.restart()
 	tb.join("b")
 	tb.pass(1500)
 	tb.accept(tb.matchOf("a"), "a", "b")
-	want := map[string]int64{"players": 3000, "paused": 3000, "failover": 4000, "ready_check": 1500}
+	want := map[string]int64{"players": 3000, "paused": 3800, "failover": 4000, "ready_check": 1500}
 	tb.restart()
 	state := tb.status("a")
 	tb.expectWait(state.WaitedOn, state.WaitedMS, want)
