@@ -114,7 +114,7 @@ func (c *resumeCmd) Run(ctx context.Context) error { return c.set(ctx, codec.Que
 type moveCmd struct {
 	queueFlags
 	Shard string `arg:"" help:"The shard that is to serve it."`
-	Force bool   `help:"Move it even though tickets wait, which then expire, or its shard does not answer."`
+	Force bool   `help:"Move it even though tickets wait, which then expire, or a webhook is behind, or its shard does not answer."`
 }
 
 func (*moveCmd) Help() string {
@@ -125,12 +125,8 @@ func (*moveCmd) Help() string {
 func (c *moveCmd) Run(ctx context.Context) error {
 	return c.connect("", func(s session) error {
 		if !c.Force {
-			counts, err := s.Stats(ctx, c.Queue)
-			if err != nil {
-				return fmt.Errorf("cannot tell whether tickets wait, so moving needs --force: %w", err)
-			}
-			if live := counts.Waiting + counts.Proposed; live > 0 {
-				return fmt.Errorf("%s has live tickets (%d), which would expire: run muster drain and let it empty, or use --force", c.Queue, live)
+			if err := c.checkNothingIsLost(ctx, s); err != nil {
+				return err
 			}
 		}
 		if err := c.system(s.nc).MoveQueue(ctx, c.Queue, c.Shard); err != nil {
@@ -138,4 +134,23 @@ func (c *moveCmd) Run(ctx context.Context) error {
 		}
 		return s.print.Moved(c.Queue, c.Shard)
 	})
+}
+
+func (c *moveCmd) checkNothingIsLost(ctx context.Context, s session) error {
+	counts, err := s.Stats(ctx, c.Queue)
+	if err != nil {
+		return fmt.Errorf("cannot tell whether tickets wait, so moving needs --force: %w", err)
+	}
+	if live := counts.Waiting + counts.Proposed; live > 0 {
+		return fmt.Errorf("%s has live tickets (%d), which would expire: run muster drain and let it empty, or use --force", c.Queue, live)
+	}
+	behind, err := c.system(s.nc).WebhooksBehind(ctx, c.Queue)
+	if err != nil {
+		return fmt.Errorf("cannot tell whether a webhook has a backlog, so moving needs --force: %w", err)
+	}
+	if len(behind) > 0 {
+		return fmt.Errorf("the webhook %s has yet to take events of %s, and would lose them once its queues no longer list it: "+
+			"let it catch up, or use --force", behind[0], c.Queue)
+	}
+	return nil
 }

@@ -86,8 +86,7 @@ func (e *endpoint) ensureConsumer(ctx context.Context) (jetstream.Consumer, erro
 	options := e.dispatcher.options
 	stream := options.Prefix.EventStream()
 	wanted := jetstream.ConsumerConfig{
-		// No name holds a colon, so no two pairs of names give the same one.
-		Durable: "webhook:" + options.Shard + ":" + e.name, FilterSubjects: e.subjects(),
+		Durable: consumerName(options.Shard, e.name), FilterSubjects: e.subjects(),
 		DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: &e.since,
 		AckWait: ackWait, MaxAckPending: -1,
 		// NATS deletes the consumer of a webhook that has left the config, once its backlog has expired anyway.

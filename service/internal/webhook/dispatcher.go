@@ -28,7 +28,7 @@ type Options struct {
 	JetStream jetstream.JetStream
 	Prefix    codec.Prefix
 	Shard     string
-	// IsForeign reports whether a queue is another shard's, since all shards share the stream of events.
+	// IsForeign reports whether a queue is another shard's. It decides for an event of format 2, which does not name its shard.
 	IsForeign func(queue string) bool
 	Logger    *slog.Logger
 	Metrics   prometheus.Registerer

@@ -21,6 +21,7 @@ import (
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
+	"github.com/muster/muster/service/internal/outbox"
 )
 
 const (
@@ -87,14 +88,14 @@ func signerFrom(variable string) (*standardwebhooks.Webhook, error) {
 
 // handle makes one attempt at an event. It ignores the errors of its acknowledgements: a lost one only brings the event again.
 func (e *endpoint) handle(ctx context.Context, msg jetstream.Msg) {
-	id := msg.Headers().Get(jetstream.MsgIDHeader)
+	origin, isEvent := outbox.OriginOf(msg.Headers())
 	event, err := codec.DecodeEvent(msg.Subject(), msg.Data())
-	if err != nil || id == "" { // only the outbox gives a message an id
+	if err != nil || !isEvent {
 		e.log.Error("skipping a message that is not an event", "subject", msg.Subject(), "cause", err)
 		_ = msg.Term()
 		return
 	}
-	if _, queue := event.Topic(); e.dispatcher.options.IsForeign(queue) {
+	if !e.dispatcher.isOwn(origin, event) {
 		_ = msg.Ack()
 		return
 	}
@@ -104,7 +105,7 @@ func (e *endpoint) handle(ctx context.Context, msg jetstream.Msg) {
 			_ = msg.InProgress()
 		}
 	})
-	err = e.deliver(ctx, id, event)
+	err = e.deliver(ctx, msg.Headers().Get(jetstream.MsgIDHeader), event)
 	stopReminding()
 	switch {
 	case err == nil:
@@ -116,6 +117,15 @@ func (e *endpoint) handle(ctx context.Context, msg jetstream.Msg) {
 		_ = msg.NakWithDelay(retryDelay(msg))
 		sleep(ctx, e.health.failed(err))
 	}
+}
+
+// isOwn goes by the shard that made an event, which still owes it after its queue has moved.
+func (d *Dispatcher) isOwn(origin outbox.Origin, event codec.Event) bool {
+	if origin.Shard != "" {
+		return origin.Shard == d.options.Shard
+	}
+	_, queue := event.Topic()
+	return !d.options.IsForeign(queue)
 }
 
 func retryDelay(msg jetstream.Msg) time.Duration {

@@ -221,6 +221,41 @@ func TestAShardSendsOnlyItsOwnEvents(t *testing.T) {
 	}
 }
 
+func TestABacklogOutlastsTheMoveOfItsQueue(t *testing.T) {
+	t.Parallel()
+	var isUp atomic.Bool
+	taken := make(chan struct{}, 1)
+	answer := func(w http.ResponseWriter, r *http.Request) {
+		if !isUp.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		} else if r.URL.Path == "/all" {
+			taken <- struct{}{}
+		}
+	}
+	all, narrow := newReceiver(t, answer), newReceiver(t, answer)
+	all.url += "/all"
+	m := servicetest.Start(t, withHooks(all.hook("all", ""), narrow.hook("narrow", "queues: [duel, other]")))
+	match(t, m, "duel")
+	narrow.next()
+	system := service.System{Conn: m.Connect(), Prefix: codec.DefaultPrefix}
+	behind := func(queue string) string { return fmt.Sprint(must(system.WebhooksBehind(t.Context(), queue))) }
+	if behind("duel") != "[narrow]" || behind("other") != "[]" {
+		t.Errorf("behind are %s in duel and %s in other", behind("duel"), behind("other"))
+	}
+
+	if err := system.MoveQueue(t.Context(), "duel", "eu"); err != nil {
+		t.Fatal(err)
+	}
+	isUp.Store(true)
+	select {
+	case <-taken:
+	case <-time.After(patience):
+		t.Fatal("the match from before the move was dropped")
+	}
+	match(t, m, "other")
+	eventually(t, "the narrow webhook has caught up", func() bool { return behind("other") == "[]" })
+}
+
 func TestAWrongSecretIsNamedAndNotShown(t *testing.T) {
 	t.Parallel()
 	m := servicetest.Start(t, queues)
