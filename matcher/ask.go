@@ -15,8 +15,9 @@ import (
 const (
 	// A question's search has less patience than a turn's, and a forecast's less again.
 	askingPatience, forecastPatience = 6000, 0
-	// forecastSteps is what the joins between two ticks may spend on forecasts of their own.
-	forecastSteps = 60_000
+	// The joins between two ticks may spend forecastSteps on forecasts of their own, and questions askingSteps.
+	// Past that they get what is known without a search: the cause at the ticket's last turn, and the usual wait of its kind.
+	forecastSteps, askingSteps = 40_000, 60_000
 	// A question lets the script take askingScriptSteps, and nothing if one call takes that many.
 	askingScriptSteps = 3000
 )
@@ -29,14 +30,20 @@ func (m *Matcher) startAsking() {
 	}
 }
 
+func (m *Matcher) stepsAsked() int { return m.judge.Lineup.Steps + m.judge.Meter.Spent }
+
 // WaitingOn says why a waiting ticket is not matched yet.
 func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 	e := m.pool.Ticket(ticket)
 	if e == nil {
 		return Obstacle{}, false
 	}
+	if m.askingSteps > askingSteps && e.Cause != noTurnYet {
+		return m.causes.known[e.Cause].Obstacle, true
+	}
 	m.startAsking()
 	cause := m.presentCause(e, now)
+	m.askingSteps += m.stepsAsked()
 	if m.judge.Meter.Interrupted && cause.Code != NeedsTick { // the script is too slow to ask again
 		return m.causes.known[e.Cause].Obstacle, true
 	}
@@ -88,7 +95,7 @@ func (m *Matcher) firstForecast(e *model.Entry, now time.Duration) Forecast {
 	}
 	m.followTraffic(now)
 	f := m.estimator.Track(e, m.prospect(e, now), now)
-	m.forecastSteps += m.judge.Lineup.Steps + m.judge.Meter.Spent
+	m.forecastSteps += m.stepsAsked()
 	return f
 }
 
@@ -103,7 +110,12 @@ func (m *Matcher) forecast(e *model.Entry, now time.Duration) Forecast {
 	if m.estimator.Paused() {
 		return m.estimator.Hopeless(e, now)
 	}
-	return m.estimator.Forecast(e, m.prospect(e, now), now)
+	if m.askingSteps > askingSteps {
+		return m.estimator.Guess(e, now)
+	}
+	f := m.estimator.Forecast(e, m.prospect(e, now), now)
+	m.askingSteps += m.stepsAsked()
+	return f
 }
 
 // Forecast returns a waiting ticket's expected remaining wait.

@@ -31,8 +31,8 @@ type Matcher struct {
 	now time.Duration
 	// lastOrder is the highest that any ticket's place has had, and joins counts the tickets ever added.
 	lastOrder, joins uint64
-	// forecastSteps counts the work on joins' forecasts since the last tick.
-	forecastSteps int
+	// These count the work on joins' forecasts, and on questions, since the last tick.
+	forecastSteps, askingSteps int
 }
 
 // newcomers are the tickets that have yet to take their first turn. Some may have left again.

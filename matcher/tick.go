@@ -74,7 +74,7 @@ func (m *Matcher) finishTick() Outcome {
 
 // StartTick begins a tick that [Matcher.Continue] carries out. If one is under way it goes on, at the new time.
 func (m *Matcher) StartTick(now time.Duration) {
-	m.now, m.forecastSteps = max(m.now, now), 0
+	m.now, m.forecastSteps, m.askingSteps = max(m.now, now), 0, 0
 	t := &m.tick
 	t.credit = min(t.credit+creditPerTick, mostCredit)
 	if m.Ticking() && t.phase != paused {
@@ -214,7 +214,8 @@ func (m *Matcher) Expire(now time.Duration) []string {
 // StartPausedTick begins an [Matcher.Expire] that [Matcher.Continue] carries out. It ends any tick that is under way.
 func (m *Matcher) StartPausedTick(now time.Duration) {
 	m.abandonTick()
-	m.now, m.tick.phase = max(m.now, now), paused
+	m.now, m.askingSteps, m.tick.phase = max(m.now, now), 0, paused
+	m.followTraffic(now)
 	m.estimator.Ticked(now, true)
 }
 

@@ -47,7 +47,7 @@ const (
 const (
 	tickEffort     = 400_000
 	leastEffort    = 100
-	mostEffort     = 6000
+	mostEffort     = 2000
 	patienceFactor = 2
 	leastPatience  = 1500
 )
@@ -117,6 +117,7 @@ const mostInterruptions = 64
 func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	t, e := &m.tick, turn.ticket
 	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFactor*t.effort + leastPatience}
+	request.Hasty = t.effort == leastEffort && turn.kind == owedTurn
 	switch turn.kind {
 	case fillTurn:
 		request.Game, request.Within, request.Breadth = turn.game.running, longestGameRest, turn.game.breadth

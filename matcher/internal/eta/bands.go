@@ -35,37 +35,55 @@ const (
 	forecastEvery = 512
 )
 
-// Usual counts a join, and returns the usual wait of its band and kind if that will do.
-// It always will if there is no time for a forecast.
+// Usual counts a join, and returns [Estimator.Guess] if that will do. It always will if there is no time for a forecast.
 func (s *Estimator) Usual(e *model.Entry, noTime bool, now time.Duration) (f Forecast, ok bool) {
 	s.joins++
-	if s.paused {
+	switch {
+	case s.paused:
 		return s.Hopeless(e, now), true
-	}
-	if s.joins%forecastEvery == 0 || s.joins <= fewForecasts && !noTime {
+	case s.joins%forecastEvery == 0 || s.joins <= fewForecasts && !noTime:
 		return f, false
 	}
+	wait, current := s.usualWait(e, now)
+	if noTime || current && (wait <= 2*s.tick() || s.joins > manyForecasts) || len(s.bands) == 0 && s.joins > manyForecasts {
+		return s.guess(e, wait, current, now), true
+	}
+	return f, false
+}
+
+// Guess is a forecast that takes no search: the usual wait of a ticket's band and kind.
+func (s *Estimator) Guess(e *model.Entry, now time.Duration) Forecast {
+	wait, current := s.usualWait(e, now)
+	return s.guess(e, wait, current, now)
+}
+
+// usualWait returns what tickets of a band and kind have lately been told, if any have.
+func (s *Estimator) usualWait(e *model.Entry, now time.Duration) (wait time.Duration, current bool) {
 	if len(s.bands) == 0 {
-		return s.Hopeless(e, now), noTime || s.joins > manyForecasts
+		return 0, false
 	}
 	b := &s.bands[s.scale.Index(e.Rating)]
-	wait, known := b.wait, now < b.waitUntil
-	if e.Party != nil {
-		k := s.kinds[e.Kind()]
-		known = known && k != nil && k.usual.Known()
-		if known {
-			wait = s.plausible(wait.Seconds() * k.usual.Value())
-		}
+	if e.Party == nil {
+		return b.wait, now < b.waitUntil
 	}
-	if !known {
-		if !noTime {
-			return f, false
-		}
+	k := s.kinds[e.Kind()]
+	if k == nil || !k.usual.Known() {
+		return 0, false
+	}
+	return s.plausible(b.wait.Seconds() * k.usual.Value()), now < b.waitUntil
+}
+
+func (s *Estimator) guess(e *model.Entry, wait time.Duration, current bool, now time.Duration) Forecast {
+	if len(s.bands) == 0 {
+		return s.Hopeless(e, now)
+	}
+	if !current {
 		wait = s.plausible(s.bandWait(e.Rating, now))
 	}
-	left := s.timeLeft(e, now)
-	f = Forecast{min(wait, left), min(s.plausible(wait.Seconds()*b.high.Value()), left)}
-	return f, noTime || wait <= 2*s.tick() || s.joins > manyForecasts
+	// One who has outstayed the usual wait can expect about as long again.
+	wait = max(wait, now-e.Place.Since-wait)
+	high, left := time.Duration(float64(wait)*s.bands[s.scale.Index(e.Rating)].high.Value()), s.timeLeft(e, now)
+	return Forecast{min(wait, left), min(high, left)}
 }
 
 func (s *Estimator) noteInBand(e *model.Entry, f *forecast, now time.Duration) {

@@ -163,18 +163,27 @@ func (s *Estimator) slowestNeed(e *model.Entry, step int, now time.Duration) (sl
 func (s *Estimator) rateAt(e *model.Entry, step int, now time.Duration) float64 {
 	v, ratings := &s.survey, &s.traffic.Ratings
 	if v.known == 0 {
-		v.overall = min(s.traffic.Rate(now, s.tick()), v.mostRate) / float64(max(1, len(ratings.Sorted())))
+		v.overall = min(s.traffic.Rate(now, s.shortestStretch()), v.mostRate) / float64(max(1, len(ratings.Sorted())))
 	}
 	for ; v.known <= step; v.known++ {
 		// A match need not be centred on the ticket: in a duel the whole span counts on both sides.
 		reach := (0.5 + 1/float64(s.judge.Seats)) * s.policy.Span(e, e.Wait(now)+v.grid[v.known])
 		near := ratings.Between(e.Rating-reach, e.Rating+reach)
 		v.reach[v.known], v.rate[v.known] = reach, 0
-		if near >= evidence {
+		if near >= evidence+int(oneIf(e.Place.Since < now)) { // one that has waited is among them itself
 			v.rate[v.known] = v.overall * float64(near)
 		}
 	}
 	return v.rate[step]
+}
+
+// shortestStretch is the least time over which a rate is measured. A handful who come together are no rush.
+func (s *Estimator) shortestStretch() time.Duration {
+	const handful = 16
+	if s.traffic.Arrivals() < handful {
+		return max(s.tick(), time.Second)
+	}
+	return s.tick()
 }
 
 // countNeighbours asks how those who wait nearby serve the needs.

@@ -34,21 +34,15 @@ type Entry struct {
 	CauseSince                       time.Duration
 }
 
-// Party is the rest of a ticket, and what the rules have read from it.
+// Party is the rest of a ticket, and what the rules have read from it. What a search reads comes first.
 type Party struct {
-	// Players have the ratings and tiers that count in this queue. Given has those of the join.
-	Players, Given []Player
-	Attributes     map[string][]string
-	Avoid          []string
-	Require        []Requirement
-	NoFill         bool
-	// Terms holds Require and Avoid, ready for testing.
-	Terms []Requirement
-	// Sum adds up the players' ratings, and Scatter their squared distances from their mean.
-	Sum, Scatter float64
-
 	// Facts has a slot for each rule that asked for one.
 	Facts []Fact
+	// Terms holds Require and Avoid, ready for testing.
+	Terms  []Requirement
+	NoFill bool
+	// Sum adds up the players' ratings, and Scatter their squared distances from their mean.
+	Sum, Scatter float64
 	// Supply counts what the ticket brings towards each of the rules' demands.
 	Supply []uint8
 	// Tickets of one Likeness differ only in rating, as far as the rules can tell.
@@ -56,16 +50,29 @@ type Party struct {
 	Likeness, Kind uint64
 	// Serial is unique in the queue.
 	Serial uint64
+
+	// Players have the ratings and tiers that count in this queue. Given has those of the join.
+	Players, Given []Player
+	Attributes     map[string][]string
+	Avoid          []string
+	Require        []Requirement
 }
 
 // Fact is what one rule has read from a ticket. The rule decides what the fields mean.
 type Fact struct {
-	Values  []string
+	Values []string
+	// Range often holds just one number.
+	Range   Spread
 	Numbers []float64
-	Number  float64
 	// Group, if it is set, is part of the ticket's Kind.
 	Group string
 }
+
+// SetNumber makes one number the fact's range.
+func (f *Fact) SetNumber(x float64) { f.Range = Spread{Low: x, High: x, Any: true} }
+
+// Number returns that number, or 0.
+func (f *Fact) Number() float64 { return f.Range.Low }
 
 // Size counts the ticket's players.
 func (e *Entry) Size() int { return int(e.Players) }

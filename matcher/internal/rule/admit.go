@@ -68,25 +68,33 @@ func missing(player int, key string) error {
 	return model.Errorf(playerKey(player, key), "is missing, and this queue's rules need it")
 }
 
+// partyMemory keeps together what a search reads of a ticket, which it would otherwise wait for piece by piece.
+type partyMemory struct {
+	entry  model.Entry
+	supply [16]uint8
+	facts  [2]model.Fact
+	party  model.Party
+}
+
 // newEntry rates a ticket's players, and copies what the caller may reuse.
 func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, error) {
 	first := &t.Players[0]
-	e := &model.Entry{
+	entry := model.Entry{
 		Place: place, ID: t.ID, FirstPlayer: first.ID, Tag: t.Tag, Price: 1, Players: uint8(len(t.Players)), Elsewhere: t.Elsewhere,
 	}
 	if j.isBare(t) {
-		e.NoRating, e.NoTier = first.NoRating, first.NoTier
+		entry.NoRating, entry.NoTier = first.NoRating, first.NoTier
 		if !first.NoRating {
-			e.Rating = first.Rating
+			entry.Rating = first.Rating
 		}
-		return e, checkRating(0, "rating", e.Rating)
+		return new(entry), checkRating(0, "rating", entry.Rating)
 	}
 	j.serial++
-	p := &model.Party{
-		Given: clonePlayers(t.Players), Attributes: t.Attributes, Avoid: t.Avoid, Require: t.Require, NoFill: t.NoFill,
-		Facts: make([]model.Fact, j.slots), Serial: j.serial,
-	}
-	e.Party, p.Players = p, p.Given
+	memory := &partyMemory{entry: entry}
+	e, p := &memory.entry, &memory.party
+	p.Given, p.Attributes, p.Avoid, p.Require, p.NoFill = clonePlayers(t.Players), t.Attributes, t.Avoid, t.Require, t.NoFill
+	p.Facts, p.Supply = model.Zeroed(memory.facts[:], j.slots), model.Zeroed(memory.supply[:], len(j.Demands))
+	e.Party, p.Players, p.Serial = p, p.Given, j.serial
 	for i := range p.Given {
 		if err := j.ratePlayer(p, i); err != nil {
 			return nil, err
@@ -150,7 +158,6 @@ func (j *Judge) FirstTeamFor(e *model.Entry) int {
 // summarize notes what a party supplies, and which tickets it is like.
 func (j *Judge) summarize(e *model.Entry) {
 	p := e.Party
-	p.Supply = make([]uint8, len(j.Demands))
 	kind := model.Hash(0).With(uint64(e.Size())).With(uint64(min(len(p.Require), 1)))
 	if p.NoFill {
 		kind = kind.With(1)
@@ -164,7 +171,8 @@ func (j *Judge) summarize(e *model.Entry) {
 	likeness := hashTerms(kind, p.Terms)
 	for i := range p.Facts {
 		fact := &p.Facts[i]
-		kind, likeness = kind.WithText(fact.Group), hashValues(likeness, fact.Values).With(math.Float64bits(fact.Number))
+		kind, likeness = kind.WithText(fact.Group), hashValues(likeness, fact.Values)
+		likeness = likeness.With(math.Float64bits(fact.Range.Low)).With(math.Float64bits(fact.Range.High))
 		for _, x := range fact.Numbers {
 			likeness = likeness.With(math.Float64bits(x))
 		}

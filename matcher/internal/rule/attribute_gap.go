@@ -58,7 +58,7 @@ func (r *attributeGap) Admit(e *model.Entry) error {
 		}
 		sum += x
 	}
-	r.fact(e).Numbers = []float64{sum / float64(e.Size())}
+	r.fact(e).SetNumber(sum / float64(e.Size()))
 	return nil
 }
 
@@ -70,7 +70,8 @@ func (r *attributeGap) Add(l *model.Lineup) Verdict {
 	before, after := r.totals.step(l, r.WithinTeam || r.OfTeams)
 	*after = *before
 	e := l.Top().Entry
-	for _, mean := range r.fact(e).Numbers {
+	if fact := r.fact(e); fact.Range.Any {
+		mean := fact.Number()
 		after.means.Add(mean)
 		after.sum, after.players = after.sum+mean*float64(e.Size()), after.players+e.Size()
 	}

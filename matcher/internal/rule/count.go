@@ -86,11 +86,11 @@ func describeCondition(c model.Condition) string {
 }
 
 func (r *count) Admit(e *model.Entry) error {
-	r.fact(e).Number = float64(r.attributes.Meeting(e, &r.condition))
+	r.fact(e).SetNumber(float64(r.attributes.Meeting(e, &r.condition)))
 	return nil
 }
 
-func (r *count) supply(e *model.Entry) int { return int(r.fact(e).Number) }
+func (r *count) supply(e *model.Entry) int { return int(r.fact(e).Number()) }
 
 func (r *count) need(n Needs) int {
 	switch {

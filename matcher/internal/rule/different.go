@@ -27,7 +27,7 @@ func (r *different) Admit(e *model.Entry) error {
 	fact := r.fact(e)
 	fact.Values = model.SortedSet(all)
 	if len(fact.Values) < len(all) && !r.OfTeams {
-		fact.Number = 1
+		fact.SetNumber(1)
 	}
 	return nil
 }
@@ -35,7 +35,7 @@ func (r *different) Admit(e *model.Entry) error {
 func (r *different) Add(l *model.Lineup) Verdict {
 	top := l.Top()
 	own := r.fact(top.Entry)
-	if own.Number == 1 {
+	if own.Number() == 1 {
 		return r.broken()
 	}
 	if r.waitsForTeam(l) {

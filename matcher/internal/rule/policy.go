@@ -27,7 +27,7 @@ type Policy struct {
 	// crowd is how many players in range the load factor asks for.
 	crowd int
 	// curveShare turns a rating gap into an allowance.
-	curveShare float64
+	curveShare, waitFactor, sparsityPower float64
 
 	// The rest follows the traffic.
 	scale, withinParties float64
@@ -47,14 +47,17 @@ const (
 	uncaringOfTeams   = 0.56
 	uncaringOfParties = 0.14
 	// unitWait is the part of a ticket's wait at which the cost of a penalty is read off the curve.
-	unitWait = 0.3
+	unitWait   = 0.3
+	trueForm   = 1.0
+	targetTeam = 0.8
 )
 
 // Under curves, a player should accept a match that would fit the rating curve at waitFactor times their wait,
 // were it strictness times as wide.
 const (
-	waitFactor = 3.0
-	strictness = 1.07
+	waitFactor     = 0.62
+	teamStrictness = 0.75
+	strictness     = 1.07
 )
 
 // SetRules starts the policy, or changes it. What has been learned of waits carries over.
@@ -71,14 +74,18 @@ func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 	case j.OneSplit():
 		p.teamWeight = 0 // it follows from the ratings, which count already
 	case c.TargetWait > 0:
-		p.teamWeight = share
+		p.teamWeight = share * targetTeam
 	case !c.TeamGap.Limits():
 		p.teamWeight *= uncaringOfTeams
 	}
 	if !c.PartyGap.Limits() {
 		p.partyWeight *= uncaringOfParties
 	}
-	p.curveShare = 1 / (strictness * p.spanPerDeviation)
+	p.curveShare, p.waitFactor = 1/(strictness*p.spanPerDeviation), waitFactor*math.Sqrt(seats)
+	if len(j.Teams) == 2 && !j.OneSplit() {
+		p.curveShare /= teamStrictness
+	}
+	p.sparsityPower = min(sparsityPower+powerPerDoubling*math.Log2(seats), 0.9)
 	p.usualNeeds, p.scarcities = j.fullNeeds(), nil
 	p.Target.setRules(j)
 	p.scale = t.Ratings.Scale()
@@ -105,7 +112,7 @@ func (p *Policy) Spread(variance float64) float64 {
 	if p.withinParties == 0 {
 		return math.Sqrt(variance)
 	}
-	return variance / math.Sqrt(variance+p.withinParties)
+	return variance / (math.Sqrt(variance+p.withinParties) + trueForm*math.Sqrt(p.withinParties))
 }
 
 // TeamGapCost is the part that comes from a gap between the teams' ratings.
@@ -153,7 +160,7 @@ func (p *Policy) usualAllowance(wait time.Duration) float64 {
 }
 
 func (p *Policy) stretched(wait time.Duration) time.Duration {
-	return time.Duration(waitFactor * float64(min(wait, longestWait)))
+	return time.Duration(p.waitFactor * float64(min(wait, longestWait)))
 }
 
 // Growth is the most by which a ticket's allowance grows in a second, from a wait on for some time.
@@ -168,7 +175,7 @@ func (p *Policy) Growth(e *model.Entry, wait, within time.Duration) float64 {
 			steepest = max(steepest, (to.Limit-from.Limit)/(to.Wait-from.Wait).Seconds())
 		}
 	}
-	return float64(e.Price) * steepest * waitFactor * p.curveShare
+	return float64(e.Price) * steepest * p.waitFactor * p.curveShare
 }
 
 // OverdueIn is the time until a lineup is held no longer, given the wait that its gaps ask for and the wait that it has.
@@ -178,6 +185,10 @@ func (p *Policy) OverdueIn(gapWait, wait time.Duration) time.Duration {
 	}
 	return max(0, 2*gapWait-wait)
 }
+
+// HoldsShort reports whether a short match may be held. Under curves it is legal only because players
+// are scarce, and waiting for more pays only where one newcomer can even out two teams.
+func (p *Policy) HoldsShort() bool { return p.Aims() || len(p.judge.Teams) == 2 }
 
 // HoldsUntil is the time from which a ticket takes any legal lineup.
 func (p *Policy) HoldsUntil(e *model.Entry) time.Duration {

@@ -13,9 +13,11 @@ const (
 	// to fit, and the solo players whom they leave behind the easiest.
 	partyPremium = 0.3
 	// At a sparsityPower of 1 every rating would wait equally long. A little less makes closer matches in all.
-	sparsityPower      = 0.8
-	curveSparsityPower = 0.0
-	elsewhereDiscount  = 1.0
+	sparsityPower     = 0.5
+	powerPerDoubling  = 0.1
+	shareFactor       = 0.2
+	narrowest         = 0.02
+	elsewhereDiscount = 1.0
 	// scarcityDiscount is the most that is taken off for a player of whom a match needs more than there are.
 	// Without it the first matches use up those who could play support, where others would have done.
 	scarcityDiscount = 0.5
@@ -36,17 +38,14 @@ func (p *Policy) Price(e *model.Entry) float32 {
 
 // sparsity is above 1 at a rating where fewer players come than usual.
 func (p *Policy) sparsity(rating float64) float64 {
-	const fewRatings, narrowest, widest, densest, sparsest = 16, 0.05, 0.5, 0.1, 100
-	power, known := sparsityPower, len(p.traffic.Ratings.Sorted())
-	if !p.Aims() {
-		power = curveSparsityPower
-	}
-	if known < fewRatings || power == 0 {
+	const fewRatings, widest, densest, sparsest = 16, 0.5, 0.1, 100
+	known := len(p.traffic.Ratings.Sorted())
+	if known < fewRatings || !p.Aims() {
 		return 1
 	}
-	nearest := max(fewRatings/4, int(min(max(p.Target.share, narrowest), widest)*float64(known)))
+	nearest := max(fewRatings/4, int(min(max(p.Target.share*shareFactor, narrowest), widest)*float64(known)))
 	evenRadius := p.scale / 2 * float64(nearest) / float64(known)
-	return math.Pow(min(max(p.traffic.Ratings.Radius(rating, nearest)/evenRadius, densest), sparsest), power)
+	return math.Pow(min(max(p.traffic.Ratings.Radius(rating, nearest)/evenRadius, densest), sparsest), p.sparsityPower)
 }
 
 // priceDemands notes how scarce each demand is, from 0 to 1, given what the waiting tickets supply.

@@ -39,6 +39,8 @@ type Traits struct {
 	Closeness bool
 	// ByTeam says that the rule tells teammates from opponents.
 	ByTeam bool
+	// Sorts says that the rule only tells which teams a ticket may be in, and has a demand for each.
+	Sorts bool
 	// SparesSolos says that the rule passes any run of plain solo players who are close enough in rating.
 	SparesSolos bool
 	// Keys, if it is set, lists values of which all tickets of a match must share one. The pool indexes them.

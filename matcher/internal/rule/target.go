@@ -15,7 +15,6 @@ import (
 type Target struct {
 	wait  time.Duration
 	seats int
-	tick  time.Duration
 	// share is the seats of a match over the players who come within the target wait.
 	share float64
 	// blind is set while too few have come to tell.
@@ -30,10 +29,12 @@ type Target struct {
 
 const (
 	// Allowances grow by growthPerTarget for each target wait, and then ever faster, so that nobody is left behind.
-	growthPerTarget = 0.15
-	lateGrowth      = 0.01
+	growthPerTarget = 0.1
+	lateGrowth      = 0.0
+	// The rate of traffic is measured over at least rateArrivals.
+	rateArrivals = 80
 	// The gain starts at firstGain.
-	firstGain = 0.3
+	firstGain = 0.09
 	// Each player moves the gain's logarithm by gainStep times their error, and by more while few have.
 	gainStep     = 0.004
 	firstLessons = 1.0
@@ -54,16 +55,15 @@ func (t *Target) setRules(j *Judge) {
 	if c := &j.Config; t.wait != c.TargetWait || t.seats != j.Seats {
 		*t = Target{wait: c.TargetWait, seats: j.Seats, gain: firstGain, share: 1, blind: true}
 	}
-	t.tick = max(j.Config.Tick, time.Millisecond)
 }
 
 func (t *Target) update(arrivals *traffic.Traffic, now time.Duration, waiting int) {
 	const enoughArrivals = 16
-	players := arrivals.Rate(now, t.tick) * t.wait.Seconds()
+	// After a failover, those who wait are about as many as come within the target.
+	players := max(1, float64(waiting))
 	t.blind = arrivals.Arrivals() < enoughArrivals
-	if t.blind {
-		// After a failover, those who wait are about as many as come within the target.
-		players = max(1, float64(waiting))
+	if !t.blind {
+		players = arrivals.SteadyRate(now, t.wait, int(rateArrivals)) * t.wait.Seconds()
 	}
 	t.share = float64(t.seats) / players
 }
@@ -71,7 +71,7 @@ func (t *Target) update(arrivals *traffic.Traffic, now time.Duration, waiting in
 // allowance is that of a usual ticket, as a part of the rating scale.
 func (t *Target) allowance(wait time.Duration) float64 {
 	x := float64(wait) / float64(t.wait)
-	return t.gain * t.share * (1 + growthPerTarget*x + lateGrowth*x*x*x)
+	return t.gain * t.share * (1 + growthPerTarget*math.Sqrt(float64(t.seats))*x + lateGrowth*x*x*x)
 }
 
 // Ended learns from the wait of a ticket that was matched or has expired. For a part of that it had no legal match.

@@ -31,7 +31,7 @@ func addTeamRequirements(j *Judge) error {
 		j.add(r, Traits{
 			Obstacle: model.Obstacle{Code: model.NeedsRule, Name: name, Message: fmt.Sprintf("too few players in range can play for %s", name)},
 			Refusal:  "no team with room for this ticket has a require that all its players meet",
-			ByTeam:   true,
+			ByTeam:   true, Sorts: true,
 		})
 		j.Demands = append(j.Demands, Demand{
 			Code: model.NeedsRule, Name: name, Noun: "player for " + name, Plural: "players for " + name, Supply: r.supply, Need: r.need,
@@ -46,12 +46,12 @@ func (r *teamRequirement) Admit(e *model.Entry) error {
 			return nil
 		}
 	}
-	r.fact(e).Number = 1
+	r.fact(e).SetNumber(1)
 	return nil
 }
 
 func (r *teamRequirement) Add(l *model.Lineup) Verdict {
-	if p := l.Top(); p.Team != model.AnyTeam && r.judge.Teams[p.Team].Class == r.class && r.fact(p.Entry).Number == 0 {
+	if p := l.Top(); p.Team != model.AnyTeam && r.judge.Teams[p.Team].Class == r.class && r.fact(p.Entry).Number() == 0 {
 		return never
 	}
 	return Verdict{}
@@ -59,7 +59,7 @@ func (r *teamRequirement) Add(l *model.Lineup) Verdict {
 
 func (r *teamRequirement) supply(e *model.Entry) int {
 	switch size := r.judge.Teams[r.class].Size; {
-	case r.fact(e).Number == 0 || e.Size() > size:
+	case r.fact(e).Number() == 0 || e.Size() > size:
 		return 0
 	case e.NoFill():
 		return size

@@ -31,7 +31,7 @@ func (r *tierGap) Admit(e *model.Entry) error {
 		}
 		tiers.Add(float64(p.Tier))
 	}
-	r.fact(e).Numbers = []float64{tiers.Low, tiers.High}
+	r.fact(e).Range = tiers
 	return nil
 }
 
@@ -39,15 +39,15 @@ func (r *tierGap) Add(l *model.Lineup) Verdict {
 	r.begin(l)
 	before, after := r.tiers.step(l, false)
 	*after = *before
-	own := r.fact(l.Top().Entry).Numbers
-	if own == nil {
+	own := &r.fact(l.Top().Entry).Range
+	if !own.Any {
 		return Verdict{}
 	}
-	after.Add(own[0])
-	after.Add(own[1])
+	after.Add(own.Low)
+	after.Add(own.High)
 	if !before.Any {
 		return Verdict{}
 	}
 	// Tiers may differ within a ticket by any amount.
-	return Verdict{Wait: r.opens(l, &model.Spread{High: max(own[1]-before.Low, before.High-own[0])})}
+	return Verdict{Wait: r.opens(l, &model.Spread{High: max(own.High-before.Low, before.High-own.Low)})}
 }

@@ -82,7 +82,7 @@ func (s *Searcher) gather() {
 		s.more = s.walk(x, wanted, true) || s.more
 	}
 	walks := len(s.sources)
-	if s.more {
+	if s.more && !s.Hasty {
 		walks += s.gatherScarce()
 	}
 	if walks > 1 {
@@ -95,7 +95,7 @@ func (s *Searcher) gather() {
 func (s *Searcher) startGathering() {
 	s.judge.RemoveAll(s.lineup.Roster)
 	s.candidates, s.seated, s.more, s.recalled, s.supply = s.candidates[:0], s.seated[:0], false, false, 0
-	s.shortage.reset(len(s.judge.Rules))
+	s.shortage.reset(len(s.judge.Rules), len(s.judge.Demands))
 	if s.Anchor != nil {
 		s.unit = s.policy.Unit(s.centre, s.Anchor.Wait(s.Now))
 		s.describe(s.Anchor, &s.anchor)
@@ -177,9 +177,9 @@ func (s *Searcher) walkSide(x *pool.Index, p pool.Position, up bool, wanted quot
 			return true
 		}
 		e := x.At(p).Entry
-		opensIn, blocker := s.probe(e)
-		if counts {
-			s.shortage.count(e, blocker)
+		var opensIn time.Duration
+		if !s.Hasty {
+			opensIn = s.probe(e, counts)
 		}
 		switch {
 		case opensIn == 0:
@@ -203,15 +203,20 @@ func (q *quota) meets(wanted quota) bool {
 	return q.players >= wanted.players && q.tickets >= wanted.tickets
 }
 
-// probe returns the time until a ticket could join the anchor or the game, and the first rule that keeps it out now.
-func (s *Searcher) probe(e *model.Entry) (opensIn time.Duration, blocker int) {
-	if !s.judge.Add(e, s.onlyOpenTeam(), s.Within) {
-		return model.Never, s.judge.Blocker
+// probe returns the time until a ticket could join the anchor or the game.
+func (s *Searcher) probe(e *model.Entry, counts bool) time.Duration {
+	opensIn, blocker := model.Never, 0
+	if s.judge.Add(e, s.onlyOpenTeam(), s.Within) {
+		o := s.judge.Opening()
+		opensIn, blocker = o.In(s.lineup.LongestWait()), o.Blocker
+		s.judge.Remove()
+	} else {
+		blocker = s.judge.Blocker
 	}
-	o := s.judge.Opening()
-	opensIn, blocker = o.In(s.lineup.LongestWait()), o.Blocker
-	s.judge.Remove()
-	return opensIn, blocker
+	if counts {
+		s.shortage.count(e, blocker)
+	}
+	return opensIn
 }
 
 // onlyOpenTeam returns the one team of a game that has open seats, or else [model.AnyTeam].

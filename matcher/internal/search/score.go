@@ -134,6 +134,9 @@ func (s *Searcher) consider(within time.Duration) {
 	t := &s.totals[len(s.totals)-1]
 	players, legalIn := float64(t.players), o.In(l.Wait())
 	cost, overdueIn := s.policy.Cost(&o, t.variance(t.players), s.unit), s.policy.OverdueIn(o.GapWait, l.Wait())
+	if l.Filled < s.judge.Seats && !s.policy.HoldsShort() {
+		overdueIn = 0
+	}
 	dueIn := s.dueIn(legalIn, overdueIn, cost, t.allowance/players, t.growth/players)
 	if legalIn < s.LegalIn && legalIn > 0 {
 		s.nearMiss.note(l)

@@ -63,6 +63,8 @@ type Request struct {
 	Within time.Duration
 	// The search stops after Effort steps if it has a lineup that is due, and after Patience if it has none.
 	Effort, Patience int
+	// Hasty tries the quickest way first.
+	Hasty bool
 	// Breadth, if it is set, gathers that many times as many candidates as usual.
 	Breadth int
 }
@@ -107,7 +109,7 @@ func New(judge *rule.Judge, policy *rule.Policy, p *pool.Pool) *Searcher {
 // Find runs a search.
 func (s *Searcher) Find(r Request) Result {
 	s.begin(r)
-	if !s.searchWindows() {
+	if !s.searchWindows() && !s.searchHastily() {
 		s.searchTeams()
 	}
 	return s.end()
@@ -145,6 +147,21 @@ func (s *Searcher) gameRating() float64 {
 		sum += l.Sides[i].Sum
 	}
 	return sum / float64(l.Players)
+}
+
+// searchHastily is for a flood, in which there is no effort to spare and nearly any neighbour will do. It builds
+// one lineup from candidates that the judge has not seen, which takes a third off a match in 5v5. It reports whether that is due.
+func (s *Searcher) searchHastily() bool {
+	if !s.Hasty || s.Anchor == nil || s.Forced {
+		return false
+	}
+	s.gather()
+	if !s.hopeless && !s.mayBeShort() {
+		s.rankCandidates()
+		s.buildPlans(0)
+	}
+	s.Hasty, s.built = false, false
+	return s.Found
 }
 
 // searchTeams finds the best lineup under any rules.

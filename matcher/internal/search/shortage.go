@@ -15,6 +15,8 @@ type shortage struct {
 	// passed counts the players that the walks came by, and blocked those whom each rule keeps from the anchor now.
 	passed  int
 	blocked []int
+	// withheld holds, for each demand, a rule other than the rating gap that keeps one of its suppliers from the anchor, or 0.
+	withheld []int
 	// anchorBlocked is the rule that refuses even the anchor alone, or None.
 	anchorBlocked int
 	// sums is set by sizesAddUp.
@@ -26,14 +28,22 @@ type shortage struct {
 	tooCostly int
 }
 
-func (h *shortage) reset(rules int) {
-	*h = shortage{blocked: model.Zeroed(h.blocked, rules), refusals: model.Zeroed(h.refusals, rules), anchorBlocked: rule.None, sums: ^sumSet(0)}
+func (h *shortage) reset(rules, demands int) {
+	*h = shortage{
+		blocked: model.Zeroed(h.blocked, rules), refusals: model.Zeroed(h.refusals, rules), withheld: model.Zeroed(h.withheld, demands),
+		anchorBlocked: rule.None, sums: ^sumSet(0),
+	}
 }
 
 func (h *shortage) count(e *model.Entry, blocker int) {
 	h.passed += e.Size()
 	if blocker != rule.None {
 		h.blocked[blocker] += e.Size()
+	}
+	for i := 0; blocker > rule.RatingRule && e.Party != nil && i < len(h.withheld); i++ {
+		if e.Party.Supply[i] > 0 {
+			h.withheld[i] = blocker
+		}
 	}
 }
 
@@ -202,13 +212,21 @@ func (s *Searcher) playerShortage() (Cause, bool) {
 	return Cause{}, false
 }
 
-// demandShortage blames the demand that is furthest from met.
+// demandShortage blames the demand that is furthest from met, or the rule that keeps its only suppliers away.
 func (s *Searcher) demandShortage() (cause Cause, short bool) {
+	withheldBy := 0
 	for i := range s.judge.Demands {
 		have, need := s.demandMet(i, 0)
-		if d := &s.judge.Demands[i]; have < need && (!short || have*cause.need < cause.have*need) {
+		switch d := &s.judge.Demands[i]; {
+		case have >= need:
+		case s.withheld[i] > 0 && have+1 == need:
+			withheldBy = s.withheld[i]
+		case !short || have*cause.need < cause.have*need:
 			cause, short = Cause{Obstacle: model.Obstacle{Code: d.Code, Name: d.Name}, demand: d, have: have, need: need}, true
 		}
+	}
+	if !short && withheldBy > 0 {
+		return s.blame(withheldBy), true
 	}
 	return cause, short
 }
@@ -221,15 +239,15 @@ func (s *Searcher) nearMissBlocker() int {
 	return s.judge.Blocker
 }
 
-// commonestRefusal blames the rule that refused the most.
+// commonestRefusal blames the rule that refused the most. One that only sorts tickets into teams is not to blame.
 func (s *Searcher) commonestRefusal() Cause {
-	most := 0
+	most, count := 0, 0
 	for i, refusals := range s.refusals {
-		if refusals > s.refusals[most] {
-			most = i
+		if refusals > count && !s.judge.Rules[i].Sorts {
+			most, count = i, refusals
 		}
 	}
-	if s.tooCostly > s.refusals[most] {
+	if s.tooCostly > count {
 		return Held
 	}
 	return s.blame(most)

@@ -265,7 +265,7 @@ func (s *Searcher) promises(t *totals, teamGap float64) bool {
 	if s.Found && s.best.rank.seats == s.judge.Seats && cost >= s.best.rank.score*allowance {
 		return false
 	}
-	if !s.holds || cost <= allowance+growth*s.horizon().Seconds() {
+	if !s.holds || s.mayBeShort() && !s.policy.HoldsShort() || cost <= allowance+growth*s.horizon().Seconds() {
 		return true
 	}
 	if s.policy.OverdueIn(o.GapWait, s.lineup.LongestWait()) <= s.horizon() {

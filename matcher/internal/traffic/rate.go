@@ -102,6 +102,17 @@ func (t *Traffic) UsualGap() time.Duration {
 	return (t.latest(1).at - t.latest(n).at) / time.Duration(n-1)
 }
 
+// SteadyRate returns the players a second over a stretch of time, or over the last so many arrivals if those
+// go further back. It is slower to change than Rate, and so less often wrong by chance. There must have been an arrival.
+func (t *Traffic) SteadyRate(now, stretch time.Duration, arrivals int) float64 {
+	n := min(arrivals, len(t.ring))
+	for n < len(t.ring) && now-t.latest(n).at < stretch {
+		n = min(2*n, len(t.ring))
+	}
+	first := t.latest(n)
+	return float64(t.players-first.before) / max(now-first.at, time.Millisecond).Seconds()
+}
+
 // Rate returns the players who arrive in a second, or 0 until two tickets have come.
 //
 // It measures over the last 1, 2, 4 ... arrivals, each stretch counting as at
