@@ -57,6 +57,7 @@ func Run(ctx context.Context, e Experiment) (*Report, error) {
 	}
 	observed := newObserver(e.Queue, cfg.Queues[e.Queue].Rules, source.malformed)
 	shard, count := newVirtualShard(cfg, observed), 0
+	shard.SkipBands = true
 	for request := range source.requests {
 		if err := shard.advance(ctx, request.atMS); err != nil {
 			return nil, err

@@ -2,7 +2,6 @@ package simulate
 
 import (
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
@@ -150,8 +149,14 @@ func counted(rules matcher.Rules, name string) Values {
 			values.MostInParty[value] = most
 		}
 		rest -= share
+		// A party that fills the team leaves room for those whom the rule needs.
+		others, bounded := values.MostInParty[otherValue]
+		if !bounded {
+			others = size
+		}
+		values.MostInParty[otherValue] = max(0, others-fewest)
 	}
-	values.Shares[otherValue] += math.Max(0, rest)
+	values.Shares[otherValue] += max(0, rest)
 	return values
 }
 

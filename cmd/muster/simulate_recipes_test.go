@@ -47,7 +47,7 @@ var recipeTrials = map[string]recipeTrial{
 	"chess": {"--rate 0.5 --duration 10m --attribute clock=3+2,5+0 --own-range 30", func(r *simulate.Report) bool {
 		return waitsLonger(r.ByTerms, "requires rating", "none") && r.WaitedOn["requirement"] > 0
 	}},
-	"battleground": {"--rate 1 --duration 5m --parties 4,1,1", func(r *simulate.Report) bool {
+	"battleground": {"--rate 1 --duration 5m --parties 4,1,1,0,2", func(r *simulate.Report) bool {
 		return len(r.ByAttribute["faction"]) == 2 && row(r.ByAttribute["class"], "healer").Matched > 0.5
 	}},
 	"singles": {"--rate 0.3 --duration 30m --also doubles", func(r *simulate.Report) bool {

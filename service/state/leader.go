@@ -38,6 +38,9 @@ type Wait struct {
 
 // Leader makes a shard's decisions. It is for one goroutine.
 type Leader struct {
+	// SkipBands leaves out eta.updated, which is most of the work of a quiet queue, for a caller who would drop it.
+	SkipBands bool
+
 	store  *store.Shard
 	config *config.Config
 	out    Output

@@ -123,7 +123,9 @@ func (l *Leader) planTick() {
 func (l *Leader) everySecond(q *queueRuntime) {
 	if l.now >= q.nextETA {
 		q.nextETA = l.now + etaIntervalMS
-		l.announceBands(q)
+		if !l.SkipBands {
+			l.announceBands(q)
+		}
 		l.notifyETAs(q)
 		l.saveSomeWaits(q)
 	}

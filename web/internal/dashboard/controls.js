@@ -1,7 +1,7 @@
 // Pausing, draining and resuming a queue, each behind a confirmation.
 class StateControls {
   static ACTIONS = {
-    paused: { verb: "Pause", effect: "Players can still join, but no match forms until you resume it. Those who wait go on towards their longest wait." },
+    paused: { verb: "Pause", effect: "Players can still join, but no match forms until you resume it. Tickets still expire at max_wait." },
     draining: { verb: "Drain", effect: "Joins are refused until you resume it. Those who wait are still matched." },
     open: { verb: "Resume", effect: "It takes joins and forms matches again." },
   };

@@ -32,7 +32,7 @@ function teamHeading(team) {
   heading.title = `Team ${team.number}: its rating and its chance to win`;
   if (team.win_chance == null || !rating) return [heading];
   const chance = Math.round(team.win_chance * 100) + "%", odds = element("i", "odds");
-  heading.append(element("span", "", `${chance} to win`));
+  heading.append(element("span", "", team.name ? chance : `${chance} to win`));
   odds.style.setProperty("--chance", chance);
   return [heading, odds];
 }

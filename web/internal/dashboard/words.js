@@ -28,7 +28,7 @@ const endingInWords = (endings, reason) => (Object.hasOwn(endings, reason) ? end
 
 function blockerInWords({ code, name }) {
   // A team's requirement has the code of a rule, and the team's name.
-  const named = { role: `the role “${name}”`, rule: `the rule or side “${name}”`, attribute: `no “${name}” in common` };
+  const named = { role: `the role “${name}”`, rule: `“${name}”`, attribute: `no “${name}” in common` };
   return name ? named[code] ?? `${causeInWords(code)}: ${name}` : causeInWords(code);
 }
 
