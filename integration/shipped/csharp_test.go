@@ -40,7 +40,7 @@ webhooks: {allocator: {url: "http://%s", events: [match.formed], secret_env: HOO
 	server.stop()
 	start(t, command(env, server.command.Args...)).await("Muster is ready")
 	player("cy", strings.NewReader("n\n")).await("left: declined")
-	for _, p := range []*process{player("bob", nil), ana} {
+	for _, p := range []*process{player("steam:7656", nil), ana} {
 		p.await("connect to game-1:7777")
 		rig.Check(t, p.wait())
 	}

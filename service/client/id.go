@@ -11,7 +11,7 @@ var entropy = sync.Pool{New: func() any { return bufio.NewReader(rand.Reader) }}
 
 // NewID returns a new ticket or swap id. Choose the id yourself to know it even if the call fails.
 func NewID() string {
-	// Players see each other's ticket ids, and one who could guess the next could have it recorded as left.
+	// Players see each other's ticket ids, and without player tokens one who guessed the next could have it recorded as left.
 	const hundredBits, digits = 20, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 	source := entropy.Get().(*bufio.Reader)
 	defer entropy.Put(source)

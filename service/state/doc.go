@@ -8,5 +8,6 @@
 //  4. Its caller must store those records before it passes on any reply or event.
 //
 // A ticket's life runs through join.go, places.go, chosen.go, proposal.go and formed.go, and ends in
-// leave.go or dissolve.go. Running games are in backfill.go. The rules of matching are the matcher's alone.
+// leave.go or dissolve.go. Running games are in backfill.go, and ticketids.go keeps apart the ids that players pick.
+// The rules of matching are the matcher's alone.
 package state

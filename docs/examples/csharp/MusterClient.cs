@@ -201,6 +201,9 @@ namespace Muster
         [DataMember(Name = "players", EmitDefaultValue = false)] public Player[] Players;
         [DataMember(Name = "attributes", EmitDefaultValue = false)] public Dictionary<string, string[]> Attributes;
         [DataMember(Name = "avoid", EmitDefaultValue = false)] public string[] Avoid;
+        [DataMember(Name = "require", EmitDefaultValue = false)] public Requirement[] Require;
+        /// <summary>False asks for a team to this ticket alone.</summary>
+        [DataMember(Name = "fill", EmitDefaultValue = false)] public bool? Fill;
         [DataMember(Name = "also", EmitDefaultValue = false)] public string[] Also;
         /// <summary>Release the player from their last match.</summary>
         [DataMember(Name = "again")] public bool Again = true;
@@ -221,6 +224,20 @@ namespace Muster
         [DataMember(Name = "roles", EmitDefaultValue = false)] public string[] Roles;
         [DataMember(Name = "latency_ms", EmitDefaultValue = false)] public Dictionary<string, double> LatencyMs;
         [DataMember(Name = "data", EmitDefaultValue = false)] public string Data;
+    }
+
+    /// <summary>A condition on the other players, such as a range of ratings.</summary>
+    [DataContract]
+    public sealed class Requirement
+    {
+        [DataMember(Name = "attribute")] public string Attribute;
+        [DataMember(Name = "in", EmitDefaultValue = false)] public string[] In;
+        [DataMember(Name = "not_in", EmitDefaultValue = false)] public string[] NotIn;
+        [DataMember(Name = "min", EmitDefaultValue = false)] public double? Min;
+        [DataMember(Name = "max", EmitDefaultValue = false)] public double? Max;
+        /// <summary>everyone (the default), teammates or opponents.</summary>
+        [DataMember(Name = "of", EmitDefaultValue = false)] public string Of;
+        [DataMember(Name = "until_ms", EmitDefaultValue = false)] public long UntilMs;
     }
 
     [DataContract]

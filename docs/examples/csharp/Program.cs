@@ -28,7 +28,11 @@ static class Program
             press.Cancel = true;
             cancel.Cancel();
         };
-        var join = new Join { Players = new[] { new Player { LatencyMs = new Dictionary<string, double> { ["eu"] = 24.5 } } } };
+        var join = new Join
+        {
+            Players = new[] { new Player { LatencyMs = new Dictionary<string, double> { ["eu"] = 24.5 } } },
+            Require = new[] { new Requirement { Attribute = "rating", Min = 1000, UntilMs = 60000 } },
+        };
         try
         {
             var match = muster.FindMatch(join, cancel.Token).GetAwaiter().GetResult();
