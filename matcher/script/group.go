@@ -17,8 +17,10 @@ type groupView struct {
 
 	// Tables that have been made, so that reading one in a loop costs no more than reading it once.
 	players, attributes lua.Value
-	playerAttributes    []lua.Value
+	playerTables        []playerTables
 }
+
+type playerTables struct{ attributes, latencies lua.Value }
 
 // playerView shows one member of a group.
 type playerView struct {
@@ -63,10 +65,7 @@ func (v *groupView) Field(state *lua.State, name string) lua.Value {
 		}
 		return v.players
 	case "attributes":
-		if v.attributes.IsNil() {
-			v.attributes = record(state, group.Attributes, valueList)
-		}
-		return v.attributes
+		return recordOnce(state, &v.attributes, group.Attributes, valueList)
 	case "name":
 		return textOrNil(state, group.Name)
 	case "region":
@@ -99,9 +98,9 @@ func (p *playerView) Field(state *lua.State, name string) lua.Value {
 	case "wait":
 		return lua.Number(member.Wait.Seconds())
 	case "attributes":
-		return p.attributes(state)
+		return recordOnce(state, &p.tables(state).attributes, member.Attributes, valueList)
 	case "latency_ms":
-		return record(state, member.LatencyMS, func(_ *lua.State, ms float64) lua.Value { return lua.Number(ms) })
+		return recordOnce(state, &p.tables(state).latencies, member.LatencyMS, number)
 	case "roles":
 		return valueList(state, member.Roles)
 	case "seat":
@@ -114,21 +113,19 @@ func (p *playerView) Field(state *lua.State, name string) lua.Value {
 	}
 }
 
-func (p *playerView) attributes(state *lua.State) lua.Value {
-	members := p.of.group.Members
-	if p.of.playerAttributes == nil {
-		state.Charge(len(members))
-		p.of.playerAttributes = make([]lua.Value, len(members))
+func (p *playerView) tables(state *lua.State) *playerTables {
+	if p.of.playerTables == nil {
+		state.Charge(2 * len(p.of.group.Members))
+		p.of.playerTables = make([]playerTables, len(p.of.group.Members))
 	}
-	made := &p.of.playerAttributes[p.index]
-	if made.IsNil() {
-		*made = record(state, members[p.index].Attributes, valueList)
-	}
-	return *made
+	return &p.of.playerTables[p.index]
 }
 
-// record makes a table from a map, in the order of its keys so that pairs repeats itself.
-func record[V any](state *lua.State, fields map[string]V, convert func(*lua.State, V) lua.Value) lua.Value {
+// recordOnce makes a table from a map, unless it has been made. Its keys are in order, so that pairs repeats itself.
+func recordOnce[V any](state *lua.State, made *lua.Value, fields map[string]V, convert func(*lua.State, V) lua.Value) lua.Value {
+	if !made.IsNil() {
+		return *made
+	}
 	const sortSteps = 8
 	state.Charge(sortSteps * len(fields))
 	names := slices.AppendSeq(make([]string, 0, 8), maps.Keys(fields))
@@ -137,8 +134,11 @@ func record[V any](state *lua.State, fields map[string]V, convert func(*lua.Stat
 	for _, name := range names {
 		state.SetField(table, name, convert(state, fields[name]))
 	}
-	return table.Value()
+	*made = table.Value()
+	return *made
 }
+
+func number(_ *lua.State, x float64) lua.Value { return lua.Number(x) }
 
 func valueList(state *lua.State, values []string) lua.Value {
 	items := make([]lua.Value, len(values))

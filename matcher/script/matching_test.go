@@ -149,7 +149,8 @@ func TestCompatibleKeepsTicketsApartUntilItsWait(t *testing.T) {
 				t.Fatal(err)
 			}
 			now := 10 * time.Second
-			for ; now < time.Minute && len(m.Tick(now).Matches) == 0; now += time.Second {
+			for now < time.Minute && len(m.Tick(now).Matches) == 0 {
+				now += time.Second
 			}
 			if asked, _ := s.Score(duo()); now != want || asked != 1 {
 				t.Errorf("teams %v, widen by %v: matched at %v after %v calls, want %v and 1", teams, widenBy, now, asked, want)
@@ -174,16 +175,21 @@ func TestCompatibleHoldsInForcedMatchesAndFills(t *testing.T) {
 	}
 }
 
-func TestAScriptIsNotAskedAboutEveryLineupOnceOneIsFound(t *testing.T) {
-	rules := openRules(5, 5)
-	s := load(t, "calls = 0 function allow() calls = calls + 1 for _ = 1, 5000 do end return true end function elo() return calls / 1e6 end", rules)
+func TestASlowScriptIsAskedAboutFewerLineups(t *testing.T) {
+	rules := openRules()
+	rules.Shapes = []matcher.Shape{{Size: 8, Count: 2, MinSize: matcher.Steps{{Limit: 4}}}}
 	var tickets []matcher.Ticket
-	for i := range 14 {
-		tickets = append(tickets, party("t"+strconv.Itoa(i)+"-", player(0, float64(i*i))))
+	for i := range 13 {
+		tickets = append(tickets, party("t"+strconv.Itoa(i)+"-", player(0, float64(i))))
 	}
-	firstMatch(t, newMatcher(t, rules, s, tickets...))
-	if share, _ := s.WinChance(duo(), duo()); share*1e6 > 30 {
-		t.Errorf("one match took %v calls", share*1e6)
+	callsForAMatch := func(work string) float64 {
+		s := load(t, "calls = 0 function allow() calls = calls + 1 "+work+" return true end function elo() return calls / 2^20 end", rules)
+		firstMatch(t, newMatcher(t, rules, s, tickets...))
+		share, _ := s.WinChance(duo(), duo())
+		return share * (1 << 20)
+	}
+	if slow, quick := callsForAMatch("for _ = 1, 5000 do end"), callsForAMatch(""); slow >= quick {
+		t.Errorf("a slow script was called %v times, and a quick one %v", slow, quick)
 	}
 }
 

@@ -186,8 +186,9 @@ func (p *plan) declareCondition(r *rule) bool {
 		return true
 	}
 	// What holds for each player can fail for the party: a mean may be the forbidden number, an intersection empty.
-	return !(r.operation == "!=" && s.attribute.kind == numberType && r.aggregation == "avg") &&
-		!(c.In != nil && r.aggregation == "intersection" && len(constants) > 1)
+	meanMayFail := r.operation == "!=" && s.attribute.kind == numberType && r.aggregation == "avg"
+	intersectionMayFail := c.In != nil && r.aggregation == "intersection" && len(constants) > 1
+	return !meanMayFail && !intersectionMayFail
 }
 
 // condition returns what a rule with constants for its reference asks of one player.
@@ -221,6 +222,11 @@ func (r *rule) condition(read attribute, constants []value) (c condition, found 
 func (p *plan) declareCollection(r *rule) bool {
 	s := subjectOf(r.measurements...)
 	within, ok := p.scope(r, s)
+	if !ok && s.kind == players && s.attribute.name != "" && r.operation == contains {
+		wholeMatch := *r // needs at least what some of its teams do
+		wholeMatch.most = flat(unlimited)
+		p.declareCount(&wholeMatch, s.attribute, "")
+	}
 	if !ok || s.kind == playersByTeam && s.attribute.kind != listType { // each team's values are then one collection
 		return false
 	}

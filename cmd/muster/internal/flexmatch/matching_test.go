@@ -44,8 +44,8 @@ func compoundRule(statement string) string {
 		`{'name': 'Both', 'type': 'compound', 'statement': '` + statement + `'}`
 }
 
-func truthTable(both, onlyClose, onlyMode, neither int) map[string]int {
-	return map[string]int{";": both, "mode=x;": onlyClose, "skill=99;": onlyMode, "mode=x skill=99;": neither}
+func truthTable(both, onlyClose, onlyMode int) map[string]int {
+	return map[string]int{";": both, "mode=x;": onlyClose, "skill=99;": onlyMode, "mode=x skill=99;": never}
 }
 
 const batchSkill = `{'name': 'R', 'type': 'batchDistance', 'batchAttribute': 'skill', 'maxDistance': '5'`
@@ -116,6 +116,8 @@ var examples = []example{
 		map[string]int{"tags=a,b; tags=b,c,a": 0, "tags=a,b; tags=b,c": never, "tags=a,b,c; tags=b,c,a": never}},
 	{"a medic in each team", sample{teams: pairs, rules: collectionRule("*:tags", contains, `'referenceValue': 'medic', 'minCount': 1`)}, false,
 		map[string]int{"tags=medic; tags=a,medic;;": 0, "tags=medic;;;": never}},
+	{"a medic in one team", sample{teams: pairs, rules: collectionRule("blue:tags", contains, `'referenceValue': 'medic', 'minCount': 1, 'maxCount': 1`)}, true,
+		map[string]int{"tags=medic;;;": 0, "tags=medic; tags=medic; tags=medic;": 0, ";;;": never}},
 	{"a count that expands", sample{teams: trio, rules: collectionRule("red:mode", contains, `'referenceValue': 'x', 'minCount': 2, 'maxCount': 2`), expansions: expansion("rules[R].minCount", 10, 1)}, false,
 		map[string]int{"mode=x; mode=x;": 0, "mode=x;;": 10, ";;": never, "mode=x; mode=x; mode=x": never}},
 	{"a party's union", sample{teams: trio, rules: collectionRule("red:tags", contains, `'referenceValue': 'medic', 'maxCount': 1`)}, true,
@@ -139,11 +141,11 @@ var examples = []example{
 	{"latency near the mean", sample{rules: `{'name': 'R', 'type': 'latency', 'maxDistance': 20, 'distanceReference': 'avg'}`}, true,
 		map[string]int{"eu=50;": 0, "eu=51;": never}},
 
-	{"and", sample{rules: compoundRule("and(Close, Same mode)")}, false, truthTable(0, never, never, never)},
-	{"or", sample{rules: compoundRule("or(Close,Same mode)")}, true, truthTable(0, 0, 0, never)},
-	{"xor", sample{rules: compoundRule("xor(Close, Same mode)")}, true, truthTable(never, 0, 0, never)},
-	{"not", sample{rules: compoundRule("not(or(Close, not(Same mode)))")}, true, truthTable(never, never, 0, never)},
-	{"a rule outside the compound", sample{rules: compoundRule("not(Close)")}, true, truthTable(never, never, 0, never)},
+	{"and", sample{rules: compoundRule("and(Close, Same mode)")}, false, truthTable(0, never, never)},
+	{"or", sample{rules: compoundRule("or(Close,Same mode)")}, true, truthTable(0, 0, 0)},
+	{"xor", sample{rules: compoundRule("xor(Close, Same mode)")}, true, truthTable(never, 0, 0)},
+	{"not", sample{rules: compoundRule("not(or(Close, not(Same mode)))")}, true, truthTable(never, never, 0)},
+	{"a rule outside the compound", sample{rules: compoundRule("not(Close)")}, true, truthTable(never, never, 0)},
 	{"latency in a compound", sample{rules: `{'name': 'Fast', 'type': 'latency', 'maxLatency': 50},` + compoundRule("or(Fast, and(Close, Same mode))")}, true,
 		map[string]int{"eu=99;": 0, "skill=99;": 0, "eu=99 skill=99;": never}},
 }

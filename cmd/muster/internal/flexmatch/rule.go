@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 type ruleType string
@@ -71,7 +72,16 @@ func (r *rule) relaxes() bool {
 	if !r.least.neverRises() || !r.most.neverFalls() || !r.maxLatency.neverFalls() {
 		return false
 	}
-	return r.reference.number == nil || r.reference.number.isFlat()
+	switch bound := r.reference.number; {
+	case bound == nil:
+		return true
+	case strings.HasPrefix(r.operation, "<"):
+		return bound.neverFalls()
+	case strings.HasPrefix(r.operation, ">"):
+		return bound.neverRises()
+	default:
+		return bound.isFlat()
+	}
 }
 
 func (r *rule) property(key string) *schedule {

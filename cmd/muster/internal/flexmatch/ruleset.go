@@ -248,16 +248,21 @@ func (set *ruleSet) addTeams(given teamJSON) error {
 
 // selectTeams returns the places of the teams that stand between the brackets of teams[...].
 func (set *ruleSet) selectTeams(names string) (places []int, err error) {
+	selected := make([]bool, len(set.teams))
 	for name := range strings.SplitSeq(names, ",") {
 		name, found := strings.TrimSpace(name), false
 		for i, t := range set.teams {
 			if name == "*" || name == t.name || name == t.ownName {
-				found = true
-				places = union(places, []int{i})
+				selected[i], found = true, true
 			}
 		}
 		if !found {
 			return nil, fmt.Errorf("there is no team %q", name)
+		}
+	}
+	for i := range selected {
+		if selected[i] {
+			places = append(places, i)
 		}
 	}
 	return places, nil

@@ -124,18 +124,23 @@ local function player_lists(teams, name, aggregate)
   return map(teams, function(team) return aggregated(team, muster.lists(team, name), aggregate) end)
 end
 
--- The players' latencies to a region, or else to the match's.
-local function latencies(teams, aggregate, region)
+-- The players' latencies to the match's region.
+local function latencies(teams, aggregate)
   return flatten(map(teams, function(team)
-    local list = map(team.players, function(player) return player.latency_ms[region or team.region] or math.huge end)
+    local list = map(team.players, function(player) return player.latency_ms[team.region] or math.huge end)
     return aggregated(team, list, aggregate)
   end))
 end
 
--- Whether some region is within a latency for the players of two parties.
-local function share_a_region(teams, aggregate, most)
-  for region in pairs(teams[1].players[1].latency_ms) do
-    if max(latencies(teams, aggregate, region)) <= most then return true end
+-- Whether some region is within a latency for both of two parties.
+local function share_a_region(a, b, aggregate, most)
+  local function within(party, region)
+    local list = {}
+    for i, player in ipairs(party.players) do list[i] = player.latency_ms[region] or math.huge end
+    return (list[2] and aggregate(list) or list[1]) <= most
+  end
+  for region in pairs(a.players[1].latency_ms) do
+    if within(a, region) and within(b, region) then return true end
   end
   return false
 end

@@ -1,6 +1,7 @@
 package flexmatch
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -71,14 +72,15 @@ func (s schedule) soFar(extreme func(a, b float64) float64) schedule {
 	})
 }
 
-func (s schedule) highest() float64 { return s.soFar(math.Max).at(math.MaxInt64) }
-func (s schedule) lowest() float64  { return s.soFar(math.Min).at(math.MaxInt64) }
+func byValue(a, b step) int { return cmp.Compare(a.value, b.value) }
+
+func (s schedule) highest() float64 { return slices.MaxFunc(s, byValue).value }
+func (s schedule) lowest() float64  { return slices.MinFunc(s, byValue).value }
 
 func (s schedule) isFlat() bool              { return s.highest() == s.lowest() }
 func (s schedule) always(value float64) bool { return s.isFlat() && s[0].value == value }
-func (s schedule) neverFalls() bool          { return s.equal(s.soFar(math.Max)) }
-func (s schedule) neverRises() bool          { return s.equal(s.soFar(math.Min)) }
+func (s schedule) neverFalls() bool          { return slices.IsSortedFunc(s, byValue) }
 
-func (s schedule) equal(other schedule) bool {
-	return !slices.ContainsFunc(waits(s, other), func(wait time.Duration) bool { return s.at(wait) != other.at(wait) })
+func (s schedule) neverRises() bool {
+	return slices.IsSortedFunc(s, func(a, b step) int { return byValue(b, a) })
 }

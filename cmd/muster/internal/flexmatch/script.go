@@ -82,7 +82,7 @@ func (p *plan) pairCode() string {
 	var schedules []schedule
 	for _, r := range p.scriptedRules() {
 		if p.pairCheck(&statement{rule: r}) != "" {
-			schedules = append(schedules, r.least, r.most, r.maxLatency)
+			schedules = append(schedules, r.least, r.most, r.maxLatency, r.reference.number)
 		}
 	}
 	seconds := mapped(waits(schedules...), func(wait time.Duration) string { return numberCode(wait.Seconds()) })
@@ -106,7 +106,7 @@ func (p *plan) pairCheck(s *statement) string {
 	switch r := s.rule; {
 	case r == nil:
 	case r.kind == latency && r.relaxes() && !r.maxLatency.always(unlimited):
-		return "share_a_region(teams, " + r.aggregation + ", " + scheduleCode(r.maxLatency) + ")"
+		return "share_a_region(teams[1], teams[2], " + r.aggregation + ", " + scheduleCode(r.maxLatency) + ")"
 	case p.holdsForParts(r):
 		return statementCode(s)
 	}
@@ -233,9 +233,10 @@ func (p *plan) expressionCode(r *rule, e expression) string {
 	code := p.expressionCode(r, inner)
 	// A function of deeper lists than it takes is applied to each. Only flatten takes the outer level.
 	surplus := inner.depth() - 1
-	if function == "flatten" {
+	switch function {
+	case "flatten":
 		surplus = 0
-	} else if function == "set_intersection" {
+	case "set_intersection":
 		surplus--
 	}
 	switch surplus {
