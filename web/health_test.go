@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -42,12 +43,19 @@ func TestBrowserPausesDrainsAndResumesOnlyWhenConfirmed(t *testing.T) {
 	})
 }
 
-func TestBrowserShowsTheLagOfAConsumer(t *testing.T) {
-	page, s := newDashboard(t, "queues: {q: {teams: [1, 1], rating_gap: 10, tick: 10ms}}")
+func TestBrowserShowsTheLagOfConsumersAndWebhooks(t *testing.T) {
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
+	page, s := newDashboard(t, "queues: {q: {teams: [1, 1], rating_gap: 10, tick: 10ms}}\n"+
+		"webhooks: {lobby: {url: '"+receiver.URL+"', events: [match.formed], secret_env: HOOK_SECRET}}")
 	must(must(s.Client.JetStream()).CreateConsumer(t.Context(), codec.DefaultPrefix.EventStream(), jetstream.ConsumerConfig{Durable: "allocators"}))
 	s.join("q", 1500, "ana", "bob")
 	page.watch(s.url)
-	page.shows("#readers", "consumer allocators 1 event")
+	page.atEachWidth(func() {
+		page.shows("#readers", "consumer allocators 1 event", "webhook lobby 1 event")
+		page.shows("#findings", "The webhook lobby fails", "404")
+	})
+	equal(t, "readers", evaluate[int](page, `document.querySelectorAll("#readers dt").length`), 2)
 	page.do(chromedp.Evaluate[chromedp.Void](`Health.LATE_MS = 0`))
 	page.shows("#findings", "The consumer allocators is", "behind")
 }

@@ -16,6 +16,10 @@ import (
 var closeBrowser = func() {}
 
 func TestMain(m *testing.M) {
+	// Parallel tests may not set a variable, and a webhook takes its secret from one.
+	if err := os.Setenv("HOOK_SECRET", "whsec_dGhlIHNlY3JldCBvZiB0aGVzZSB0ZXN0cw=="); err != nil {
+		panic(err)
+	}
 	m.Run()
 	closeBrowser()
 }
