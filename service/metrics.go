@@ -38,8 +38,8 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return with.NewCounterVec(prometheus.CounterOpts{Namespace: "muster", Name: name, Help: help}, labels)
 	}
-	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
-		return with.NewGaugeVec(prometheus.GaugeOpts{Namespace: "muster", Name: name, Help: help}, labels)
+	gauge := func(name, help string) prometheus.Gauge {
+		return with.NewGauge(prometheus.GaugeOpts{Namespace: "muster", Name: name, Help: help})
 	}
 	histogram := func(name, help string, buckets []float64, labels ...string) *prometheus.HistogramVec {
 		return with.NewHistogramVec(prometheus.HistogramOpts{Namespace: "muster", Name: name, Help: help, Buckets: buckets}, labels)
@@ -58,10 +58,10 @@ func newMetrics(registerer prometheus.Registerer) *metrics {
 		stallSeconds:  counter("stall_seconds_total", "Time in which the leader could hear nobody, which it gave back to deadlines.").WithLabelValues(),
 		snapshots:     counter("snapshots_total", "Snapshots written to the journal.").WithLabelValues(),
 
-		leader:        gauge("leader", "1 while this process leads its shard.").WithLabelValues(),
-		backlogBytes:  gauge("event_backlog_bytes", "Committed events that are not yet in the event stream.").WithLabelValues(),
-		configDiffers: gauge("config_differs", "1 while this process's config is not the one in force.").WithLabelValues(),
-		reloadOK:      gauge("config_last_reload_successful", "0 while the config on disk is not the one in force.").WithLabelValues(),
+		leader:        gauge("leader", "1 while this process leads its shard."),
+		backlogBytes:  gauge("event_backlog_bytes", "Committed events that are not yet in the event stream."),
+		configDiffers: gauge("config_differs", "1 while this process's config is not the one in force."),
+		reloadOK:      gauge("config_last_reload_successful", "0 while the config on disk is not the one in force."),
 
 		waitSeconds:     histogram("wait_seconds", "Time from a ticket's join to its match.", waits, "queue"),
 		etaErrorSeconds: histogram("eta_error_seconds", "Distance between a ticket's wait and the ETA given at its join.", waits, "queue"),
