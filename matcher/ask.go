@@ -74,6 +74,9 @@ func (m *Matcher) prospect(e *model.Entry, now time.Duration) eta.Prospect {
 		return p
 	}
 	request := search.Request{Now: now, Anchor: e, Within: max(0, m.deadline(e)-now), Patience: forecastPatience}
+	if m.Len() <= search.SmallPool { // to miss a match here would contradict WaitingOn
+		request.Patience = askingPatience
+	}
 	result := m.searcher.Find(request)
 	p.LegalIn, p.DueIn, p.Short = result.LegalIn, result.DueIn, result.Short
 	p.DueIn = min(p.DueIn, max(p.LegalIn, m.policy.HoldsUntil(e)-now))

@@ -144,16 +144,26 @@ func (m *Matcher) restGame(g *game, result search.Result) {
 
 // wouldFill reports whether one of the oldest few games would take a ticket now.
 func (m *Matcher) wouldFill(e *model.Entry, now time.Duration) bool {
-	const fewGames = 16
+	const fewGames, searchedGames = 16, 4
 	asked := 0
 	for _, g := range m.games.line[:min(len(m.games.line), 4*fewGames)] {
 		if g.open < e.Size() || asked == fewGames {
 			continue
 		}
 		asked++
-		if m.searcher.Fits(e, g.running, now) {
+		if m.searcher.Fits(e, g.running, now) || asked <= searchedGames && m.fillsWithOthers(e, g, now) {
 			return true
 		}
 	}
 	return false
+}
+
+// fillsWithOthers reports whether a game would take a waiting ticket together with others, as a size gap may demand.
+// It looks only in a small pool, where the search is cheap.
+func (m *Matcher) fillsWithOthers(e *model.Entry, g *game, now time.Duration) bool {
+	if g.open == e.Size() || m.Len() > search.SmallPool || m.pool.Ticket(e.ID) != e {
+		return false
+	}
+	m.searcher.Find(search.Request{Now: now, Game: g.running, Effort: mostEffort, Patience: leastPatience})
+	return m.searcher.Holds(e)
 }

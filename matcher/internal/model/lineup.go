@@ -61,6 +61,9 @@ type Side struct {
 // Free counts the open seats.
 func (s *Side) Free() int { return max(0, s.Size-s.Filled) }
 
+// closed counts the others. A running game's team may have more players than seats.
+func (s *Side) closed() int { return min(s.Filled, s.Size) }
+
 // Mean is the plain mean of its players' ratings.
 func (s *Side) Mean() float64 { return s.Sum / float64(max(1, s.Players)) }
 
@@ -130,7 +133,7 @@ func (l *Lineup) Push(e *Entry, team int) {
 	if e.NoFill() {
 		s.Filled = max(s.Filled, s.Size)
 	}
-	l.Filled += s.Filled - int(p.filled)
+	l.Filled += s.closed() - min(int(p.filled), s.Size)
 }
 
 // counting returns that of two times of joining which counts for the lineup's wait.
@@ -147,7 +150,7 @@ func (l *Lineup) Pop() {
 	l.Picks, l.Players = l.Picks[:len(l.Picks)-1], p.First
 	if p.Team != AnyTeam {
 		s := &l.Sides[p.Team]
-		l.Filled -= s.Filled - int(p.filled)
+		l.Filled -= s.closed() - min(int(p.filled), s.Size)
 		s.Last, s.Players, s.Filled, s.Largest, s.Sum = p.Previous, s.Players-p.Entry.Size(), int(p.filled), int(p.largest), p.sum
 	}
 }

@@ -120,6 +120,9 @@ func (j *Judge) AddToGame() {
 		}
 		t := e.Ticket()
 		for i, player := range t.Players {
+			if rating, rated := j.RatingOf(&player, t.Attributes); rated {
+				player = j.WithRating(player, rating)
+			}
 			member := model.Member{Player: player, Role: j.RoleName(party.Roles[i]), Ticket: e.ID, Require: t.Require, NoFill: t.NoFill}
 			member.Attributes, member.Wait = merged(player.Attributes, t.Attributes), g.WaitsAt-e.Place.Joined
 			g.Teams[pick.Team], g.Barred.NotIn = append(g.Teams[pick.Team], member), append(g.Barred.NotIn, player.ID)

@@ -63,7 +63,7 @@ const RatingRule = 1
 func (j *Judge) Reach(wait time.Duration, rating float64) float64 {
 	reach := j.Config.RatingGap.At(wait)
 	switch l := &j.Lineup; {
-	case l.Forced:
+	case l.Forced, l.Game != nil && l.Roster == 0: // an empty game has no rating to keep near
 		return math.Inf(1)
 	case l.Roster > 0:
 		reach = max(reach, j.ratingGap.roster)

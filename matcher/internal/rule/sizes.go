@@ -102,9 +102,7 @@ func (r *sizes) measure(l *model.Lineup, plays func(team int) bool) (playing int
 
 func (r *sizes) fits(l *model.Lineup, wait time.Duration) bool {
 	j := r.judge
-	playing := r.measure(l, func(team int) bool {
-		return l.Sides[team].Players > 0 || l.Game != nil || !l.Forced && j.minSize(team, wait) == 0
-	})
+	playing := r.measure(l, func(team int) bool { return l.Sides[team].Players > 0 || j.playsEmpty(team, wait) })
 	for i := range r.spreads {
 		limit := j.sizeGap(wait)
 		if l.Game != nil {
@@ -144,6 +142,13 @@ func (r *sizes) keepsMinimums(l *model.Lineup, wait time.Duration) bool {
 
 func (j *Judge) minSize(team int, wait time.Duration) int {
 	return int(j.Teams[team].MinSize.At(wait, float64(j.Teams[team].Size)))
+}
+
+// PlaysEmpty reports whether a team of the present lineup plays even with nobody in it.
+func (j *Judge) PlaysEmpty(team int) bool { return j.playsEmpty(team, j.Lineup.Wait()) }
+
+func (j *Judge) playsEmpty(team int, wait time.Duration) bool {
+	return j.Lineup.Game != nil || !j.Lineup.Forced && j.minSize(team, wait) == 0
 }
 
 func (j *Judge) minCount(team int, wait time.Duration) int {

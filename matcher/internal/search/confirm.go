@@ -1,6 +1,7 @@
 package search
 
 import (
+	"slices"
 	"time"
 
 	"github.com/muster/muster/matcher/internal/model"
@@ -32,6 +33,11 @@ func (s *Searcher) Fits(e *model.Entry, g *model.RunningGame, now time.Duration)
 		}
 	}
 	return false
+}
+
+// Holds reports whether the last search found a lineup with this ticket in it.
+func (s *Searcher) Holds(e *model.Entry) bool {
+	return s.Found && slices.ContainsFunc(s.best.picks, func(p pick) bool { return p.entry == e })
 }
 
 // FirstDeadline returns the earliest deadline in the lineup that the last search found.

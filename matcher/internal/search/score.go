@@ -111,7 +111,7 @@ func (r rank) beats(other rank) bool {
 func (s *Searcher) rankOf(score float64) rank {
 	r := rank{seats: s.lineup.Filled, score: score}
 	for i := range s.lineup.Sides {
-		if side := &s.lineup.Sides[i]; side.Players > 0 || s.sizes.Playing[i] == 0 {
+		if side := &s.lineup.Sides[i]; side.Players > 0 || s.judge.PlaysEmpty(i) {
 			r.teams, r.unevenness = r.teams+1, r.unevenness+side.Free()*side.Free()
 		} else if len(s.lineup.Sides) == 2 { // an empty side is no team saved
 			r.teams, r.unevenness = r.teams+1, r.unevenness+side.Size*side.Size

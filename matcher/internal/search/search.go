@@ -137,14 +137,14 @@ func (s *Searcher) end() Result {
 	return s.Result
 }
 
-// gameRating is the mean of the game's players. An empty game looks in the middle of the queue.
+// gameRating is the mean of the game's parties, counted once for each player. An empty game looks in the middle of the queue.
 func (s *Searcher) gameRating() float64 {
 	l, sum := s.lineup, 0.0
 	if l.Players == 0 {
 		return s.pool.All.Middle()
 	}
-	for i := range l.Sides {
-		sum += l.Sides[i].Sum
+	for i := range l.Picks {
+		sum += l.Picks[i].Entry.Rating * float64(l.Picks[i].Entry.Size())
 	}
 	return sum / float64(l.Players)
 }
@@ -198,12 +198,20 @@ func (s *Searcher) usualTickets() int {
 func (s *Searcher) mayWiden() bool { return s.more && !s.built && !s.hopeless }
 
 // preferFuller lets a fuller lineup that is held take the place of a short one that is due.
+// Among few candidates it also goes on looking for a fuller one after the usual effort.
 func (s *Searcher) preferFuller() {
-	if s.Found && s.holds && s.best.rank.seats < min(s.judge.Seats, s.supply) {
-		s.holds, s.Effort, s.Patience = false, s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
-		s.build()
-		s.searchTree()
+	const smallPoolFactor = 4
+	if !s.Found || s.best.rank.seats >= min(s.judge.Seats, s.supply) {
+		return
 	}
+	if s.Small && s.exhausted() {
+		s.Effort *= smallPoolFactor
+	} else if !s.holds {
+		return
+	}
+	s.holds, s.Effort, s.Patience = false, s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
+	s.build()
+	s.searchTree()
 }
 
 // exhausted reports whether the search has run out of steps, or its script out of time.

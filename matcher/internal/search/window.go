@@ -50,7 +50,16 @@ func (s *Searcher) searchWindows() bool {
 	if start := s.bestWindow(); start >= 0 {
 		s.proposeWindow(start)
 	}
-	return true
+	if !s.Found && s.needsEveryLineup() {
+		w.used, s.Exact = false, false
+	}
+	return w.used
+}
+
+// needsEveryLineup reports whether the anchor should also try to pass over neighbours, for a ticket whose long wait
+// widens the gap. That one has a closer match without the anchor, so this matters only at a deadline, or to tell what is legal.
+func (s *Searcher) needsEveryLineup() bool {
+	return s.pool.Len() <= SmallPool && (s.NoHold || s.Now >= s.Anchor.Place.Since+s.judge.Config.MaxWait)
 }
 
 // gatherSolos reports whether the anchor and its neighbours are all plain solo players.
