@@ -23,7 +23,8 @@ func TestAnOpenSeatIsFilledOnceAndAheadOfNewMatches(t *testing.T) {
 	q := newQueue(t, open(3), equals(3)...)
 	q.setGame("game", 1, roster(2, 0))
 	m := q.only()
-	if wantTickets(t, m, "p0"); m.Game != "game" {
+	wantTickets(t, m, "p0")
+	if m.Game != "game" {
 		t.Errorf("got %+v", m)
 	}
 	q.nothingUntil(second)
@@ -68,7 +69,8 @@ func TestAGameWidensWithItsWaitAndMayStayAsWideAsItIs(t *testing.T) {
 	q.join(ticket("inside", 30), ticket("outside", 120))
 	wantTickets(t, q.only(), "inside")
 	q.nothingUntil(60*second - tick)
-	if wantTickets(t, q.first(), "outside"); q.now > 61*second {
+	wantTickets(t, q.first(), "outside")
+	if q.now > 61*second {
 		t.Errorf("filled at %v", q.now)
 	}
 }

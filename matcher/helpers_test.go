@@ -71,7 +71,8 @@ func playing(id string, rating float64, roles ...string) matcher.Ticket {
 func weighted(random *rand.Rand, shares ...int) int {
 	n := random.IntN(100)
 	for i, share := range shares {
-		if n -= share; n < 0 {
+		n -= share
+		if n < 0 {
 			return i
 		}
 	}

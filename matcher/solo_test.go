@@ -100,7 +100,8 @@ func TestWidenBy(t *testing.T) {
 		q.nothingUntil(10 * second)
 		q.join(ticket("b", 20))
 		q.nothingUntil(legal - tick)
-		if q.first(); q.now > legal+20*second {
+		q.first()
+		if q.now > legal+20*second {
 			t.Errorf("widen_by %d matched at %v", by, q.now)
 		}
 	}
@@ -147,7 +148,8 @@ func TestAForcedMatchTakesTheNearest(t *testing.T) {
 	q.join(solos(900, -20, 30, -800)...)
 	q.nothingUntil(20*second - tick)
 	m := q.only()
-	if wantTickets(t, m, "due", "p1", "p2"); !m.Forced {
+	wantTickets(t, m, "due", "p1", "p2")
+	if !m.Forced {
 		t.Error("the match is not marked as forced")
 	}
 }
@@ -246,7 +248,8 @@ func TestAHugeUnmatchablePoolDelaysNobody(t *testing.T) {
 	q.nothingUntil(second)
 	q.join(ticket("near", 15_000_005), ticket("far", 20_000_055))
 	wantTickets(t, q.only(), "near", "loner14999")
-	if wantTickets(t, q.first(), "far", "loner19999"); q.now > 10*second {
+	wantTickets(t, q.first(), "far", "loner19999")
+	if q.now > 10*second {
 		t.Errorf("a match that was legal at 5 s formed at %v", q.now)
 	}
 }

@@ -71,7 +71,8 @@ func TestALongWaitEndsWhenTheMatchIsOverdue(t *testing.T) {
 	rules.TierGap, champion.Players[0].Tier = rising(0, 5, 50*second), 4
 	q := newQueue(t, rules, ticket("a", 0), champion)
 	q.nothingUntil(70 * second)
-	if q.first(); q.now > 80*second {
+	q.first()
+	if q.now > 80*second {
 		t.Errorf("matched at %v", q.now)
 	}
 }
