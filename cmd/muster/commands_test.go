@@ -131,7 +131,7 @@ func TestCommandsWithoutAService(t *testing.T) {
 
 func TestBenchMeasuresEveryRow(t *testing.T) {
 	t.Parallel()
-	for rows, lines := range map[string]int{"duel client http idle -d 100ms": 4, "polls": 2, "latency -d 200ms": 1, "ops -d 2ms": 47} {
+	for rows, lines := range map[string]int{"duel client client-3 http v1 idle -d 100ms": 6, "game -d 100ms": 2, "polls": 2, "latency -d 200ms": 1, "ops -d 2ms": 47} {
 		t.Run(rows, func(t *testing.T) {
 			output := newShell(t).ok(``, "bench --json --waiting 100 "+rows)
 			if got := strings.Count(output, `"ratio":`); got != lines || strings.Contains(output, "refused") {

@@ -65,17 +65,16 @@ func TakeOver(shard *state.Shard, own *config.Config, isForeign func(queue strin
 // drain deals with a queue that the leader's config lacks.
 func (t *Takeover) drain(name string, last *Config, live int) error {
 	q, err := last.queue(name)
-	switch {
-	case err != nil && live > 0:
+	if err == nil {
+		if !q.Removed {
+			t.Missing = append(t.Missing, missingHere(name))
+		}
+		q.Removed = true
+		t.InForce.Queues[name] = q
+	} else if live > 0 {
 		return fmt.Errorf("%d tickets wait in the queue %s, which this config lacks, and %w; "+
 			"start with the --config that has it, or add it with state: draining", live, name, err)
-	case err != nil:
-		return nil
-	case !q.Removed:
-		t.Missing = append(t.Missing, missingHere(name))
 	}
-	q.Removed = true
-	t.InForce.Queues[name] = q
 	return nil
 }
 

@@ -90,6 +90,9 @@ func Host(ctx context.Context, in io.Reader, out io.Writer) error {
 	go http.Serve(bare, http.HandlerFunc(bareHandler)) //nolint:errcheck // ends with the listener
 
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	if settings.NATSConfig != "" { // each node would report the others as down while they start and stop
+		log = slog.New(slog.DiscardHandler)
+	}
 	return daemon.Run(ctx, daemon.Options{
 		Service:  service.Options{Config: cfg, Shard: "bench", Prefix: settings.Prefix, Logger: log},
 		NATS:     settings.NATS,
