@@ -132,7 +132,7 @@ func (f fixture) open(t *testing.T) {
 	l.ask("pair.join", `{"players": [{"id": "foe", "roles": ["healer"], "latency_ms": {"eu": 1}}], "attributes": {"map": "dunes"}}`, queued)
 	l.ask("pair.join", `{"players": [{"id": "pal", "roles": ["healer"], "latency_ms": {"eu": 1}}], "attributes": {"map": "dunes"}}`, queued)
 	l.advance(time.Second)
-	l.await("pair.status", `{"player": "pal"}`, `{"match": {"region": "eu", "teams": [{"players": [{"id": "picky", "role": "tank", "tier": 3, "data": "é"}, {}]}]}}`)
+	l.ask("pair.status", `{"player": "pal"}`, `{"match": {"region": "eu", "teams": [{"players": [{"id": "picky", "role": "tank", "tier": 3, "data": "é"}, {}]}]}}`)
 	l.ask("duel.join", solo("old-held", 0), `{"state": "matched"}`)
 	l.ask("duel.join", `{"players": [{"id": "old-held", "rating": 0}]}`, refused("already_matched"))
 }

@@ -181,6 +181,7 @@ func TestSnapshotsKeepTheJournalSmallAndLoseNothing(t *testing.T) {
 		s.churn(round, tickets)
 	}
 	want := *must(s.client.Stats(t.Context(), "duel"))
+	want.RecentWaitMS = 0 // each leader learns it afresh
 	s.eventually("all events are stored", func() bool { return s.stream("MM_EVENTS").CachedInfo().State.Msgs == rounds*tickets/2 })
 	const written = rounds * tickets * 2 * codec.MaxTextBytes
 	s.eventually("the journal is trimmed", func() bool { return s.stream("MM_JOURNAL_main").CachedInfo().State.Bytes < written/2 })

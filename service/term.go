@@ -164,13 +164,14 @@ func (t *term) serve(ctx context.Context) error {
 
 // round does what is due, takes the requests that wait, and starts a commit if it can.
 func (t *term) round(first *nats.Msg) {
+	waiting := len(t.requests) // counted first, so that no request is taken at a time before it arrived
 	t.now = t.clock.ms()
 	if t.now >= t.upkeepAt() || time.Since(t.lastUpkeep) >= upkeepInterval {
 		t.doUpkeep()
 	}
 	t.watchDeadlines()
-	t.tick(first != nil || len(t.requests)+len(t.committed) > 0)
-	t.takeSome(first)
+	t.tick(first != nil || waiting+len(t.committed) > 0)
+	t.takeSome(first, waiting)
 	if t.spare != nil && t.commitIsDue() {
 		t.probe = false
 		t.startCommit()
@@ -185,11 +186,11 @@ func (t *term) takeChanges() error {
 }
 
 // takeSome takes a message, if there is one, and a round of those that wait.
-func (t *term) takeSome(first *nats.Msg) {
+func (t *term) takeSome(first *nats.Msg, waiting int) {
 	if first != nil {
 		t.takeMessage(first)
 	}
-	for room := int64(roundBytes); room > 0 && len(t.requests) > 0; {
+	for room := int64(roundBytes); room > 0 && waiting > 0; waiting-- {
 		msg := <-t.requests
 		t.takeMessage(msg)
 		room -= queuedSize(msg)
