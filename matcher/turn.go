@@ -171,7 +171,7 @@ func (m *Matcher) stepsToResume(turn *turn, result search.Result) int {
 	case !result.Unfinished || credit <= 0:
 		return 0
 	case result.Small:
-		return credit
+		return credit / 2
 	case turn.kind == owedTurn && (m.judge.ByTeam || m.judge.HasScript() || m.deadline(turn.ticket) <= m.tick.now):
 		return credit / 4
 	case credit > mostCredit/2 && m.isStraggler(turn.ticket):

@@ -47,8 +47,7 @@ func (t *idTable) probe(id string, hash uint32) uint32 {
 func (t *idTable) get(id string) *model.Entry { return t.entries[t.probe(id, t.hash(id))] }
 
 // claim files e under an id. If another ticket is filed there, it returns that one instead.
-func (t *idTable) claim(id string, e *model.Entry) (other *model.Entry) {
-	hash := t.hash(id)
+func (t *idTable) claim(id string, hash uint32, e *model.Entry) (other *model.Entry) {
 	i := t.probe(id, hash)
 	if t.hashes[i] != 0 {
 		return t.entries[i]
@@ -78,8 +77,8 @@ func (t *idTable) grow() {
 }
 
 // release undoes a claim, and moves later slots back so that no probe ends too early.
-func (t *idTable) release(id string, e *model.Entry) {
-	hash, mask := t.hash(id), t.mask()
+func (t *idTable) release(hash uint32, e *model.Entry) {
+	mask := t.mask()
 	hole := hash & mask
 	for t.hashes[hole] != hash || t.entries[hole] != e {
 		hole = (hole + 1) & mask

@@ -95,11 +95,12 @@ func (p *Pool) count(e *model.Entry, sign int) {
 }
 
 func (p *Pool) claimIDs(e *model.Entry) error {
-	if p.tickets.claim(e.ID, e) != nil {
+	e.IDHashes = [2]uint32{p.tickets.hash(e.ID), p.players.hash(e.FirstPlayer)}
+	if p.tickets.claim(e.ID, e.IDHashes[0], e) != nil {
 		return model.Errorf("ticket", "%q already waits", e.ID)
 	}
 	for i := range e.Size() {
-		if other := p.players.claim(e.PlayerID(i), e); other != nil {
+		if other := p.players.claim(e.PlayerID(i), p.playerHash(e, i), e); other != nil {
 			p.releaseIDs(e, i)
 			return model.Errorf(fmt.Sprintf("players[%d].id", i), "%q already waits on ticket %q", e.PlayerID(i), other.ID)
 		}
@@ -107,11 +108,18 @@ func (p *Pool) claimIDs(e *model.Entry) error {
 	return nil
 }
 
+func (p *Pool) playerHash(e *model.Entry, i int) uint32 {
+	if i == 0 {
+		return e.IDHashes[1]
+	}
+	return p.players.hash(e.PlayerID(i))
+}
+
 // releaseIDs frees a ticket's id and those of its first so many players.
 func (p *Pool) releaseIDs(e *model.Entry, players int) {
-	p.tickets.release(e.ID, e)
+	p.tickets.release(e.IDHashes[0], e)
 	for i := range players {
-		p.players.release(e.PlayerID(i), e)
+		p.players.release(p.playerHash(e, i), e)
 	}
 }
 

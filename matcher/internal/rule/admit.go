@@ -79,19 +79,19 @@ type partyMemory struct {
 // newEntry rates a ticket's players, and copies what the caller may reuse.
 func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, error) {
 	first := &t.Players[0]
-	entry := model.Entry{
-		Place: place, ID: t.ID, FirstPlayer: first.ID, Tag: t.Tag, Price: 1, Players: uint8(len(t.Players)), Elsewhere: t.Elsewhere,
-	}
 	if j.isBare(t) {
-		entry.NoRating, entry.NoTier = first.NoRating, first.NoTier
+		e := new(model.Entry)
+		startEntry(e, t, place)
+		e.NoRating, e.NoTier = first.NoRating, first.NoTier
 		if !first.NoRating {
-			entry.Rating = first.Rating
+			e.Rating = first.Rating
 		}
-		return new(entry), checkRating(0, "rating", entry.Rating)
+		return e, checkRating(0, "rating", e.Rating)
 	}
 	j.serial++
-	memory := &partyMemory{entry: entry}
+	memory := new(partyMemory)
 	e, p := &memory.entry, &memory.party
+	startEntry(e, t, place)
 	p.Given, p.Attributes, p.Avoid, p.Require, p.NoFill = clonePlayers(t.Players), t.Attributes, t.Avoid, t.Require, t.NoFill
 	p.Facts, p.Supply = model.Zeroed(memory.facts[:], j.slots), model.Zeroed(memory.supply[:], len(j.Demands))
 	e.Party, p.Players, p.Serial = p, p.Given, j.serial
@@ -102,6 +102,11 @@ func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, erro
 	}
 	j.rateParty(e)
 	return e, nil
+}
+
+func startEntry(e *model.Entry, t *model.Ticket, place model.Place) {
+	e.Place, e.ID, e.FirstPlayer, e.Tag = place, t.ID, t.Players[0].ID, t.Tag
+	e.Price, e.Players, e.Elsewhere = 1, uint8(len(t.Players)), t.Elsewhere
 }
 
 // isBare reports whether an entry can hold all that there is to know of a ticket.

@@ -55,8 +55,9 @@ const (
 // Under curves, a player should accept a match that would fit the rating curve at waitFactor times their wait,
 // were it strictness times as wide.
 const (
-	waitFactor     = 0.62
-	teamStrictness = 0.75
+	waitFactor     = 3.0
+	largeFactor    = 0.6
+	teamStrictness = 0.88
 	strictness     = 1.07
 )
 
@@ -71,7 +72,7 @@ func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 	share := 1 / math.Sqrt(max(1, teams-1))
 	p.teamWeight, p.partyWeight = share*teamGapWeight, share*lopsidedPenalty
 	switch {
-	case j.OneSplit():
+	case len(j.Teams) == 1 || j.OneSplit() && c.TargetWait > 0:
 		p.teamWeight = 0 // it follows from the ratings, which count already
 	case c.TargetWait > 0:
 		p.teamWeight = share * targetTeam
@@ -81,8 +82,8 @@ func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 	if !c.PartyGap.Limits() {
 		p.partyWeight *= uncaringOfParties
 	}
-	p.curveShare, p.waitFactor = 1/(strictness*p.spanPerDeviation), waitFactor*math.Sqrt(seats)
-	if len(j.Teams) == 2 && !j.OneSplit() {
+	p.curveShare, p.waitFactor = 1/(strictness*p.spanPerDeviation), max(waitFactor, largeFactor*math.Sqrt(seats))
+	if len(j.Teams) == 2 {
 		p.curveShare /= teamStrictness
 	}
 	p.sparsityPower = min(sparsityPower+powerPerDoubling*math.Log2(seats), 0.9)
@@ -125,7 +126,7 @@ func (p *Policy) PartyGapPenalty(gap float64) float64 { return p.partyWeight * g
 func (p *Policy) Cost(o *Opening, variance, unit float64) float64 {
 	l := &p.judge.Lineup
 	cost := p.Spread(variance) + unit*o.Penalty/float64(l.Players)
-	if !p.judge.OneSplit() {
+	if len(l.Sides) > 1 {
 		parties := largestParties(l)
 		cost += p.TeamGapCost(p.judge.TeamGap()) + unit*p.PartyGapPenalty(parties.Width())
 	}

@@ -26,7 +26,7 @@ func (m *Meter) Allow(steps int) { m.Spent, m.Limit, m.Interrupted = 0, steps, f
 
 const (
 	// callSteps is what a call counts for in a search, whatever it really takes. A failed one counts for more.
-	callSteps, failedCallSteps = 20, 1500
+	callSteps, failedCallSteps = 20, 800
 	// scriptStepsPerStep turns the steps of a [model.MeteredScript] into a lineup's.
 	scriptStepsPerStep = 5
 	// mostAnswers bounds the answers that are remembered.

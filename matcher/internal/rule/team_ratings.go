@@ -12,8 +12,8 @@ import (
 type teamRatings struct {
 	base
 	judge *Judge
-	// weights holds each role's, if the queue has any.
-	weights []float64
+	// weights holds each role's, if the queue has any, and totals their sum over each team's seats.
+	weights, totals []float64
 }
 
 func addTeamRatings(j *Judge) error {
@@ -38,6 +38,12 @@ func addTeamRatings(j *Judge) error {
 		}
 		j.ratings.weights = append(j.ratings.weights, weight)
 	}
+	j.ratings.totals = make([]float64, len(j.Teams))
+	for i, team := range j.Teams {
+		for _, role := range team.Roles {
+			j.ratings.totals[i] += weights[role]
+		}
+	}
 	if slices.Max(j.ratings.weights) == 0 {
 		return model.Errorf("role_weights", "at least one weight must be above 0")
 	}
@@ -46,6 +52,21 @@ func addTeamRatings(j *Judge) error {
 
 // RatesByMean reports whether a team's rating is the plain mean of its players'.
 func (j *Judge) RatesByMean() bool { return j.ratings.weights == nil && !j.hooks.Score }
+
+// Lean is how far a team's role weights put its rating above a centre, were its open seats filled at that centre.
+// It is 0 in a queue without weights, where exchanging tickets can even out the teams.
+func (j *Judge) Lean(team int, centre float64) (lean float64) {
+	l, r := &j.Lineup, j.ratings
+	if r.weights == nil || r.totals[team] == 0 {
+		return 0
+	}
+	for p := range l.Team(team) {
+		for i := range p.Entry.Size() {
+			lean += r.weights[l.Roles[p.First+i]] * (p.Entry.PlayerRating(i) - centre)
+		}
+	}
+	return lean / r.totals[team]
+}
 
 // weightedMean builds a team's rating from its seats.
 type weightedMean struct {

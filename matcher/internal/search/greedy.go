@@ -102,6 +102,7 @@ func (s *Searcher) seatBest(sl *slot, within time.Duration) bool {
 	}
 	var best *candidate
 	least, weighed, penalty := math.Inf(1), 0, s.judge.Opening().Penalty
+	imbalance := s.imbalance(sl)
 	s.lineup.Steps += len(s.order) / (4 * itemsPerStep)
 	for _, c := range s.order {
 		if c.seated || c.size > room || c.refusedUntil >= s.attempts {
@@ -119,6 +120,9 @@ func (s *Searcher) seatBest(sl *slot, within time.Duration) bool {
 			continue
 		}
 		value += s.unit * (s.judge.Opening().Penalty - penalty) / float64(c.size)
+		if c.size > 1 {
+			value += (s.imbalance(sl) - imbalance) / float64(c.size)
+		}
 		if value <= c.key {
 			return true
 		}
@@ -129,6 +133,15 @@ func (s *Searcher) seatBest(sl *slot, within time.Duration) bool {
 		}
 	}
 	return best != nil && s.seat(best, sl.team, within)
+}
+
+// imbalance is the cost, for all the players, of how far a team leans from the first team, or the first from the centre.
+func (s *Searcher) imbalance(sl *slot) float64 {
+	lean := s.judge.Lean(sl.team, s.centre)
+	if first := &s.plan.slots[0]; sl != first {
+		lean -= s.judge.Lean(first.team, s.centre)
+	}
+	return s.policy.TeamGapCost(math.Abs(lean)) * float64(s.plan.seats)
 }
 
 // lopsidedness is the cost, for each of its players, of a candidate who would make its team's largest party unlike the first team's.
