@@ -55,7 +55,7 @@ func newModel(t *testing.T, seed uint64) *model {
 func TestRandomOperationsKeepEveryPromise(t *testing.T) {
 	t.Parallel()
 	seen, causes, elsewhere := map[codec.EventName]int{}, map[string]bool{}, int64(0)
-	for seed := range uint64(40) {
+	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := newModel(t, seed)
 			m.seen, m.causes = seen, causes
