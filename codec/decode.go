@@ -16,7 +16,7 @@ func DecodeRequest(route Route, data []byte) (Request, *Error) {
 // Decoder reads requests into memory that it can use again. The zero value is ready.
 type Decoder struct{ unpacker }
 
-// Reuse ends the life of the bodies that the decoder has returned, and of their lists. Strings and maps may be kept.
+// Reuse ends the life of the bodies that the decoder has returned, and of their lists and optional numbers. Strings and maps may be kept.
 func (d *Decoder) Reuse() { d.arena.reuse() }
 
 // Request is [DecodeRequest], with a body that is valid until [Decoder.Reuse].

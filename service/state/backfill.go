@@ -48,7 +48,7 @@ func (l *Leader) takeRoster(g store.Game, body *codec.Backfill) *codec.Error {
 	}
 	g.Teams = l.members(&g, body)
 	g.Revision, g.Connection = int64(body.Revision), body.Connection
-	g.Region, g.Attributes, g.Avoid = body.Region, body.Attributes, body.Avoid
+	g.Region, g.Attributes, g.Avoid = body.Region, body.Attributes, slices.Clone(body.Avoid)
 	g.Deadline = l.now + cmp.Or(int64(body.ExpiresInMS), l.runtimes[g.Queue].config.Rules.MaxWait.Milliseconds())
 	g.ReserveMS = cmp.Or(int64(body.ReserveMS), defaultReserveMS)
 	dropReservations(&g, func(r store.Reservation) bool { return shows(&g, r.Player.ID) })

@@ -35,6 +35,23 @@ func TestAStaleRosterCannotOverfillAGame(t *testing.T) {
 	tb.expect("queued", "b", "c")
 }
 
+func TestARosterOutlivesTheMemoryOfItsRequest(t *testing.T) {
+	tb := newTable(t, "teams: [6], rating_gap: 50")
+	tb.do("join", `{"players":[{"id":"far","rating":9000}],"avoid":["x","y"],"require":[{"attribute":"rating","min":1,"max":9999}]}`)
+	tb.do("backfill", `{"game":"g","avoid":["foe"],"teams":[{"players":[
+		{"id":"host","rating":1500,"require":[{"attribute":"rating","min":1490,"max":1510}]}]}]}`)
+	// Each fill has the game offered to the matcher anew.
+	for _, p := range []struct {
+		id     string
+		rating int
+	}{{"a", 1500}, {"foe", 1500}, {"high", 1530}, {"low", 1470}, {"b", 1505}} {
+		tb.do("join", `{"ticket":"t%s","players":[{"id":%[1]q,"rating":%d}]}`, p.id, p.rating)
+		tb.pass(1000)
+	}
+	tb.expect("matched", "a", "b")
+	tb.expect("queued", "foe", "high", "low")
+}
+
 func TestEverySeatThatOpensIsFilled(t *testing.T) {
 	tb := newTable(t, "teams: [6], rating_gap: .inf")
 	tb.roster(1, "x", "y", "z")

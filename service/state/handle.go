@@ -4,8 +4,8 @@ import (
 	"github.com/muster/muster/codec"
 )
 
-// Handle carries out a request from [codec.DecodeRequest]. It may keep the body, unless that is a
-// join, a leave or a batch. The reply is valid until the leader's next call. A refusal changes nothing.
+// Handle carries out a request from a [codec.Decoder], and keeps nothing of it that [codec.Decoder.Reuse]
+// ends. The reply is valid until the leader's next call. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
 	l.advance(now)
 	q := l.store.Queue(request.Queue)

@@ -21,6 +21,7 @@ type table struct {
 	journal []byte
 	events  []codec.Event
 	notices map[string][]*codec.TicketState
+	decoder codec.Decoder
 }
 
 // newTable serves a queue q with the given rules, a duel queue named other, and a queue of three named third.
@@ -96,14 +97,15 @@ func (tb *table) pass(ms int64) {
 	}
 }
 
-// request reads "op" or "op.player" in queue q, or "queue/op".
+// request reads "op" or "op.player" in queue q, or "queue/op". As in the service, it takes over the last request's memory.
 func (tb *table) request(subject, body string, args ...any) codec.Request {
 	tb.Helper()
 	queue, op, named := strings.Cut(subject, "/")
 	if !named {
 		queue, op = "q", subject
 	}
-	request, err := codec.DecodeRequest(codec.DefaultPrefix.Route("mm.queue."+queue+"."+op), fmt.Appendf(nil, body, args...))
+	tb.decoder.Reuse()
+	request, err := tb.decoder.Request(codec.DefaultPrefix.Route("mm.queue."+queue+"."+op), fmt.Appendf(nil, body, args...))
 	if err != nil {
 		tb.Fatal(err)
 	}

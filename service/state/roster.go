@@ -42,6 +42,7 @@ func (l *Leader) members(g *store.Game, body *codec.Backfill) [][]store.Member {
 			if !found {
 				before = l.matchedMember(g.Queue, p.ID)
 			}
+			p = detached(p)
 			p.Attributes = overlaid(withoutNames(before.Attributes, body.Attributes), p.Attributes)
 			p.Fill = cmp.Or(p.Fill, before.Fill)
 			if p.Require == nil {
@@ -51,6 +52,16 @@ func (l *Leader) members(g *store.Game, body *codec.Backfill) [][]store.Member {
 		}
 	}
 	return teams
+}
+
+// detached copies what a player shares with their request, whose lists and numbers the next request overwrites.
+func detached(p codec.RosterPlayer) codec.RosterPlayer {
+	p.Rating, p.Tier, p.Fill, p.Require = copied(p.Rating), copied(p.Tier), copied(p.Fill), slices.Clone(p.Require)
+	for i := range p.Require {
+		r := &p.Require[i]
+		r.Min, r.Max = copied(r.Min), copied(r.Max)
+	}
+	return p
 }
 
 // withoutNames leaves out the attributes that a game states for all its players.
@@ -80,7 +91,7 @@ func memberOf(t *store.Ticket, said *codec.Join, player int) store.Member {
 	}}
 }
 
-// copied keeps a game from holding a whole ticket in memory.
+// copied keeps a game from pointing into a ticket or a request.
 func copied[T any](optional *T) *T {
 	if optional == nil {
 		return nil
