@@ -100,7 +100,13 @@ func (d *declaration) contradicts(j *Judge, other Declared) bool {
 		}
 		return j.LargestTeam > 1 || !d.WithinTeam && !other.WithinTeam && j.Seats > 1
 	case d.Min != nil && other.Max != nil && reflect.DeepEqual(d.Count, other.Count):
-		return d.WithinTeam == other.WithinTeam && *d.Min > *other.Max && !reflect.DeepEqual(d.Declared, other)
+		inAll := func(r Declared, players int) int {
+			if r.WithinTeam {
+				return min(players, model.MaxPlayers+1) * len(j.Teams)
+			}
+			return players
+		}
+		return inAll(d.Declared, *d.Min) > inAll(other, *other.Max) && !reflect.DeepEqual(d.Declared, other)
 	}
 	return false
 }

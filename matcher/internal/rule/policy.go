@@ -179,6 +179,18 @@ func (p *Policy) Growth(e *model.Entry, wait, within time.Duration) float64 {
 	return float64(e.Price) * steepest * p.waitFactor * p.curveShare
 }
 
+// MostAllowance bounds every ticket's, however long it waits. Under a curve they stop growing where it ends.
+func (p *Policy) MostAllowance() float64 {
+	if p.Aims() || math.IsInf(p.judge.Config.RatingGap.At(longestWait), 1) {
+		return math.Inf(1)
+	}
+	most := p.usualAllowance(longestWait)
+	if p.traffic.Ratings.PartySize > 1 {
+		most *= 1 + partyPremium*float64(p.judge.LargestTeam-1)
+	}
+	return most
+}
+
 // OverdueIn is the time until a lineup is held no longer, given the wait that its gaps ask for and the wait that it has.
 func (p *Policy) OverdueIn(gapWait, wait time.Duration) time.Duration {
 	if p.Aims() || gapWait > longestWait {

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"math"
 	"slices"
 
 	"github.com/muster/muster/matcher/internal/model"
@@ -13,6 +14,8 @@ const (
 	mostCandidates = 8192
 	// stepsPerCandidate lets the greedy builder ask the script about each candidate a few times.
 	stepsPerCandidate = 64
+	// mostBuildSteps bounds that, since a build cannot stop for other queues.
+	mostBuildSteps = 3 * resumeSteps
 )
 
 // progress is where an unfinished search has got to. It goes on in two ways. It builds greedily
@@ -64,11 +67,27 @@ func (s *Searcher) Forget(e *model.Entry) {
 // buildWider gathers twice as many candidates as the last time, and starts over once it has had them all.
 func (s *Searcher) buildWider(p *progress) {
 	s.Breadth = 2 * p.breadth
-	s.Patience = s.Breadth * stepsPerCandidate * (2*SmallPool + 3*s.judge.Seats)
+	s.Patience = min(s.Breadth*stepsPerCandidate*(2*SmallPool+3*s.judge.Seats), mostBuildSteps)
 	s.gatherAndBuild()
+	if s.built && s.judge.HasScript() {
+		s.buildWithoutEach()
+	}
 	p.breadth = s.Breadth
 	if !s.more || s.Breadth*(2*SmallPool+3*s.judge.Seats) > mostCandidates {
 		p.breadth = widest
+	}
+}
+
+// buildWithoutEach leaves out each of the likeliest candidates in turn. If the script refuses
+// every match that holds one of them, the tree would go through all of those first.
+func (s *Searcher) buildWithoutEach() {
+	for _, c := range s.order[:min(len(s.order), s.judge.Seats, largeLineup)] {
+		if s.LegalIn == 0 || s.outOfPatience() {
+			return
+		}
+		c.refusedUntil = math.MaxInt
+		s.buildPlans(0)
+		c.refusedUntil = 0
 	}
 }
 

@@ -156,7 +156,7 @@ func (s *Searcher) dueIn(legalIn, overdueIn time.Duration, cost, allowance, grow
 	goodEnoughIn := model.Never
 	if cost <= allowance {
 		goodEnoughIn = 0
-	} else if seconds := (cost - allowance) / growth; seconds < model.Never.Seconds() {
+	} else if seconds := (cost - allowance) / growth; seconds < model.Never.Seconds() && cost <= s.policy.MostAllowance() {
 		goodEnoughIn = time.Duration(math.Ceil(seconds * float64(time.Second)))
 	}
 	return max(legalIn, s.crowdIn, min(overdueIn, goodEnoughIn))

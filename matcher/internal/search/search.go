@@ -13,6 +13,8 @@ const (
 	SmallPool = 14
 	// stepsPerSeat is added to a search's patience, since larger matches take longer to put together.
 	stepsPerSeat = 160
+	// stepsPerPair is added too in the turn of a ticket with terms, since those are tested pair by pair.
+	stepsPerPair = 4
 	// widest is the breadth up to which a search gathers again when it can build no lineup.
 	widest = 4
 	// largeLineup is the most tickets in a lineup that the tree has any hope of improving.
@@ -126,6 +128,9 @@ func (s *Searcher) begin(r Request) {
 	}
 	s.judge.Start(r.Now, r.Forced)
 	s.centre = r.Anchor.Rating
+	if r.Effort > 0 && r.Anchor.Party != nil && len(r.Anchor.Party.Terms) > 0 {
+		s.Patience += stepsPerPair * s.judge.Seats * s.judge.Seats
+	}
 	s.holds = !r.Forced && !r.NoHold && r.Now < s.policy.HoldsUntil(r.Anchor)
 	if s.holds {
 		s.awaitCrowd()
