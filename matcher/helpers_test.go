@@ -2,6 +2,7 @@ package matcher_test
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/config"
 )
 
 const (
@@ -197,4 +199,32 @@ func inEveryOrder(tickets []matcher.Ticket, try func([]matcher.Ticket)) {
 		}
 	}
 	permute(0)
+}
+
+// configured returns the rules of a queue as a config file has it.
+func configured(tb testing.TB, queue string) matcher.Rules {
+	tb.Helper()
+	cfg, err := config.Parse([]byte("queues: {q: " + queue + "}"))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return cfg.Queues["q"].Rules
+}
+
+// having returns the ticket with one more attribute.
+func having(t matcher.Ticket, name string, values ...string) matcher.Ticket {
+	attributes := map[string][]string{name: values}
+	maps.Copy(attributes, t.Attributes)
+	t.Attributes = attributes
+	return t
+}
+
+// expireAll ticks until nobody waits, and wants no match to form.
+func (q *queue) expireAll() {
+	q.tb.Helper()
+	for q.Len() > 0 {
+		if matches := q.tick().Matches; len(matches) > 0 {
+			q.tb.Fatalf("at %v got %s, want no match", q.now, describeMatch(matches[0]))
+		}
+	}
 }

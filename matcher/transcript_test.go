@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,6 @@ import (
 
 	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/matcher"
-	"github.com/muster/muster/service/config"
 )
 
 var rewrite = flag.Bool("rewrite", false, "write what the matcher does into the transcripts of testdata")
@@ -59,9 +59,48 @@ type extras struct {
 	Roles      []string
 	Tier       int
 	Pings      map[string]float64
-	Attributes map[string][]string
+	Attributes attributes
 	Avoid      []string
 	Region     string
+	// Own holds each player's own attributes.
+	Own     []attributes
+	Require []struct {
+		Attribute, Of string
+		In            values
+		NotIn         values `yaml:"not_in"`
+		Min, Max      *float64
+		Until         time.Duration
+	}
+	NoFill    bool          `yaml:"no_fill"`
+	HeadStart time.Duration `yaml:"head_start"`
+}
+
+// values are written as one text or number, or a list of them.
+type values []string
+
+func (v *values) UnmarshalYAML(node *yaml.Node) error {
+	items := node.Content
+	if node.Kind == yaml.ScalarNode {
+		items = []*yaml.Node{node}
+	}
+	for _, item := range items {
+		if x, err := strconv.ParseFloat(item.Value, 64); err == nil {
+			*v = append(*v, attribute.Number(x))
+		} else {
+			*v = append(*v, item.Value)
+		}
+	}
+	return nil
+}
+
+type attributes map[string]values
+
+func (a attributes) plain() map[string][]string {
+	plain := map[string][]string{}
+	for name, values := range a {
+		plain[name] = values
+	}
+	return plain
 }
 
 type transcript struct {
@@ -98,9 +137,9 @@ func (tr *transcript) must(err error) {
 func (tr *transcript) do(command, rest string) {
 	switch command {
 	case "queue":
-		tr.queue = newQueue(tr.t, tr.rules(rest))
+		tr.queue = newQueue(tr.t, configured(tr.t, rest))
 	case "reload":
-		dropped, err := tr.SetRules(tr.rules(rest), tr.now)
+		dropped, err := tr.SetRules(configured(tr.t, rest), tr.now)
 		tr.must(err)
 		tr.say("dropped %v", dropped)
 	case "join":
@@ -124,12 +163,6 @@ func (tr *transcript) do(command, rest string) {
 	}
 }
 
-func (tr *transcript) rules(text string) matcher.Rules {
-	cfg, err := config.Parse([]byte("queues: {q: " + text + "}"))
-	tr.must(err)
-	return cfg.Queues["q"].Rules
-}
-
 // readArguments reads "name ratings {extras}".
 func readArguments[Ratings any](tr *transcript, text string) (name string, ratings Ratings, more extras) {
 	name, text, _ = strings.Cut(text, " ")
@@ -146,7 +179,15 @@ func readArguments[Ratings any](tr *transcript, text string) (name string, ratin
 func (tr *transcript) joinTicket(text string) {
 	id, ratings, more := readArguments[[]float64](tr, text)
 	t := ticket(id, ratings...)
-	t.Attributes, t.Avoid = more.Attributes, more.Avoid
+	t.Attributes, t.Avoid, t.NoFill, t.HeadStart = more.Attributes.plain(), more.Avoid, more.NoFill, more.HeadStart
+	for i, own := range more.Own {
+		t.Players[i].Attributes = own.plain()
+	}
+	scopes := map[string]matcher.Scope{"teammates": matcher.OfTeammates, "opponents": matcher.OfOpponents}
+	for _, term := range more.Require {
+		condition := matcher.Condition{Attribute: term.Attribute, In: term.In, NotIn: term.NotIn, Min: term.Min, Max: term.Max}
+		t.Require = append(t.Require, matcher.Requirement{Condition: condition, Of: scopes[term.Of], Until: term.Until})
+	}
 	for i := range t.Players {
 		p := &t.Players[i]
 		p.Roles, p.Tier, p.LatencyMS = more.Roles, more.Tier, more.Pings
@@ -158,7 +199,7 @@ func (tr *transcript) joinTicket(text string) {
 
 func (tr *transcript) offerGame(text string) {
 	id, teams, more := readArguments[[][]float64](tr, text)
-	g := matcher.Game{ID: id, Region: more.Region, Attributes: more.Attributes, Avoid: more.Avoid, Teams: make([][]matcher.Member, len(teams))}
+	g := matcher.Game{ID: id, Region: more.Region, Attributes: more.Attributes.plain(), Avoid: more.Avoid, Teams: make([][]matcher.Member, len(teams))}
 	for team, ratings := range teams {
 		for i, rating := range ratings {
 			member := matcher.Member{Player: matcher.Player{ID: fmt.Sprint(id, "-", team, "-", i), Rating: rating}}
@@ -185,6 +226,7 @@ func (tr *transcript) wait(span time.Duration) {
 	}
 }
 
+// describeMatch shows each open seat of a new match as "_".
 func describeMatch(match matcher.Match) string {
 	var teams []string
 	for _, team := range match.Teams {
@@ -193,9 +235,15 @@ func describeMatch(match matcher.Match) string {
 			seats = append(seats, strings.TrimSuffix(seat.Ticket+":"+seat.Role, ":"))
 		}
 		slices.Sort(seats)
-		teams = append(teams, fmt.Sprint(seats))
+		if team.OpenSeats > 0 && match.Game == "" {
+			seats = append(seats, slices.Repeat([]string{"_"}, team.OpenSeats)...)
+		}
+		teams = append(teams, fmt.Sprint(team.Name, seats)+describeAttributes(team.Attributes))
 	}
-	text := strings.Join(teams, " v ") + describeAttributes(match.Attributes)
+	text := strings.Join(teams, " v ")
+	if len(match.Attributes) > 0 {
+		text += " with" + describeAttributes(match.Attributes)
+	}
 	if match.Region != "" {
 		text += " in " + match.Region
 	}

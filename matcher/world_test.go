@@ -100,8 +100,8 @@ func (w *world) join() {
 	w.joinAt(w.randomTicket(), place)
 }
 
-// joinAt returns nil if the ticket is refused.
-func (w *world) joinAt(t matcher.Ticket, place matcher.Place) *waiter {
+// joinAt holds JoinAt and Check to the model.
+func (w *world) joinAt(t matcher.Ticket, place matcher.Place) {
 	place.Order = w.issued
 	_, err := w.queue.JoinAt(t, place, w.now)
 	place.Joined -= t.HeadStart
@@ -111,10 +111,9 @@ func (w *world) joinAt(t matcher.Ticket, place matcher.Place) *waiter {
 	}
 	if err != nil {
 		w.counts[refusal]++
-		return nil
+		return
 	}
 	w.waiting[t.ID] = joined
-	return joined
 }
 
 func (w *world) leave() {

@@ -1,0 +1,7 @@
+package matcher
+
+// SliceWork returns the steps that the last slice counted.
+func (m *Matcher) SliceWork() int { return m.tick.spent }
+
+// JoinWork returns the steps that the joins since the last tick have counted.
+func (m *Matcher) JoinWork() int { return m.forecastSteps }
