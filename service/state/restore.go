@@ -3,7 +3,9 @@ package state
 import (
 	"slices"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/internal/store"
 )
 
@@ -19,10 +21,7 @@ func (l *Leader) Restore(events []codec.Event) {
 	}
 	for _, event := range events {
 		_, name := event.Topic()
-		q := l.store.Queue(name)
-		if q == nil {
-			continue
-		}
+		q := l.store.EnsureQueue(name) // the config that had it may be lost too
 		switch event := event.(type) {
 		case *codec.TicketEvent:
 			l.advance(event.AtMS)
@@ -76,16 +75,25 @@ func (l *Leader) restoreMatch(q *store.Queue, event *codec.MatchEvent) {
 		return
 	}
 	if m.State == codec.StateProposed {
-		for t := range m.Tickets() {
-			l.saveWait(t, l.extended(t, causeFailover))
-		}
+		l.restoreWaits(m, &event.Match)
 		l.commit(&store.Formed{Match: m, At: l.now})
 		l.reserveSeats(m)
 	}
-	if m.Connection != event.Connection {
+	if m.Connection != event.Connection || event.Event == codec.MatchUpdated {
 		next := m.Details
-		next.Connection = event.Connection
+		next.Connection, next.Teams = event.Connection, nil
+		for i, team := range m.Teams {
+			next.Teams = append(next.Teams, restoredTeam(event.Teams[i], team.Tickets))
+		}
 		l.commit(&store.Revised{Match: m, Details: next})
+	}
+}
+
+func (l *Leader) restoreWaits(m *store.Match, shown *codec.Match) {
+	for i := range m.Teams {
+		for number, s := range m.Teams[i].Seats() {
+			l.saveWait(s.Ticket, shown.Teams[i].Players[number].WaitedOn)
+		}
 	}
 }
 
@@ -97,7 +105,7 @@ func (l *Leader) restoreSeats(q *store.Queue, shown *codec.Match) *store.Match {
 	}
 	joins := make([][]codec.Join, len(shown.Teams))
 	for i, team := range shown.Teams {
-		joins[i] = joinsOf(team.Players)
+		joins[i] = joinsOf(team.Players, valueOf(l.runtimes[q]).config.Rules.RatingFrom)
 	}
 	if all := slices.Concat(joins...); slices.ContainsFunc(all, func(join codec.Join) bool { return !l.couldSeat(q, &join) }) {
 		for _, join := range all {
@@ -109,29 +117,48 @@ func (l *Leader) restoreSeats(q *store.Queue, shown *codec.Match) *store.Match {
 		Region: shown.Region, Attributes: shown.Attributes, Forced: shown.Forced, Game: shown.Game,
 	}}
 	for i, from := range shown.Teams {
-		team := store.Team{Name: from.Name, Rating: valueOf(from.Rating), WinChance: valueOf(from.WinChance), OpenSeats: from.OpenSeats, Attributes: from.Attributes}
+		var tickets []*store.Ticket
 		for _, join := range joins[i] {
-			team.Tickets = append(team.Tickets, l.restoreTicket(q, join))
+			seat := slices.IndexFunc(from.Players, func(seat codec.Seat) bool { return seat.Ticket == join.Ticket })
+			tickets = append(tickets, l.restoreTicket(q, join, from.Players[seat].WaitedMS))
 		}
-		if slices.ContainsFunc(from.Players, func(seat codec.Seat) bool { return seat.Role != "" }) {
-			for _, seat := range from.Players {
-				team.Roles = append(team.Roles, seat.Role)
-			}
-		}
-		m.Teams = append(m.Teams, team)
+		m.Teams = append(m.Teams, restoredTeam(from, tickets))
 	}
 	l.commit(&store.Proposed{Match: m})
 	return m
 }
 
-// joinsOf groups a team's seats by ticket.
-func joinsOf(seats []codec.Seat) (joins []codec.Join) {
+func restoredTeam(from codec.Team, tickets []*store.Ticket) store.Team {
+	team := store.Team{
+		Name: from.Name, Tickets: tickets, Rating: valueOf(from.Rating), WinChance: valueOf(from.WinChance),
+		OpenSeats: from.OpenSeats, Attributes: from.Attributes,
+	}
+	seats := make([]matcher.Seat, len(from.Players))
+	for i, seat := range from.Players {
+		seats[i].Rating = valueOf(seat.Rating)
+		if seat.Role != "" {
+			team.Roles = append(team.Roles, seat.Role)
+		}
+	}
+	team.Ratings = derivedRatings(&team, seats)
+	return team
+}
+
+// joinsOf groups a team's seats by ticket. A player gets the attribute that their rating came from, in case they are requeued.
+func joinsOf(seats []codec.Seat, ratingFrom string) (joins []codec.Join) {
 	for i, seat := range seats {
 		if i == 0 || seat.Ticket != seats[i-1].Ticket {
 			joins = append(joins, codec.Join{Ticket: seat.Ticket})
 		}
+		player := codec.Player{ID: seat.ID, Rating: seat.Rating, Tier: seat.Tier, Data: seat.Data}
+		if seat.Role != "" {
+			player.Roles = []string{seat.Role}
+		}
+		if seat.Rating != nil && !slices.Contains([]string{"", "rating", "tier"}, ratingFrom) {
+			player.Attributes = codec.Attributes{ratingFrom: {attribute.Number(*seat.Rating)}}
+		}
 		join := &joins[len(joins)-1]
-		join.Players = append(join.Players, codec.Player{ID: seat.ID, Rating: seat.Rating, Tier: seat.Tier, Data: seat.Data})
+		join.Players = append(join.Players, player)
 	}
 	return joins
 }
@@ -144,7 +171,7 @@ func (l *Leader) couldSeat(q *store.Queue, join *codec.Join) bool {
 }
 
 // restoreTicket returns a queued ticket that no matcher holds.
-func (l *Leader) restoreTicket(q *store.Queue, join codec.Join) *store.Ticket {
+func (l *Leader) restoreTicket(q *store.Queue, join codec.Join, waitedMS int64) *store.Ticket {
 	if t := l.store.Ticket(join.Ticket); t != nil {
 		for q := range l.queuesOf(t) {
 			q.matcher.Leave(t.ID)
@@ -157,7 +184,7 @@ func (l *Leader) restoreTicket(q *store.Queue, join codec.Join) *store.Ticket {
 		}
 	}
 	t := l.newTicket(q, join)
-	t.Places = []store.Place{{Queue: q}}
+	t.Places, t.JoinedAt = []store.Place{{Queue: q}}, l.now-waitedMS
 	l.commit((*store.Joined)(t))
 	return t
 }
