@@ -21,7 +21,7 @@ import (
 const (
 	damageConfig = "queues: {duel: {teams: [1, 1], rating_gap: 10, tick: 5ms, max_wait: 1h}}"
 	journalName  = "MM_JOURNAL_main"
-	wayOn        = "muster serve --recover 1"
+	wayOn        = "the usual flags and --recover 1"
 	pairs        = 20
 )
 

@@ -62,7 +62,7 @@ func (f *follower) checkJournal(ctx context.Context, cause error) error {
 		loss = fmt.Errorf("%w (%s)", loss, files)
 	}
 	return fmt.Errorf("%w: %w. Put back a whole copy of the store, or restore it from a backup; or else accept the loss, "+
-		"and carry on from what is left with nobody seated twice, by starting once with: muster serve --recover %d",
+		"and carry on from what is left with nobody seated twice, by starting once with the usual flags and --recover %d",
 		ErrDamaged, loss, f.replica.NextGeneration())
 }
 
