@@ -119,9 +119,9 @@ func TestAUsersStreamOnTheMatchSubjectsGetsEveryMatch(t *testing.T) {
 	t.Parallel()
 	n := newNode(t, t.TempDir()).serve()
 	must(must(jetstream.New(n.nc)).CreateStream(t.Context(), jetstream.StreamConfig{Name: "MATCHES", Subjects: []string{"mm.match.formed.*"}}))
-	rig.Eventually(t, "it is noticed", func() bool { return strings.Contains(n.Log(), "source from MM_EVENTS") })
 	n.joinAtOnce(20)
 	rig.Eventually(t, "it has every match", func() bool { return streamInfo(t, n.nc, "MATCHES").State.Msgs == 20 })
+	rig.Eventually(t, "the log gives advice", func() bool { return strings.Contains(n.Log(), "source from MM_EVENTS") })
 }
 
 func TestAStoreLimitRefusesJoinsWhileAllElseStillWorks(t *testing.T) {

@@ -20,7 +20,7 @@ func (s *Service) newOutbox(replica *journal.Replica) *outbox.Outbox {
 	var loggedAt time.Time
 	return outbox.New(s.js, outbox.Options{
 		Prefix: s.options.Prefix, Shard: s.options.Shard, Generation: replica.Generation(),
-		MaxBatch: s.options.MaxEventBatch, AvoidBatches: s.avoidBatches.Load,
+		MaxBatch: s.options.MaxEventBatch, AvoidBatches: s.avoidsBatches,
 		BatchFailed: func(events int, cause error) {
 			s.metrics.failedBatches.Inc()
 			if time.Since(loggedAt) > repeatLogInterval {

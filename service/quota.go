@@ -3,11 +3,13 @@ package service
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
 const (
+	quotaInterval = time.Second
 	// The margin covers what is written between two looks at a quota. A small one gives a share of itself.
 	quotaMargin      = 64 << 20
 	quotaMarginShare = 8
@@ -27,6 +29,15 @@ func (q quota) margin() int64 { return min(quotaMargin, q.limit/quotaMarginShare
 type quotas struct {
 	all                   []quota
 	journalBytes, written int64
+}
+
+// watchQuotas keeps the quotas up to date. While NATS is out of reach, the last ones hold.
+func (s *Service) watchQuotas(ctx context.Context) {
+	for pause(ctx, quotaInterval); ctx.Err() == nil; pause(ctx, quotaInterval) {
+		if err := s.readQuotas(ctx); err != nil {
+			s.log.Debug("cannot read the quotas", "cause", err)
+		}
+	}
 }
 
 // readQuotas cannot see the max_file_store of a server outside the process: NATS tells that only to its system account.

@@ -114,9 +114,9 @@ type Service struct {
 	registry *registry.Registry
 	webhooks *webhook.Dispatcher
 	started  time.Time
-	// quotas and avoidBatches are what inspectStreams last found.
-	quotas       atomic.Pointer[quotas]
-	avoidBatches atomic.Bool
+	// quotas and hasListeningStream are what NATS last said.
+	quotas             atomic.Pointer[quotas]
+	hasListeningStream atomic.Bool
 	// verified, clock, recorder and compared belong to the goroutine that follows or leads.
 	verified verification
 	clock    clock
@@ -179,7 +179,7 @@ func Start(ctx context.Context, nc *nats.Conn, options Options) (*Service, error
 		defer closeWatermark()
 		var watcher sync.WaitGroup
 		watcher.Go(func() { s.watchSystem(life) })
-		watcher.Go(func() { s.watchStreams(life) })
+		watcher.Go(func() { s.watchQuotas(life) })
 		watcher.Go(func() { s.watchConsumers(life) })
 		s.err = s.run(life)
 		stop()

@@ -51,7 +51,7 @@ func (s *Service) prepare(ctx context.Context) error {
 			_, err = s.ensureStreams(ctx)
 		}
 		if err == nil {
-			err = s.inspectStreams(ctx)
+			err = s.readQuotas(ctx)
 		}
 		if err == nil && s.isServerBefore(fastServer) {
 			s.log.Warn("nats-server before 2.15 stores events several times as slowly", "version", s.nc.ConnectedServerVersion())

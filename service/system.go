@@ -21,7 +21,8 @@ const (
 	// atomicBatchAPILevel is JetStream's level from nats-server 2.12 on.
 	atomicBatchAPILevel = 2
 	minPayload          = 1 << 20
-	streamsInterval     = time.Second
+	// listTimeout is short because events wait meanwhile.
+	listTimeout = 500 * time.Millisecond
 )
 
 // nats-server 2.12.0 refuses an atomic batch whose messages have ids, and before 2.15 a batch syncs each of its messages.
@@ -78,35 +79,24 @@ func semantic(version string) string {
 	return cmp.Or(versionNumber.FindString(strings.TrimPrefix(version, "v")), "0.0.0")
 }
 
-// watchStreams keeps what inspectStreams found up to date. While NATS is out of reach, the last findings hold.
-func (s *Service) watchStreams(ctx context.Context) {
-	for pause(ctx, streamsInterval); ctx.Err() == nil; pause(ctx, streamsInterval) {
-		if err := s.inspectStreams(ctx); err != nil {
-			s.log.Debug("cannot inspect the streams", "cause", err)
-		}
-	}
-}
-
-// inspectStreams reads the quotas, and looks for a user's stream on the subjects of stored events. Such a stream
-// refuses the events of an atomic batch, which keep their batch headers, so they are then sent one at a time.
-func (s *Service) inspectStreams(ctx context.Context) error {
-	if err := s.readQuotas(ctx); err != nil {
-		return err
-	}
+// avoidsBatches looks for a user's stream on the subjects of stored events. Such a stream refuses the events
+// of an atomic batch, which keep their batch headers. It is asked before each batch, so that a new stream misses none.
+// Without an answer the last one holds: a cluster that cannot list its streams cannot make one either.
+func (s *Service) avoidsBatches(ctx context.Context) bool {
 	listener, err := s.findListeningStream(ctx)
 	if err != nil {
-		return err
+		return s.hasListeningStream.Load()
 	}
-	wasAvoiding := s.avoidBatches.Swap(listener != "")
-	if listener != "" && !wasAvoiding {
+	wasKnown := s.hasListeningStream.Swap(listener != "")
+	if listener != "" && !wasKnown {
 		s.log.Warn("another stream listens to the subjects of stored events, so each is stored alone, which is much slower; "+
 			"have that stream source from "+s.options.Prefix.EventStream()+" instead", "stream", listener)
 	}
-	return nil
+	return listener != ""
 }
 
 func (s *Service) findListeningStream(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, apiTimeout)
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	on := func(name codec.EventName) (string, error) {
 		stream, err := s.js.StreamNameBySubject(ctx, s.options.Prefix.Event(name, anyQueue))

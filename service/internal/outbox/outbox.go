@@ -64,7 +64,7 @@ type Options struct {
 	// MaxBatch is the NATS servers' limit on an atomic batch.
 	MaxBatch int
 	// AvoidBatches is asked before each batch. BatchFailed hears of one whose events must be sent one at a time.
-	AvoidBatches func() bool
+	AvoidBatches func(context.Context) bool
 	BatchFailed  func(events int, cause error)
 }
 

@@ -55,7 +55,7 @@ func send(t *testing.T, js jetstream.JetStream, maxBatch int, inherited []Commit
 	last := inherited[len(inherited)-1].Sequence
 	o := New(js, Options{
 		Prefix: "mm", Shard: "main", MaxBatch: maxBatch,
-		AvoidBatches: func() bool { return false }, BatchFailed: func(int, error) { failed.Add(1) },
+		AvoidBatches: func(context.Context) bool { return false }, BatchFailed: func(int, error) { failed.Add(1) },
 	}, inherited, last)
 	running.Go(func() { o.Run(ctx) })
 	if err := o.Await(ctx, last); err != nil {

@@ -37,7 +37,7 @@ const (
 func (o *Outbox) Run(ctx context.Context) {
 	for pausedUntil := time.Now(); o.awaitDue(ctx, pausedUntil); {
 		b := o.next()
-		if b.count >= minBatch && !o.options.AvoidBatches() {
+		if b.count >= minBatch && !o.options.AvoidBatches(ctx) {
 			err := o.publishBatch(ctx, b)
 			if err == nil {
 				o.markStored(b.count)
