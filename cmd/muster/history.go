@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/muster/muster/cmd/muster/internal/history"
@@ -17,7 +18,7 @@ type historyCmd struct {
 	Queue  string            `arg:"" optional:"" help:"The queue; by default all."`
 	Player string            `placeholder:"ID" help:"Only this player's matches and tickets, with what each wait was spent on."`
 	Since  time.Duration     `placeholder:"24h" help:"How far to look back; by default to the oldest event that is kept."`
-	Event  []codec.EventName `short:"e" placeholder:"NAME" help:"These stored events instead, such as match.dissolved."`
+	Event  []codec.EventName `short:"e" placeholder:"NAME" help:"These stored events instead, such as match.assigned."`
 	connectionFlags
 }
 
@@ -45,6 +46,8 @@ func (c *historyCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// Little stays live, so by default the collector would run all the time and take a fifth of the scan.
+	debug.SetGCPercent(400)
 	return c.connect("", func(s session) error {
 		js, err := s.JetStream()
 		if err != nil {

@@ -125,6 +125,20 @@ func TestHistoryGivesEachWantedOutcomeOnce(t *testing.T) {
 	s.fails("only match.* events", "history --event ticket.queued")
 }
 
+func TestHistoryShowsThatAMatchWasRequeued(t *testing.T) {
+	s := newShell(t)
+	s.serve("")
+	s.ok("queued", "join duel ana --rating 1500 --ticket t-ana")
+	s.ok("formed", "join duel bob --rating 1500 --wait")
+	s.ok("dissolved", "requeue duel --ticket t-ana --without bob --reason no_show")
+	for deadline := time.Now().Add(patience); !strings.Contains(s.ok("", "history --player ana"), "match.dissolved"); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the history has ana playing a match that was requeued")
+		}
+	}
+	s.ok(`(?s)match.formed.*match.dissolved.*no_show`, "history --player ana")
+}
+
 // BenchmarkHistory runs the command on a store of duels, with an expiry after every ninth.
 func BenchmarkHistory(b *testing.B) {
 	for _, events := range []int{100_000, 1_000_000} {

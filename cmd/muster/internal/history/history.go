@@ -19,14 +19,16 @@ import (
 
 const (
 	bufferedEvents, bufferedBytes = 4000, 8 << 20
-	decodedAhead                  = 128
 	resetAttempts                 = 5
+	// Events go to the visits in batches, since waking a goroutine for each costs as much as decoding it.
+	batchEvents, batchBytes = 500, 1 << 20
 	// A new leader repeats only its predecessor's last batches, so a repeat follows its original closely.
 	rememberedIDs = 50_000
 )
 
-// Outcomes are the events that give one line for each match or ended ticket.
-var Outcomes = []codec.EventName{codec.MatchFormed, codec.MatchFilled, codec.TicketLeft, codec.TicketExpired}
+// Outcomes are the events that say what became of each match and ticket. Without
+// match.dissolved, a match that was requeued would pass for one that was played.
+var Outcomes = []codec.EventName{codec.MatchFormed, codec.MatchFilled, codec.MatchDissolved, codec.TicketLeft, codec.TicketExpired}
 
 // Query says which events are wanted. An empty Queue, Player or Since leaves none out.
 type Query struct {
@@ -71,36 +73,38 @@ func (s *Stream) DroppedBefore() time.Time {
 func (s *Stream) Scan(ctx context.Context, query Query, progress func(done float64), visit func(codec.Event) error) error {
 	// Reading and decoding cost about as much as printing, so they run beside the visits.
 	group, ctx := errgroup.WithContext(ctx)
-	steps := make(chan step, decodedAhead)
+	batches := make(chan batch, 1)
 	group.Go(func() error {
-		defer close(steps)
-		return s.read(ctx, query, func(next step) {
+		defer close(batches)
+		return s.read(ctx, query, func(next batch) {
 			select {
-			case steps <- next:
+			case batches <- next:
 			case <-ctx.Done():
 			}
 		})
 	})
 	group.Go(func() error {
-		for next := range steps {
-			if next.event == nil {
-				progress(next.done)
-			} else if err := visit(next.event); err != nil {
-				return err
+		for next := range batches {
+			for _, event := range next.events {
+				if err := visit(event); err != nil {
+					return err
+				}
 			}
+			progress(next.done)
 		}
 		return nil
 	})
 	return group.Wait()
 }
 
-// step is a wanted event, or else the share of the scan that is done.
-type step struct {
-	event codec.Event
-	done  float64
+// batch is the wanted events of a stretch of the stream, and the share of the scan that is then done.
+type batch struct {
+	events []codec.Event
+	bytes  int
+	done   float64
 }
 
-func (s *Stream) read(ctx context.Context, query Query, send func(step)) error {
+func (s *Stream) read(ctx context.Context, query Query, send func(batch)) error {
 	config := jetstream.OrderedConsumerConfig{MaxResetAttempts: resetAttempts}
 	if !query.Since.IsZero() {
 		config.DeliverPolicy, config.OptStartTime = jetstream.DeliverByStartTimePolicy, &query.Since
@@ -120,7 +124,8 @@ func (s *Stream) read(ctx context.Context, query Query, send func(step)) error {
 	defer messages.Stop()
 	defer context.AfterFunc(ctx, messages.Stop)()
 
-	seen := newRecentIDs()
+	seen, next := newRecentIDs(), batch{}
+	defer func() { send(next) }() // what was read before an error is wanted too
 	for read := uint64(1); ; read++ {
 		msg, err := messages.Next(jetstream.NextMaxWait(s.patience))
 		if err != nil {
@@ -135,13 +140,15 @@ func (s *Stream) read(ctx context.Context, query Query, send func(step)) error {
 			return fmt.Errorf("event %d of the stream: %w", place.Sequence.Stream, err)
 		}
 		if event != nil {
-			send(step{event: event})
+			next.events, next.bytes = append(next.events, event), next.bytes+len(msg.Data())
 		}
+		next.done = float64(read) / float64(total)
 		if place.NumPending == 0 || place.Sequence.Stream >= s.state.LastSeq {
 			return nil
 		}
-		if read%bufferedEvents == 0 {
-			send(step{done: float64(read) / float64(total)})
+		if read%batchEvents == 0 || next.bytes >= batchBytes {
+			send(next)
+			next = batch{}
 		}
 	}
 }

@@ -5,6 +5,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,25 +53,29 @@ func (p Printer) Moved(queue, shard string) error {
 }
 
 func (p Printer) print(message any, describe func() string) error {
-	var text string
-	if p.JSON {
-		data, err := codec.JSON.Append(nil, message)
-		if err != nil {
-			return err
-		}
-		text = string(data)
-	} else {
-		text = describe()
+	if !p.JSON {
+		_, err := fmt.Fprintln(p.Out, Safe(describe()))
+		return err
 	}
-	_, err := fmt.Fprintln(p.Out, Safe(text))
+	line, err := codec.JSON.Append(make([]byte, 0, usualLineBytes), message)
+	if err != nil {
+		return err
+	}
+	if !printableASCII(line) {
+		line = []byte(Safe(string(line)))
+	}
+	_, err = p.Out.Write(append(line, '\n'))
 	return err
+}
+
+const usualLineBytes = 1 << 10
+
+func printableASCII(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b < ' ' || b > '~' })
 }
 
 // Safe escapes all that a terminal would act on, but for line ends. JSON keeps its meaning.
 func Safe(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return text
-	}
 	var safe strings.Builder
 	for _, r := range text {
 		if r == '\n' || unicode.IsGraphic(r) {
