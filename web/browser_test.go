@@ -26,7 +26,7 @@ const colouredDot = `(() => {
 
 func TestBrowserShowsAQueueAsItFills(t *testing.T) {
 	page, s := newTab(t), newSite(t, web.Options{})
-	page.do(chromedp.Navigate(s.url))
+	page.watch(s.url)
 	page.shows("#scatter", "Nobody has joined “trio” yet")
 	page.shows("#matches", "No matches yet")
 
@@ -93,7 +93,7 @@ func TestBrowserReportsOutagesAndReloads(t *testing.T) {
 	address, instead := s.intercepted()
 
 	s.Service.Reload(nil, errors.New("moba.lua:3: <eof> expected"))
-	page.do(chromedp.Navigate(address))
+	page.watch(address)
 	page.shows("#reload-failure", "moba.lua:3: <eof> expected")
 	page.shows("#process", "main · leader", "reload failed")
 
