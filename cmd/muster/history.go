@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"github.com/muster/muster/cmd/muster/internal/history"
@@ -17,9 +19,25 @@ import (
 type historyCmd struct {
 	Queue  string            `arg:"" optional:"" help:"The queue; by default all."`
 	Player string            `placeholder:"ID" help:"Only this player's matches and tickets, with what each wait was spent on."`
-	Since  time.Duration     `placeholder:"24h" help:"How far to look back; by default to the oldest event that is kept."`
+	Since  lookBack          `placeholder:"24h" help:"How far to look back, such as 90m or 7d; by default to the oldest event that is kept."`
 	Event  []codec.EventName `short:"e" placeholder:"NAME" help:"These stored events instead, such as match.assigned."`
 	connectionFlags
+}
+
+// lookBack is a length of time that may also be written in days.
+type lookBack time.Duration
+
+func (l *lookBack) UnmarshalText(text []byte) error {
+	written, scale := string(text), time.Duration(1)
+	if days, ok := strings.CutSuffix(written, "d"); ok {
+		written, scale = days+"h", 24
+	}
+	length, err := time.ParseDuration(written)
+	if err != nil || length < 0 || length > math.MaxInt64/scale {
+		return fmt.Errorf("%q is not a length of time before now, such as 90m, 24h or 7d", text)
+	}
+	*l = lookBack(length * scale)
+	return nil
 }
 
 func (c *historyCmd) query() (history.Query, error) {
@@ -32,11 +50,8 @@ func (c *historyCmd) query() (history.Query, error) {
 	if len(c.Event) > 0 {
 		query.Events = c.Event
 	}
-	if c.Since < 0 {
-		return query, errors.New("--since is a length of time before now, such as 24h")
-	}
 	if c.Since > 0 {
-		query.Since = time.Now().Add(-c.Since)
+		query.Since = time.Now().Add(-time.Duration(c.Since))
 	}
 	return query, nil
 }

@@ -73,7 +73,7 @@ func (s eventStore) add(msg *nats.Msg) {
 	}
 }
 
-var someWait = codec.WaitedOn{{Code: "region", MS: 60_000}, {Code: "role", MS: 180_000}}
+var someWait = codec.WaitedOn{{Code: "region", MS: 60_000}, {Code: "role", MS: 179_990}, {Code: "next_tick", MS: 10}}
 
 func pastDuel(name codec.EventName, at time.Time, id string, players ...string) *codec.MatchEvent {
 	event := &codec.MatchEvent{Event: name, AtMS: at.UnixMilli(), Match: codec.Match{ID: id, Queue: "duel", State: codec.StateFormed}}
@@ -108,13 +108,14 @@ func TestHistoryGivesEachWantedOutcomeOnce(t *testing.T) {
 
 	const old, recent, expiry = `\{.*"match":"old".*\n`, `\{"event":"match.formed".*"match":"new".*\n`, `\{.*"ticket":"t1".*\n`
 	for flags, lines := range map[string]string{
-		"": old + recent + expiry, "--since 24h": recent + expiry, "duel": old + recent, "--player ana": old + expiry,
+		"": old + recent + expiry, "--since 24h": recent + expiry, "--since 1.5d": recent + expiry, "--since 3d": old + recent + expiry,
+		"duel": old + recent, "--player ana": old + expiry,
 		"--player é\x1b[2J": recent, "--event match.proposed": `\{"event":"match.proposed".*\n`,
 	} {
 		s.ok("^"+lines+"$", "history --json "+flags)
 	}
 	const why = ` waited 4m0s: 3m0s on a missing role, 1m0s on no region in common\n`
-	s.ok(`^\d{4}-\d\d-\d\d .*match.formed.*\n    ana \(1512.5\)`+why+`.*ticket.expired.*\n    ana \(900\)`+why+`$`, "history --player ana")
+	s.ok(`^\d{4}-\d\d-\d\d .*match.formed.*\n    ana \(1512.5\)`+why+`.*ticket.expired.*reason max_wait\n    ana \(900\)`+why+`$`, "history --player ana")
 	if text := s.ok("anabel", "history"); strings.Contains(text, "\x1b") {
 		t.Errorf("a player's id can move the cursor: %q", text)
 	}
@@ -122,6 +123,7 @@ func TestHistoryGivesEachWantedOutcomeOnce(t *testing.T) {
 	store.check(store.stream.Purge(t.Context(), jetstream.WithPurgeSequence(2)))
 	s.ok("Events before .* are no longer kept", "history --since 72h")
 	s.fails("no service has run here with --prefix other", "history --prefix other")
+	s.fails("such as 90m, 24h or 7d", "history --since yesterday")
 	s.fails("only match.* events", "history --event ticket.queued")
 }
 

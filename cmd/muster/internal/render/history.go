@@ -1,9 +1,7 @@
 package render
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/muster/muster/codec"
@@ -15,14 +13,16 @@ import (
 func (p Printer) Past(event codec.Event, player string) error {
 	return p.print(event, func() string {
 		var atMS int64
-		var wait string
+		wait, heading := "", event
 		switch event := event.(type) {
 		case *codec.MatchEvent:
 			atMS, wait = event.AtMS, playersWait(event.Teams, player)
 		case *codec.TicketEvent:
-			atMS, wait = event.AtMS, ticketsWait(event)
+			withoutWait := *event
+			withoutWait.WaitedMS = nil
+			atMS, wait, heading = event.AtMS, ticketsWait(event), &withoutWait
 		}
-		line := time.UnixMilli(atMS).Format(time.DateOnly) + " " + describeEvent(event)
+		line := time.UnixMilli(atMS).Format(time.DateOnly) + " " + describeEvent(heading)
 		if wait != "" {
 			line += "\n    " + wait
 		}
@@ -66,8 +66,8 @@ func rated(player string, rating *float64) string {
 
 func explainWait(waitedMS int64, waitedOn codec.WaitedOn) string {
 	var causes phrases
-	for _, spent := range slices.SortedStableFunc(slices.Values(waitedOn), func(a, b codec.Spent) int { return cmp.Compare(b.MS, a.MS) }) {
-		causes = append(causes, duration(spent.MS)+" on "+cause.InWords(spent.Code))
+	for _, spent := range waitedOn.LongestFirst() {
+		causes.add(spent.MS >= shortestShownMS, "%s on %s", duration(spent.MS), cause.InWords(spent.Code))
 	}
 	if len(causes) == 0 {
 		return "waited " + duration(waitedMS)
