@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/config"
@@ -82,6 +83,35 @@ func BenchmarkJoinToForgotten(b *testing.B) {
 			}
 		})
 	}
+}
+
+// BenchmarkWaitedOn works out, stores and encodes each ticket's waited_on once more, and gives that as a share of the state's
+// work from join to match. It is an upper bound: a match's record holds the account, and the service also pays for NATS and the disk.
+func BenchmarkWaitedOn(b *testing.B) {
+	const joinsPerTick = 10_000
+	shard := newBench(b, 1, "teams: [1, 1], rating_gap: 10")
+	q := shard.served[0]
+	var accounting time.Duration
+	var encoded []byte
+	var seat struct {
+		WaitedOn codec.WaitedOn `json:"waited_on"`
+	}
+	for b.Loop() {
+		for range joinsPerTick {
+			shard.joinAt(150 + 50*shard.random.NormFloat64())
+		}
+		shard.advance(shard.NextTick() - 1)
+		start := time.Now()
+		for _, t := range q.Live {
+			seat.WaitedOn = shard.waitedIn(q, t, q.matcher.WaitedOn(t.ID, shard.clock()))
+			shard.saveWait(t, seat.WaitedOn)
+			encoded, _ = codec.MessagePack.Append(encoded[:0], &seat) // it always encodes
+		}
+		accounting += time.Since(start)
+		shard.tick()
+	}
+	b.ReportMetric(float64(accounting.Nanoseconds())/float64(shard.joins), "ns/ticket")
+	b.ReportMetric(100*accounting.Seconds()/(b.Elapsed()-accounting).Seconds(), "%")
 }
 
 // BenchmarkReturningPlayers times the same life for players whose last match is archived, as in any game that people play twice.
