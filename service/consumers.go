@@ -25,7 +25,7 @@ type ConsumerLag struct {
 	Oldest  time.Duration
 	// RetentionUsed is how near that event is to being dropped, by its age or by the bytes after it: from 0 to 1.
 	RetentionUsed float64
-	// Lost counts the events that were dropped before it got to them, since this process started.
+	// Lost counts the events that were dropped before it had dealt with them, since this process started.
 	// For a consumer of only some events, it counts the others among them too.
 	Lost uint64
 }
@@ -35,7 +35,9 @@ type watchedConsumer struct {
 	ConsumerLag
 	created time.Time
 	// next is the sequence of its oldest pending event or, without one, of the stream's next.
-	next     uint64
+	next uint64
+	// isStuck is set if it fails at an event, or has not got on since the look before.
+	isStuck  bool
 	loggedAt time.Time
 }
 
@@ -78,7 +80,12 @@ func (s *Service) lookAtConsumers(ctx context.Context, before map[string]watched
 		}
 		if last, isKnown := before[info.Name]; isKnown && last.created.Equal(info.Created) {
 			consumer.Lost, consumer.loggedAt = last.Lost, last.loggedAt
-			reached, first := max(last.next, info.Delivered.Stream+1), stream.CachedInfo().State.FirstSeq
+			consumer.isStuck = consumer.isStuck || consumer.Pending > 0 && consumer.next == last.next
+			reached, first := last.next, stream.CachedInfo().State.FirstSeq
+			// NATS does not tell a delivered event that was dropped from one that was acknowledged, so only a stuck consumer's count.
+			if !last.isStuck {
+				reached = max(reached, info.Delivered.Stream+1)
+			}
 			if reached < first && last.Pending+consumer.Pending > 0 {
 				s.reportLoss(&consumer, first-reached)
 			}
@@ -92,7 +99,7 @@ func (s *Service) reportLoss(consumer *watchedConsumer, events uint64) {
 	consumer.Lost += events
 	if time.Since(consumer.loggedAt) > repeatLogInterval {
 		consumer.loggedAt = time.Now()
-		s.log.Warn("a consumer has lost events, which were dropped before it got to them; speed it up, raise event_retention "+
+		s.log.Warn("a consumer has lost events, which were dropped before it had dealt with them; speed it up, raise event_retention "+
 			"or event_max_bytes, or delete it if it is unused", "consumer", consumer.Name, "lost", consumer.Lost)
 	}
 }
@@ -101,7 +108,7 @@ func measureLag(ctx context.Context, stream jetstream.Stream, info *jetstream.Co
 	state, limits := stream.CachedInfo().State, stream.CachedInfo().Config
 	consumer := watchedConsumer{
 		ConsumerLag: ConsumerLag{Name: info.Name, Pending: info.NumPending + uint64(info.NumAckPending)},
-		created:     info.Created, next: state.LastSeq + 1,
+		created:     info.Created, next: state.LastSeq + 1, isStuck: info.NumRedelivered > 0,
 	}
 	if consumer.Pending == 0 {
 		return consumer, nil
@@ -151,7 +158,7 @@ var (
 	pendingMetric = lagMetric("pending_events", "Events that a durable consumer has yet to get or to acknowledge.")
 	oldestMetric  = lagMetric("oldest_event_seconds", "Age of a durable consumer's oldest pending event.")
 	usedMetric    = lagMetric("retention_used_ratio", "How near that event is to being dropped, by age or by size. At 1 the consumer loses events.")
-	lostMetric    = lagMetric("lost_events_total", "Events that were dropped before a durable consumer got to them.")
+	lostMetric    = lagMetric("lost_events_total", "Events that were dropped before a durable consumer had dealt with them.")
 )
 
 // Describe implements [prometheus.Collector].

@@ -2,8 +2,10 @@ package service_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -76,7 +78,7 @@ func TestAConsumerThatFallsBehindIsSeenBeforeAndWhenItLosesEvents(t *testing.T) 
 	s.eventually("all are stored", func() bool { return s.stream("MM_EVENTS").CachedInfo().State.LastSeq == tickets })
 	dropped := s.stream("MM_EVENTS").CachedInfo().State.FirstSeq - 1
 	awaitLag("the loss shows", func(slow service.ConsumerLag) bool { return slow.Lost == dropped })
-	want := fmt.Sprintf(`# HELP muster_consumer_lost_events_total Events that were dropped before a durable consumer got to them.
+	want := fmt.Sprintf(`# HELP muster_consumer_lost_events_total Events that were dropped before a durable consumer had dealt with them.
 # TYPE muster_consumer_lost_events_total counter
 muster_consumer_lost_events_total{consumer="quiet"} 0
 muster_consumer_lost_events_total{consumer="slow"} %d
@@ -91,6 +93,35 @@ muster_consumer_lost_events_total{consumer="slow"} %d
 	}
 	if gaps := s.consumeAll(client.Group{Name: "new", Queue: "other"}, "", 1500*time.Millisecond); len(gaps) > 0 {
 		t.Errorf("a new group is told of %v", gaps)
+	}
+}
+
+func TestAMatchThatIsDroppedWhileItsHandlerFailsIsReportedAsLost(t *testing.T) {
+	s := newSystem(t)
+	p := s.start(s.options("event_max_bytes: 1MiB\n" + duel))
+	gaps := make(chan client.Gap, 1)
+	group := client.Group{Name: "failing", Workers: 4, RetryAfter: 50 * time.Millisecond, Logger: slog.New(slog.DiscardHandler)}
+	group.OnGap = func(gap client.Gap) { gaps <- gap }
+	ctx, stop := context.WithCancel(t.Context())
+	var consuming sync.WaitGroup
+	defer consuming.Wait()
+	defer stop()
+	consuming.Go(func() {
+		_ = s.client.Consume(ctx, group, func(context.Context, *codec.MatchEvent) error { return errors.New("no server is free") })
+	})
+	const matches = 25
+	s.churn(0, 2*matches)
+	s.eventually("all have failed", func() bool {
+		consumer, err := s.stream("MM_EVENTS").Consumer(ctx, group.Name)
+		return err == nil && consumer.CachedInfo().NumRedelivered == matches
+	})
+	before := p.Info().Consumers
+	s.eventually("the service has looked since", func() bool { return !slices.Equal(p.Info().Consumers, before) })
+
+	s.check(s.stream("MM_EVENTS").Purge(ctx, jetstream.WithPurgeKeep(5)))
+	s.eventually("the loss shows", func() bool { return p.Info().Consumers[0].Lost == matches-5 && len(gaps) > 0 })
+	if gap := <-gaps; gap != (client.Gap{First: 1, Last: matches - 5}) {
+		t.Errorf("Consume reported %v", gap)
 	}
 }
 

@@ -60,7 +60,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Consumer {{ $labels.consumer }} has lost events"
-          description: They were dropped from the event stream before it got to them, so some matches have reached no worker.
+          description: They were dropped from the event stream before it had dealt with them, so some matches have reached no worker.
 
       - alert: MusterProcessDown
         expr: up{job="muster"} == 0

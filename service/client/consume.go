@@ -40,7 +40,7 @@ type Group struct {
 	RedeliverAfter time.Duration
 	// RetryAfter is how soon a match comes again after its handler failed, by default 1 s.
 	RetryAfter time.Duration
-	// OnGap is told of events that were dropped before the group got to them. Consume goes on with the next one.
+	// OnGap is told of events that were dropped before the group had handled them. Consume goes on with the next one.
 	// Each process of the group may be told of the same gap.
 	OnGap func(Gap)
 	// Logger hears of failed handlers, gaps and outages, by default [slog.Default].
@@ -88,7 +88,7 @@ func (c *Client) JetStream() (jetstream.JetStream, error) {
 }
 
 func (g Group) reportGap(gap Gap) {
-	g.Logger.Error("events were dropped before this group got to them, and its matches among them are lost; "+
+	g.Logger.Error("events were dropped before this group had handled them, and its matches among them are lost; "+
 		"raise event_retention or event_max_bytes", "first", gap.First, "last", gap.Last)
 	if g.OnGap != nil {
 		g.OnGap(gap)
@@ -150,7 +150,7 @@ func (c *Client) consumeUntilFault(ctx context.Context, watch *gapWatch, group G
 					return err
 				}
 				if msg != nil {
-					group.work(ctx, msg, handle)
+					group.work(ctx, msg, handle, &watch.failed)
 				}
 			}
 			return nil
@@ -171,10 +171,11 @@ func pull(ctx context.Context, consumer jetstream.Consumer) (jetstream.Msg, erro
 }
 
 // work ignores the errors of its acknowledgements: a lost one only brings the match again.
-func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler) {
+func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler, failed *oldestFailure) {
 	match := new(codec.MatchEvent)
+	origin, err := msg.Metadata()
 	// Only the outbox gives a message an id. One without is a reply that somebody aimed at the stream.
-	if err := codec.Unmarshal(msg.Data(), match); err != nil || msg.Headers().Get(jetstream.MsgIDHeader) == "" {
+	if err := cmp.Or(err, codec.Unmarshal(msg.Data(), match)); err != nil || msg.Headers().Get(jetstream.MsgIDHeader) == "" {
 		g.Logger.Error("skipping a message that is not a match", "subject", msg.Subject(), "error", err)
 		_ = msg.Term()
 		return
@@ -185,12 +186,14 @@ func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler) {
 			_ = msg.InProgress()
 		}
 	}()
-	err := handle(ctx, match)
+	err = handle(ctx, match)
 	done()
 	if err != nil {
 		g.Logger.Warn("a match will be delivered again", "match", match.ID, "error", err)
+		failed.note(origin.Sequence.Stream)
 		_ = msg.NakWithDelay(g.RetryAfter)
 		return
 	}
+	failed.forget(origin.Sequence.Stream)
 	_ = msg.Ack()
 }

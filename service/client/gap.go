@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -18,12 +19,12 @@ const (
 )
 
 // Gap is a run of the event stream's sequences that was dropped, by event_retention or event_max_bytes,
-// before a group got to it. The group's matches among those events are lost.
+// before a group had handled it. The group's matches among those events are lost.
 type Gap struct {
 	First, Last uint64
 }
 
-// gapWatch compares a group's position with the start of the stream. It is for one goroutine at a time.
+// gapWatch compares a group's position with the start of the stream. It is for one goroutine at a time, but for failed.
 type gapWatch struct {
 	js     jetstream.JetStream
 	stream string
@@ -33,7 +34,23 @@ type gapWatch struct {
 	checked uint64
 	// isForbidden is set if the NATS user may not ask.
 	isForbidden bool
+	failed      oldestFailure
+	// reported is the end of the last gap.
+	reported uint64
 }
+
+// oldestFailure is the lowest sequence whose handler has lately failed in this process, or zero.
+// NATS counts such an event as delivered, and once it is dropped as done.
+type oldestFailure struct{ atomic.Uint64 }
+
+func (f *oldestFailure) note(sequence uint64) {
+	for old := f.Load(); old == 0 || sequence < old; old = f.Load() {
+		f.CompareAndSwap(old, sequence)
+	}
+}
+
+// forget leaves the place to the next failure.
+func (f *oldestFailure) forget(sequence uint64) { f.CompareAndSwap(sequence, 0) }
 
 // checkBeforePulling must come before the first pull, which would move the group past any gap.
 func (w *gapWatch) checkBeforePulling(ctx context.Context) error {
@@ -78,10 +95,18 @@ func (w *gapWatch) compare(ctx context.Context) error {
 	events, group := stream.CachedInfo().State, consumer.CachedInfo()
 	saved, _ := strconv.ParseUint(group.Config.Metadata[checkedKey], 10, 64) // none counts as zero
 	w.checked = max(w.checked, saved, group.Delivered.Stream)
-	hasGap := w.checked+1 < events.FirstSeq
+	first, failed := w.checked+1, w.failed.Load()
+	if failed > w.reported {
+		first = min(first, failed)
+	}
+	hasGap := first < events.FirstSeq
 	if hasGap {
-		w.report(Gap{First: w.checked + 1, Last: events.FirstSeq - 1})
-		w.checked = events.FirstSeq - 1
+		w.reported = events.FirstSeq - 1
+		w.checked = max(w.checked, w.reported)
+		w.report(Gap{First: first, Last: w.reported})
+	}
+	if failed <= max(w.reported, group.AckFloor.Stream) { // it is lost, or another process has handled it
+		w.failed.forget(failed)
 	}
 	if group.NumPending == 0 {
 		w.checked = events.LastSeq
