@@ -28,15 +28,15 @@ type historyCmd struct {
 type lookBack time.Duration
 
 func (l *lookBack) UnmarshalText(text []byte) error {
-	written, scale := string(text), time.Duration(1)
+	written, scale := string(text), lookBack(1)
 	if days, ok := strings.CutSuffix(written, "d"); ok {
 		written, scale = days+"h", 24
 	}
 	length, err := time.ParseDuration(written)
-	if err != nil || length < 0 || length > math.MaxInt64/scale {
+	if err != nil || length < 0 || lookBack(length) > math.MaxInt64/scale {
 		return fmt.Errorf("%q is not a length of time before now, such as 90m, 24h or 7d", text)
 	}
-	*l = lookBack(length * scale)
+	*l = lookBack(length) * scale
 	return nil
 }
 
