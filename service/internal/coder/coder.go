@@ -85,12 +85,17 @@ func Offset(c *Coder, n *int64, near int64) {
 
 // count codes the length of something whose every part takes at least a byte.
 func (c *Coder) count(n int) int {
-	Number(c, &n)
-	if c.reading && (c.err != nil || n < 0 || n > len(c.Data)) {
+	if !c.reading {
+		c.Data = binary.AppendVarint(c.Data, int64(n))
+		return n
+	}
+	read, size := binary.Varint(c.Data)
+	if size <= 0 || read < 0 || read > int64(len(c.Data)-size) {
 		c.Fail(errCutOff)
 		return 0
 	}
-	return n
+	c.Data = c.Data[size:]
+	return int(read)
 }
 
 // Bool codes a flag.
@@ -154,13 +159,13 @@ func Bytes(c *Coder, b *[]byte) {
 
 // Text codes a string.
 func Text[S ~string](c *Coder, s *S) {
-	n := c.count(len(*s))
-	switch {
-	case !c.reading:
-		c.Data = append(c.Data, *s...)
-	case c.shares && n > 0:
+	if !c.reading {
+		c.Data = append(binary.AppendVarint(c.Data, int64(len(*s))), *s...)
+		return
+	}
+	if n := c.count(0); c.shares && n > 0 {
 		*s, c.Data = S(unsafe.String(&c.Data[0], n)), c.Data[n:]
-	default:
+	} else {
 		*s, c.Data = S(c.Data[:n]), c.Data[n:]
 	}
 }
@@ -205,19 +210,23 @@ func Map[M ~map[string]V, V any](c *Coder, entries *M, value func(*Coder, *V)) {
 	if n == 0 {
 		return
 	}
+	var entry, none V
 	if !c.reading {
-		for _, key := range slices.Sorted(maps.Keys(*entries)) {
+		const usualKeys = 16
+		keys := slices.AppendSeq(make([]string, 0, usualKeys), maps.Keys(*entries))
+		slices.Sort(keys)
+		for _, key := range keys {
+			entry = (*entries)[key]
 			Text(c, &key)
-			value(c, new((*entries)[key]))
+			value(c, &entry)
 		}
 		return
 	}
 	*entries = make(M, n)
 	for range n {
 		var key string
-		var read V
 		Text(c, &key)
-		value(c, &read)
-		(*entries)[key] = read
+		value(c, &entry)
+		(*entries)[key], entry = entry, none
 	}
 }

@@ -84,8 +84,14 @@ func (f *Fields) seek(tag int) bool {
 }
 
 func (f *Fields) close() {
+	if f.open {
+		f.closeOpen()
+	}
+}
+
+func (f *Fields) closeOpen() {
 	switch c := f.c; {
-	case !f.open || c.err != nil:
+	case c.err != nil:
 	case c.reading:
 		c.Data = f.rest
 	default: // Has left one byte for the length, which is nearly always enough.
