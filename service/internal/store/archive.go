@@ -11,7 +11,7 @@ import (
 // busier than the matchers, so all but the most recently used are kept only as their snapshot records.
 // Looking one up loads it, with its match. What is loaded is no part of the state, and differs between leader and standby.
 type archive struct {
-	slots slab[slot, entry]
+	slots numbered[slot, entry]
 	// fresh holds the slots that have just been filled, and loaded those that look-ups have loaded, oldest first.
 	fresh  []slot
 	loaded []loadedSlot

@@ -9,7 +9,7 @@ import (
 // index finds a ticket by its id, by the id of a player whose latest it is, or by its match's id.
 type index struct {
 	table   hashTable
-	tickets slab[Tag, location]
+	tickets numbered[Tag, location]
 	seed    maphash.Seed
 }
 
@@ -103,37 +103,4 @@ func (s *Shard) Match(id string) *Match {
 		return t.Match
 	}
 	return nil
-}
-
-// slab gives each value a small number, never zero, and uses the numbers of removed ones again.
-type slab[N ~uint32, V any] struct {
-	values []V
-	free   []N
-}
-
-func (s *slab[N, V]) at(n N) *V { return &s.values[n-1] }
-
-func (s *slab[N, V]) len() int { return len(s.values) - len(s.free) }
-
-// next is the number that add will give out next.
-func (s *slab[N, V]) next() N {
-	if last := len(s.free) - 1; last >= 0 {
-		return s.free[last]
-	}
-	return N(len(s.values) + 1)
-}
-
-func (s *slab[N, V]) add(value V) N {
-	n := s.next()
-	if len(s.free) == 0 {
-		s.values = append(s.values, value)
-	} else {
-		*s.at(n), s.free = value, s.free[:len(s.free)-1]
-	}
-	return n
-}
-
-func (s *slab[N, V]) remove(n N) {
-	var none V
-	*s.at(n), s.free = none, append(s.free, n)
 }
