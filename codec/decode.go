@@ -23,7 +23,7 @@ func (d *Decoder) Reuse() { d.arena.reuse() }
 func (d *Decoder) Request(route Route, data []byte) (Request, *Error) {
 	request := Request{Queue: route.Queue, Player: route.Player}
 	if route.Op == OpJoin {
-		request.Body = &d.arena.joins.take(1)[0]
+		request.Body = d.arena.joins.New()
 	} else {
 		request.Body = route.Op.NewBody()
 	}

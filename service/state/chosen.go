@@ -21,7 +21,7 @@ func (l *Leader) record(q *queueRuntime, o matcher.Outcome) {
 	l.takeFromOthers(q, o.Matches)
 	for i := range o.Matches {
 		l.propose(q, l.newProposal(q, &o.Matches[i]))
-		l.archive()
+		l.release()
 	}
 	for i, id := range o.Expired {
 		var blocked []matcher.Spent
@@ -30,7 +30,7 @@ func (l *Leader) record(q *queueRuntime, o matcher.Outcome) {
 		}
 		t := l.store.Ticket(id)
 		l.expireFrom(q.Queue, t, codec.ReasonMaxWait, l.waitedIn(q, t, blocked))
-		l.archive()
+		l.release()
 	}
 	l.forgetExcess()
 }

@@ -48,7 +48,7 @@ func (l *Leader) assign(body *codec.Assign) (*codec.Match, *codec.Error) {
 	case m.Connection != body.Connection:
 		return nil, alreadyAssigned(m, "the first address wins")
 	}
-	return new(matchView(m, "")), nil
+	return new(l.views.match(m, "")), nil
 }
 
 func alreadyAssigned(m *store.Match, advice string) *codec.Error {
@@ -118,7 +118,7 @@ func (l *Leader) swap(body *codec.Swap) (*codec.Match, *codec.Error) {
 		l.commit(&store.Revised{Match: m, Details: next})
 		l.announce(codec.MatchUpdated, m)
 	}
-	return new(matchView(m, "")), nil
+	return new(l.views.match(m, "")), nil
 }
 
 // swapped returns a match's teams with two players' roles exchanged, rated afresh.

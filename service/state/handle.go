@@ -8,6 +8,10 @@ import (
 // ends. The reply is valid until the leader's next call. A refusal changes nothing.
 func (l *Leader) Handle(request codec.Request, now int64) (codec.Reply, *codec.Error) {
 	l.advance(now)
+	return l.handle(request)
+}
+
+func (l *Leader) handle(request codec.Request) (codec.Reply, *codec.Error) {
 	q := l.store.Queue(request.Queue)
 	if q == nil {
 		return nil, l.unknownQueue(request.Queue)
@@ -104,7 +108,8 @@ func (l *Leader) eachItem(queue string, batch *codec.Batch, carryOut func(codec.
 func (l *Leader) batch(queue string, batch *codec.Batch) *codec.BatchReply {
 	results := make([]codec.BatchResult, 0, len(batch.Requests))
 	l.eachItem(queue, batch, func(request codec.Request) codec.Reply {
-		answer, err := l.Handle(request, l.now)
+		l.store.Archive(l.keepLoaded) // but the earlier results must last
+		answer, err := l.handle(request)
 		state, _ := answer.(*codec.TicketState)
 		results = append(results, codec.BatchResult{Result: state, Error: err})
 		return answer

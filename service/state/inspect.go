@@ -116,7 +116,7 @@ func (l *Leader) listMatches(q *store.Queue, room allowance, heldOnly bool) []co
 		return listed
 	}
 	for m := range l.store.LatestMatches(q, maxInspected, heldOnly) {
-		event := codec.MatchEvent{Event: codec.MatchFormed, AtMS: m.At, Match: matchView(m, "")}
+		event := codec.MatchEvent{Event: codec.MatchFormed, AtMS: m.At, Match: l.views.match(m, "")}
 		if m.Game != "" {
 			event.Event = codec.MatchFilled
 		}

@@ -83,7 +83,7 @@ func (m *model) checkMatch(match *store.Match, g *store.Gauges) {
 	}
 	g.HeldPlayers += held
 	g.HeldMatches += min(held, 1)
-	if players := seated(matchView(match, "")); len(slices.Compact(slices.Clone(players))) != len(players) {
+	if players := seated(new(views).match(match, "")); len(slices.Compact(slices.Clone(players))) != len(players) {
 		m.Fatalf("match %s seats %v", match.ID, players)
 	}
 }

@@ -77,6 +77,7 @@ type Leader struct {
 	unnotified map[*store.Match]bool
 
 	// Reused, to spare an allocation for each ticket.
+	views       views
 	saidPlayers []codec.Player
 	players     []matcher.Player
 	waits       []Wait
@@ -116,7 +117,7 @@ func (l *Leader) HasRecords() bool { return len(l.records.Data) > 0 }
 // commit is the only way that a leader changes the shard.
 func (l *Leader) commit(r store.Record) {
 	l.store.Commit(&l.records, r)
-	if event := eventOf(r); event != nil {
+	if event := l.views.eventOf(r); event != nil {
 		l.out.Event(event)
 	}
 }
@@ -124,11 +125,14 @@ func (l *Leader) commit(r store.Record) {
 // advance starts a piece of work. The leader's time never runs backwards.
 func (l *Leader) advance(now int64) {
 	l.now = max(l.now, now)
-	l.archive()
+	l.release()
 }
 
-// archive must not be called by one who holds an ended ticket or a formed match, and will go on to use it.
-func (l *Leader) archive() { l.store.Archive(l.keepLoaded) }
+// release must not be called by one who holds a view, an ended ticket or a formed match, and will go on to use it.
+func (l *Leader) release() {
+	l.views.reuse()
+	l.store.Archive(l.keepLoaded)
+}
 
 // clock is the leader's time as the matcher counts it.
 func (l *Leader) clock() time.Duration { return duration(l.now) }

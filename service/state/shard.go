@@ -33,8 +33,9 @@ func (s *Shard) Snapshot() *Snapshot { return s.store.Snapshot() }
 // Apply applies records from [Leader.TakeRecords] or a snapshot, and returns the durable
 // events that their leader made with them. After an error the shard is of no use.
 func (s *Shard) Apply(version int, records []byte) (events []codec.Event, err error) {
+	var room views
 	err = s.store.Apply(version, records, func(r store.Record) {
-		if event := eventOf(r); event != nil {
+		if event := room.eventOf(r); event != nil {
 			events = append(events, event)
 		}
 	})
@@ -46,10 +47,12 @@ func (s *Shard) Apply(version int, records []byte) (events []codec.Event, err er
 
 // eventOf returns the durable event, if any, of a record that has just been applied.
 // Every such event has a record, so the journal need not hold it: any reader can make it again.
-func eventOf(r store.Record) codec.Event {
+func (v *views) eventOf(r store.Record) codec.Event {
 	switch r := r.(type) {
 	case *store.Announced:
-		return &codec.MatchEvent{Event: r.Name, AtMS: r.At, Match: matchView(r.Match, "")}
+		event := v.events.New()
+		event.Event, event.AtMS, event.Match = r.Name, r.At, v.match(r.Match, "")
+		return event
 	case *store.Dissolved:
 		return &codec.MatchEvent{Event: codec.MatchDissolved, AtMS: r.Remains.At, Match: dissolvedView(&r.Remains)}
 	case *store.Ended:

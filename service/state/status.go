@@ -51,7 +51,7 @@ func (l *Leader) status(target codec.Target, actor string) (codec.Reply, *codec.
 
 func (l *Leader) matchStatus(id, actor string) (*codec.Match, *codec.Error) {
 	if m := l.store.Match(id); m != nil && (actor == "" || m.TicketOf(actor) != nil) {
-		return new(matchView(m, actor)), nil
+		return new(l.views.match(m, actor)), nil
 	}
 	if d := l.store.DissolvedMatch(id); d != nil && (actor == "" || d.Has(actor)) {
 		return new(dissolvedView(d)), nil

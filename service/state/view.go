@@ -4,9 +4,27 @@ import (
 	"slices"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/slab"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/internal/store"
 )
+
+// views is the memory of the commonest replies and events. Allocated afresh, they were a third of all that a join allocates.
+type views struct {
+	tickets slab.Of[codec.TicketState]
+	etas    slab.Of[int64]
+	events  slab.Of[codec.MatchEvent]
+	teams   slab.Of[codec.Team]
+	seats   slab.Of[codec.Seat]
+}
+
+func (v *views) reuse() {
+	v.tickets.Reuse()
+	v.etas.Reuse()
+	v.events.Reuse()
+	v.teams.Reuse()
+	v.seats.Reuse()
+}
 
 // queueOf names the queue that has seated a ticket or, if none has, the one that it joined through.
 func queueOf(t *store.Ticket) string {
@@ -31,12 +49,12 @@ func (l *Leader) ticketView(t *store.Ticket, viewer string) *codec.TicketState {
 	if t.State == codec.Queued {
 		return l.queuedView(t, l.forecast(t).Forecast)
 	}
-	view := &codec.TicketState{Ticket: t.ID, Queue: queueOf(t), Queues: queueNames(t), State: t.State}
+	view := l.bareView(t)
 	switch t.State {
 	case codec.Proposed:
-		view.Match, view.WaitedMS, view.TTLMS = new(matchView(t.Match, viewer)), l.now-t.JoinedAt, l.ttlMS(t)
+		view.Match, view.WaitedMS, view.TTLMS = new(l.views.match(t.Match, viewer)), l.now-t.JoinedAt, l.ttlMS(t)
 	case codec.Matched:
-		view.Match, view.WaitedMS, view.WaitedOn = new(matchView(t.Match, viewer)), t.Match.At-t.JoinedAt, t.WaitedOn
+		view.Match, view.WaitedMS, view.WaitedOn = new(l.views.match(t.Match, viewer)), t.Match.At-t.JoinedAt, t.WaitedOn
 	default:
 		view.Reason, view.WaitedMS, view.WaitedOn = t.Reason, t.EndedAt-t.JoinedAt, t.WaitedOn
 	}
@@ -44,10 +62,17 @@ func (l *Leader) ticketView(t *store.Ticket, viewer string) *codec.TicketState {
 }
 
 func (l *Leader) queuedView(t *store.Ticket, f matcher.Forecast) *codec.TicketState {
-	return &codec.TicketState{
-		Ticket: t.ID, Queue: t.Queue.Name, Queues: queueNames(t), State: codec.Queued, WaitedMS: l.now - t.JoinedAt,
-		ETAMS: new(f.ETA.Milliseconds()), ETAHighMS: new(f.High.Milliseconds()), TTLMS: l.ttlMS(t),
-	}
+	view := l.bareView(t)
+	view.WaitedMS, view.TTLMS = l.now-t.JoinedAt, l.ttlMS(t)
+	view.ETAMS, view.ETAHighMS = l.views.etas.New(), l.views.etas.New()
+	*view.ETAMS, *view.ETAHighMS = f.ETA.Milliseconds(), f.High.Milliseconds()
+	return view
+}
+
+func (l *Leader) bareView(t *store.Ticket) *codec.TicketState {
+	view := l.views.tickets.New()
+	view.Ticket, view.Queue, view.Queues, view.State = t.ID, queueOf(t), queueNames(t), t.State
+	return view
 }
 
 // endEvent is for a ticket that has left or expired.
@@ -62,16 +87,16 @@ func endEvent(t *store.Ticket, ratings []*float64) codec.Event {
 	}
 }
 
-// matchView shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
-func matchView(m *store.Match, viewer string) codec.Match {
+// match shows a match to a backend or, if viewer is set, to that player, who learns no rating or data but their own.
+func (v *views) match(m *store.Match, viewer string) codec.Match {
 	view := codec.Match{
-		ID: m.ID, Queue: m.Queue.Name, State: m.State, Teams: make([]codec.Team, len(m.Teams)),
+		ID: m.ID, Queue: m.Queue.Name, State: m.State, Teams: v.teams.Take(len(m.Teams)),
 		Region: m.Region, Attributes: m.Attributes, Forced: m.Forced, Connection: m.Connection, Game: m.Game,
 	}
 	if m.State == codec.StateProposed {
 		view.DeadlineMS, view.Accepted = m.Deadline, listed(m.Accepted)
 	}
-	seats := make([]codec.Seat, 0, m.Size())
+	seats := v.seats.Take(m.Size())[:0]
 	for i := range m.Teams {
 		team, shown, first := &m.Teams[i], &view.Teams[i], len(seats)
 		for _, s := range team.Seats() {
