@@ -12,7 +12,7 @@ func (p *plan) declare(r *rule) (suffices bool) {
 	switch {
 	case r.kind == latency:
 		return p.declareLatency(r)
-	case !r.relaxes():
+	case !r.relaxes(), p.readsReserved(r):
 		return false
 	}
 	if s, ok := r.spread(); ok {
@@ -28,6 +28,15 @@ func (p *plan) declare(r *rule) (suffices bool) {
 	default:
 		return p.declareDifferent(r)
 	}
+}
+
+// readsReserved reports whether a rule reads an attribute whose name, in a config's rules, means the player's
+// own id, rating or tier. A script reads the attribute itself.
+func (p *plan) readsReserved(r *rule) bool {
+	return slices.ContainsFunc(r.measurements, func(e expression) bool {
+		name := e.attribute.name
+		return name == "id" || name == "tier" || name == "rating" && p.rating != name
+	})
 }
 
 func (p *plan) allowsParties() bool {

@@ -248,3 +248,29 @@ func groupsOf(m matcher.Match, joins []join, now time.Duration) []matcher.Group 
 	}
 	return groups
 }
+
+func TestAttributesWithReservedNames(t *testing.T) {
+	t.Parallel()
+	different := sample{rules: comparisonRule("flatten(*:mode)", "!=", ""), algorithm: `'balancedAttribute': 'skill'`}
+	near := sample{rules: `{'name': 'R', 'type': 'batchDistance', 'batchAttribute': 'level', 'maxDistance': 5}`, algorithm: different.algorithm}
+	for _, c := range []struct {
+		sample
+		attribute, name, allowed, forbidden string
+	}{
+		{different, "mode", "id", "id=x; id=y", "id=x; id=x"},
+		{different, "mode", "rating", "rating=x; rating=y", "rating=x skill=11; rating=x"},
+		{near, "level", "rating", "rating=6 skill=99;", "rating=7;"},
+		{near, "level", "tier", "tier=6;", "tier=7;"},
+		{sample{rules: near.rules, algorithm: `'balancedAttribute': 'level'`}, "level", "rating", "rating=6;", "rating=7;"},
+	} {
+		saved := strings.NewReplacer(c.attribute, c.name, `, "default": "any"`, "").Replace(string(c.json()))
+		rules := rulesOf(t, mustImport(t, []byte(saved)))
+		for tickets, want := range map[string]bool{c.allowed: true, c.forbidden: false} {
+			played := false
+			play(t, rules, parseJoins(tickets), func(matcher.Match, time.Duration) { played = true })
+			if played != want {
+				t.Errorf("%q: played is %v, want %v", tickets, played, want)
+			}
+		}
+	}
+}

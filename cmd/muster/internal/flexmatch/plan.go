@@ -113,7 +113,7 @@ func (set *ruleSet) chooseRating() string {
 		}
 	}
 	for _, name := range append(candidates, set.SortBy...) {
-		if a, _ := set.attribute(name); a.kind == numberType {
+		if a, _ := set.attribute(name); a.kind == numberType && name != "id" {
 			return name
 		}
 	}
