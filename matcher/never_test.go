@@ -84,6 +84,14 @@ func TestRulesThatCanNeverBeMetAreRefused(t *testing.T) {
 		wantRefusal(t, r.Validate(), c.field, c.cause)
 	}
 
+	duel := open(1, 1)
+	duel.Declared = rules{{Same: "id"}}
+	wantRefusal(t, duel.Validate(), "rules[0]", "can never be met")
+	noMedics := open()
+	noMedics.Shapes = []matcher.Shape{{Size: 2, Count: 2, Require: []matcher.Condition{noneOf(medics.Attribute, medics.In...)}}}
+	noMedics.Declared = rules{{Count: &medics, Min: new(1)}}
+	wantRefusal(t, noMedics.Validate(), "rules[0].min", "the teams' require")
+
 	// A rule that lapses can always be met in the end.
 	r := open(2, 2)
 	r.Declared = rules{{Same: "a", Until: second}, {Different: "a"}, {Count: &medics, Min: new(5), Until: second}}
@@ -104,6 +112,7 @@ func TestTicketsThatBreakARuleByThemselvesAreRefused(t *testing.T) {
 	}
 	require := func(terms ...matcher.Requirement) func(*tk) { return func(t *tk) { t.Require = terms } }
 	tooMany := make([]string, matcher.MaxConditionValues+1)
+	above, below := matcher.Condition{Attribute: "rating", Min: new(30.0)}, matcher.Condition{Attribute: "rating", Max: new(10.0)}
 	for i, c := range []struct {
 		spoil        func(*tk)
 		field, cause string
@@ -120,6 +129,8 @@ func TestTicketsThatBreakARuleByThemselvesAreRefused(t *testing.T) {
 		{require(matcher.Requirement{}), "require[0]", "needs an attribute"},
 		{require(matcher.Requirement{Condition: medics, Of: 9}), "require[0]", "everyone, teammates or opponents"},
 		{require(matcher.Requirement{Condition: matcher.Condition{Attribute: "a", In: []string{"x"}, NotIn: []string{"x"}}}), "require[0]", "can never hold"},
+		{require(matcher.Requirement{Condition: noneOf("a", "x")}, matcher.Requirement{Condition: oneOf("a", "x"), Of: matcher.OfOpponents}), "require[1]", "can never hold"},
+		{require(matcher.Requirement{Condition: above}, matcher.Requirement{Condition: below}), "require[0]", "can never hold"},
 		{require(matcher.Requirement{Condition: noneOf("id", tooMany...)}), "require[0]", "the most is 1024"},
 		{require(slices.Repeat([]matcher.Requirement{{Condition: medics}}, matcher.MaxConditions+1)...), "require", "the most is 32"},
 	} {

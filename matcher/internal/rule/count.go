@@ -42,6 +42,8 @@ func addCount(j *Judge, d declaration) error {
 		return model.Errorf(d.key+".min", "can never be met: it is above the max of %d", r.most)
 	case r.least > room && d.Until == 0:
 		return model.Errorf(d.key+".min", "can never be met: there are only %d seats", room)
+	case r.least > 0 && d.Until == 0 && r.isBarredBy(j.Teams):
+		return model.Errorf(d.key+".min", "can never be met: the teams' require refuses the players whom it counts")
 	}
 	with := " with " + describeCondition(r.condition)
 	traits := d.traits("number of players" + with)
@@ -55,6 +57,14 @@ func addCount(j *Judge, d declaration) error {
 		})
 	}
 	return nil
+}
+
+// isBarredBy reports whether no team may have a player who meets the condition.
+func (r *count) isBarredBy(teams []Team) bool {
+	refuses := func(required model.Condition) bool {
+		return bars(required.Sorted(), r.condition) || bars(r.condition, required)
+	}
+	return !slices.ContainsFunc(teams, func(t Team) bool { return !slices.ContainsFunc(t.Require, refuses) })
 }
 
 func describeCondition(c model.Condition) string {

@@ -111,6 +111,11 @@ func (d *declaration) contradicts(j *Judge, other Declared) bool {
 	return false
 }
 
+// comparesPlayers reports whether a full match has two players within the rule's scope.
+func (d *declaration) comparesPlayers(j *Judge) bool {
+	return j.LargestTeam > 1 || !d.WithinTeam && j.Seats > 1
+}
+
 // traits describes the rule, given what it asks for in words.
 func (d *declaration) traits(description string) Traits {
 	switch {

@@ -38,7 +38,7 @@ func addShared(j *Judge) error {
 }
 
 func addSame(j *Judge, d declaration, code string) error {
-	if d.Same == "id" && d.Until == 0 && j.LargestTeam > 1 {
+	if d.Same == "id" && d.Until == 0 && d.comparesPlayers(j) {
 		return model.Errorf(d.key, "can never be met: no two players have the same id")
 	}
 	r, traits := &same{declaration: d, ofGame: code == model.NeedsAttribute}, d.traits("same "+d.Same)

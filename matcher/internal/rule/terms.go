@@ -40,6 +40,11 @@ func (r *terms) Admit(e *model.Entry) error {
 		term.Condition = term.Sorted()
 		p.Terms = append(p.Terms, term)
 	}
+	for i := range p.Terms {
+		if slices.ContainsFunc(p.Terms, func(other model.Requirement) bool { return barsForGood(other, p.Terms[i]) }) {
+			return barred("require", i)
+		}
+	}
 	if i := slices.IndexFunc(p.Avoid, e.Has); i >= 0 {
 		return model.Errorf("avoid", "%q is on this ticket", p.Avoid[i])
 	}
@@ -47,6 +52,11 @@ func (r *terms) Admit(e *model.Entry) error {
 		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: model.SortedSet(p.Avoid)}})
 	}
 	return nil
+}
+
+// barsForGood reports whether one term leaves nobody who could ever meet another.
+func barsForGood(term, other model.Requirement) bool {
+	return term.Until == 0 && other.Until == 0 && (term.Of == model.OfEveryone || term.Of == other.Of) && bars(term.Condition, other.Condition)
 }
 
 func termFault(term model.Requirement) string {

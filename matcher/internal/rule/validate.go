@@ -119,10 +119,14 @@ func sortConditions(field string, conditions []model.Condition) ([]model.Conditi
 	}
 	for i := range sorted {
 		if slices.ContainsFunc(sorted, func(other model.Condition) bool { return bars(other, sorted[i]) }) {
-			return nil, model.Errorf(fmt.Sprintf("%s[%d]", field, i), "can never hold: another condition refuses every value that it lists")
+			return nil, barred(field, i)
 		}
 	}
 	return sorted, nil
+}
+
+func barred(field string, condition int) error {
+	return model.Errorf(fmt.Sprintf("%s[%d]", field, condition), "can never hold: another condition refuses every value that it allows")
 }
 
 // conditionFault says what is wrong with a condition, or "".
@@ -152,5 +156,13 @@ func bars(sorted, other model.Condition) bool {
 		_, barred := slices.BinarySearch(sorted.NotIn, value)
 		return !barred
 	}
-	return sorted.Attribute == other.Attribute && len(other.In) > 0 && !slices.ContainsFunc(other.In, allowed)
+	if sorted.Attribute != other.Attribute {
+		return false
+	}
+	// Any other attribute may be a list, with one value for each bound.
+	isOneNumber := other.Attribute == "rating" || other.Attribute == "tier"
+	if isOneNumber && sorted.Max != nil && other.Min != nil && *sorted.Max < *other.Min {
+		return true
+	}
+	return len(other.In) > 0 && !slices.ContainsFunc(other.In, allowed)
 }
