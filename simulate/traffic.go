@@ -71,11 +71,14 @@ func DefaultTraffic() Traffic {
 }
 
 // BuiltinTraffic is [DefaultTraffic] with the players that a built-in queue expects:
-// Elo ratings for duel and moba, and for moba also parties and unevenly liked roles.
+// Elo ratings for all but royale, parties for squad and moba, and for moba also unevenly liked roles.
 func BuiltinTraffic(queue string) Traffic {
 	t := DefaultTraffic()
-	if queue == "duel" || queue == "moba" {
+	if queue == "duel" || queue == "moba" || queue == "squad" {
 		t.Ratings = Normal{Mean: 1500, Deviation: 300}
+	}
+	if queue == "squad" {
+		t.Parties = []float64{65, 20, 9, 6}
 	}
 	if queue == "moba" {
 		t.Parties = []float64{65, 20, 9, 2, 4}

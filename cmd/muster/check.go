@@ -12,7 +12,7 @@ import (
 
 // configFlag is the --config of every command that can do without a file.
 type configFlag struct {
-	Config string `env:"MUSTER_CONFIG" placeholder:"FILE" help:"The queues, in YAML. Without it: the built-in duel, royale and moba."`
+	Config string `env:"MUSTER_CONFIG" placeholder:"FILE" help:"The queues, in YAML. Without it: the built-in duel, royale, moba and squad."`
 }
 
 func (f configFlag) load() (*config.Config, error) {

@@ -27,14 +27,14 @@ type generatedFlags struct {
 	Rate            *float64                   `placeholder:"40" help:"Players who join each second, on average."`
 	Duration        *time.Duration             `placeholder:"1h" help:"Length of the traffic; 24h with --daily."`
 	Daily           []float64                  `placeholder:"1,3,8,5" help:"Relative rates at even steps through the day."`
-	RatingMean      *float64                   `placeholder:"150" xor:"mean" help:"Mean of normal ratings; 1500 for the built-in duel and moba."`
-	RatingDeviation *float64                   `placeholder:"50" xor:"deviation" help:"Their standard deviation; 300 for the built-in duel and moba."`
+	RatingMean      *float64                   `placeholder:"150" xor:"mean" help:"Mean of normal ratings; 1500 for the built-in duel, moba and squad."`
+	RatingDeviation *float64                   `placeholder:"50" xor:"deviation" help:"Their standard deviation; 300 for the built-in duel, moba and squad."`
 	Ratings         string                     `placeholder:"FILE" xor:"mean,deviation" help:"Ratings from a CSV file with a row for each player or game."`
 	Histogram       string                     `placeholder:"FILE" xor:"mean,deviation" help:"Ratings from a CSV file with the columns rating and count."`
 	Column          []string                   `placeholder:"NAME" sep:"none" help:"The file's column of ratings, where its name does not tell. With --ratings, repeat it to take several."`
 	CountColumn     string                     `placeholder:"NAME" help:"The histogram's column of counts, where its name does not tell."`
 	Tiers           *int                       `placeholder:"6" help:"Tiers that the ratings span."`
-	Parties         []float64                  `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo, but for the built-in moba."`
+	Parties         []float64                  `placeholder:"70,20,10" help:"Shares of tickets with 1, 2, 3, ... players. Default: all solo, but for the built-in moba and squad."`
 	Roles           map[string]float64         `placeholder:"mid=3,top=2" mapsep:"," help:"Shares of first choices. Default: as the seats."`
 	RoleChoices     *int                       `placeholder:"2" help:"Roles that each player lists."`
 	Regions         map[string]float64         `placeholder:"eu=3,us=2" mapsep:"," help:"Shares of tickets by home region."`

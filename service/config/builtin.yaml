@@ -1,5 +1,5 @@
-# The queues that Muster serves when it is given no config. They use curves, so that a few close players who are joined
-# by hand meet at once. With real traffic, `target_wait: 10s` in place of a rating_gap gives closer matches with no tuning.
+# The queues that Muster serves when it is given no config. The first three use curves, so that a few close players who are
+# joined by hand meet at once. With real traffic, a target_wait like that of squad gives closer matches with no tuning.
 default_queue: royale
 queues:
   # One against one, on Elo-like ratings.
@@ -23,3 +23,8 @@ queues:
     rating_gap: {0s: 60, 120s: 660}
     team_gap: {0s: 25, 120s: 145}
     party_gap: {0s: 1, 180s: 4}
+
+  # Four against four with parties, on any rating scale.
+  squad:
+    teams: [4, 4]
+    target_wait: 10s

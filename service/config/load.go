@@ -26,7 +26,7 @@ func Parse(yaml []byte) (*Config, error) {
 	return parser{readScript: readFile}.parse(yaml)
 }
 
-// Builtin returns the queues duel, moba and royale, the default.
+// Builtin returns the queues duel, moba, squad and royale, the default.
 func Builtin() *Config {
 	cfg, err := Parse(builtin)
 	if err != nil {

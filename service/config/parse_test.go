@@ -323,7 +323,8 @@ func TestUnreadableFilesAreNamed(t *testing.T) {
 
 func TestBuiltin(t *testing.T) {
 	cfg := Builtin()
-	assertEqual(t, sortedNames(cfg.Queues), "duel, moba, royale")
+	assertEqual(t, sortedNames(cfg.Queues), "duel, moba, royale, squad")
+	assertEqual(t, cfg.Queues["squad"].Rules.TargetWait, 10*time.Second)
 	assertEqual(t, cfg.Queues[cfg.DefaultQueue].Rules.Teams, []int{25})
 }
 
