@@ -79,6 +79,12 @@ func (m *Matcher) prospect(e *model.Entry, now time.Duration) eta.Prospect {
 	}
 	result := m.searcher.Find(request)
 	p.LegalIn, p.DueIn, p.Short = result.LegalIn, result.DueIn, result.Short
+	if p.DueIn > 0 && m.Len() <= search.SmallPool && m.judge.NextStep(0) < model.Never {
+		shorter := request
+		shorter.Shorter = true
+		result = m.searcher.Find(shorter)
+		p.LegalIn, p.DueIn = min(p.LegalIn, result.LegalIn), min(p.DueIn, result.DueIn)
+	}
 	p.DueIn = min(p.DueIn, max(p.LegalIn, m.policy.HoldsUntil(e)-now))
 	// With more players than a match holds, a forced one may leave the ticket out.
 	if c := &m.judge.Config; c.OnTimeout == Start && p.DueIn > 0 && m.pool.All.Players <= m.judge.Seats {

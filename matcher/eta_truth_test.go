@@ -171,3 +171,19 @@ func TestANewcomerInAnOldTicketsRangeIsToldOfTheNextTick(t *testing.T) {
 	}
 	q.only()
 }
+
+func TestAFreshQueueTellsWhenAShortMatchWillForm(t *testing.T) {
+	rules := configured(t, `{teams: [{count: 2, size: 4, min_size: {45s: 3, 90s: 0}}], size_gap: {90s: .inf}, rating_gap: 100}`)
+	for _, c := range []struct {
+		tickets []matcher.Ticket
+		want    time.Duration
+	}{
+		{[]matcher.Ticket{ticket("alone", 0)}, 90 * second},
+		{[]matcher.Ticket{partyOf("a", 3, 0), partyOf("b", 3, 0)}, 45 * second},
+	} {
+		q := newQueue(t, rules, c.tickets...)
+		if eta, _ := q.ETA(c.tickets[0].ID, q.now); (eta - c.want).Abs() > second {
+			t.Errorf("%s is told %v, want %v", c.tickets[0].ID, eta, c.want)
+		}
+	}
+}

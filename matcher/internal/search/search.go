@@ -63,6 +63,8 @@ type Request struct {
 	NoHold bool
 	// Within is how far ahead to look for lineups that are not due yet.
 	Within time.Duration
+	// Shorter also builds lineups whose teams are too short until later within that time.
+	Shorter bool
 	// The search stops after Effort steps if it has a lineup that is due, and after Patience if it has none.
 	Effort, Patience int
 	// Hasty tries the quickest way first.
@@ -187,6 +189,9 @@ func (s *Searcher) searchTeams() {
 
 func (s *Searcher) gatherAndBuild() {
 	s.gather()
+	if s.Shorter {
+		s.judge.SizesAt(s.longestWait()+s.Within, &s.sizes)
+	}
 	s.Short = s.findShortage()
 	if !s.Short {
 		s.rankCandidates()
