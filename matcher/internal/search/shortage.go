@@ -196,7 +196,9 @@ func (s *Searcher) tooFew(index, have, need int) Cause {
 func (s *Searcher) playerShortage() (Cause, bool) {
 	have, need := s.anchor.seats+s.passed, s.sizes.Players
 	for i := range s.candidates {
-		have += s.candidates[i].seats - s.candidates[i].size
+		if c := &s.candidates[i]; c.opensIn == 0 {
+			have += c.seats - c.size
+		}
 	}
 	for i, blocked := range s.blocked {
 		have -= blocked
