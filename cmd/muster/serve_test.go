@@ -121,7 +121,7 @@ func TestTheDemoFormsMatchesInEveryQueueAndLeavesNothing(t *testing.T) {
 	s.env = append(s.env, "TMPDIR="+temporary)
 	server := s.serve("--demo")
 	events := s.start("watch -e match.formed")
-	for queues := map[string]bool{}; len(queues) < 3; {
+	for queues := map[string]bool{}; len(queues) < 4; {
 		queues[events.await(`match.formed +(\w+)`)] = true
 	}
 	server.signal(syscall.SIGINT)
