@@ -68,8 +68,12 @@ func (q *requestQueue) add(msg *nats.Msg) (added bool) {
 	return true
 }
 
-// release gives back the room of a message that has been taken from requests.
-func (q *requestQueue) release(msg *nats.Msg) { q.bytes.Add(-queuedSize(msg)) }
+// release gives back the room of a message that has been taken from requests, and returns it.
+func (q *requestQueue) release(msg *nats.Msg) (size int64) {
+	size = queuedSize(msg)
+	q.bytes.Add(-size)
+	return size
+}
 
 // sendBarrier queues a barrier behind all that NATS has received so far.
 func (q *requestQueue) sendBarrier(ctx context.Context, nc *nats.Conn, barrier *nats.Msg) error {

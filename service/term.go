@@ -42,6 +42,8 @@ type term struct {
 	now int64
 	ticking
 	deadlines
+	// decoded holds the requests of this round.
+	decoded []request
 	// encoded is reused from one event to the next.
 	encoded []byte
 
@@ -188,30 +190,41 @@ func (t *term) takeChanges() error {
 // takeSome takes a message, if there is one, and a round of those that wait.
 func (t *term) takeSome(first *nats.Msg, waiting int) {
 	if first != nil {
-		t.takeMessage(first)
+		t.decode(first)
 	}
 	for room := int64(roundBytes); room > 0 && waiting > 0; waiting-- {
-		msg := <-t.requests
-		t.takeMessage(msg)
-		room -= queuedSize(msg)
+		room -= t.decode(<-t.requests)
 	}
+	t.takeDecoded()
 }
 
-func (t *term) takeMessage(msg *nats.Msg) {
-	t.release(msg)
+// decode adds a message to the round, and returns the room that it had in the queue.
+func (t *term) decode(msg *nats.Msg) (size int64) {
 	if msg == deadlineBarrier {
 		t.inTransit = false
-		return
+	} else if r, isOurs := t.read(msg); isOurs {
+		t.decoded = append(t.decoded, r)
 	}
-	if r, isOurs := t.read(msg); isOurs {
-		t.take(&r)
+	return t.release(msg)
+}
+
+func (t *term) takeDecoded() {
+	t.leader.ReadAhead(func(yield func(codec.Body) bool) {
+		for i := 0; i < len(t.decoded) && yield(t.decoded[i].Body); i++ {
+		}
+	})
+	queued := len(t.requests)
+	for i := range t.decoded {
+		t.take(&t.decoded[i], queued+len(t.decoded)-1-i)
 	}
+	clear(t.decoded)
+	t.decoded = t.decoded[:0]
 	t.decoder.Reuse()
 }
 
-// take carries out one request. Its outcome waits in the open batch.
-func (t *term) take(r *request) {
-	if !t.admit(r) {
+// take carries out one request, which has others behind it. Its outcome waits in the open batch.
+func (t *term) take(r *request, behind int) {
+	if !t.admit(r, behind) {
 		return
 	}
 	b, refusal := t.open, r.refusal
@@ -235,8 +248,8 @@ func (t *term) take(r *request) {
 }
 
 // admit sheds load. Past max_pending joins are refused at once; all else, which lets players out, has as much room again.
-func (t *term) admit(r *request) bool {
-	pending, limit := t.inFlight+t.open.requests+len(t.requests), t.rules.MaxPending
+func (t *term) admit(r *request, behind int) bool {
+	pending, limit := t.inFlight+t.open.requests+behind, t.rules.MaxPending
 	_, isJoin := r.Body.(*codec.Join)
 	switch {
 	case t.backlogBytes > 2*maxBacklogBytes:
@@ -266,7 +279,7 @@ func (t *term) handOver() error {
 	}
 	t.now = t.clock.ms()
 	for msg := <-t.requests; msg != handoverBarrier; msg = <-t.requests {
-		t.takeMessage(msg)
+		t.takeSome(msg, 0)
 	}
 	t.leader.SaveWaits(t.now)
 	if err := t.commitNow(); err != nil {

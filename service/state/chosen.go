@@ -18,6 +18,7 @@ const maxTeamAttributeBytes = 16 << 10
 
 // record makes a matcher's outcome take effect.
 func (l *Leader) record(q *queueRuntime, o matcher.Outcome) {
+	l.readAheadSeated(o.Matches)
 	l.takeFromOthers(q, o.Matches)
 	for i := range o.Matches {
 		l.propose(q, l.newProposal(q, &o.Matches[i]))

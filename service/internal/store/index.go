@@ -11,6 +11,9 @@ type index struct {
 	table   hashTable
 	tickets numbered[Tag, location]
 	seed    maphash.Seed
+	// These wait for [Shard.ReadAhead].
+	expectedHashes []uint32
+	expectedTags   []Tag
 }
 
 // Tag is a ticket's number for as long as the ticket is known, so archiving it changes nothing in the table.
