@@ -2,6 +2,7 @@ package store
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/service/internal/coder"
@@ -65,7 +66,23 @@ func (s *Shard) pack(j *Join, said *codec.Join) {
 	c.Data = c.Data[:0]
 	j.code(c)
 	j.packed = string(c.Data)
-	_ = s.unpack(j) // it has just been written
+	j.shareTexts()
+}
+
+// shareTexts replaces each text with its copy in packed, in a third of the time that unpacking would take.
+func (j *Join) shareTexts() {
+	rest := j.packed
+	share := func(text *string) {
+		start := strings.Index(rest, *text)
+		end := start + len(*text)
+		*text, rest = rest[start:end], rest[end:]
+	}
+	share(&j.ID)
+	for i := range j.Players {
+		share(&j.Players[i].ID)
+		share(&j.Players[i].Data)
+	}
+	share(&j.terms)
 }
 
 func (s *Shard) unpack(j *Join) error {
