@@ -68,7 +68,7 @@ func (w *world) standsInTheWay(t *waiter, code string) bool {
 
 func TestWhatATicketIsToldAgreesWithTheTick(t *testing.T) {
 	counts := map[string]int{}
-	eachSeed(t, 120, func(t *testing.T, seed uint64) {
+	eachSeed(t, 200, func(t *testing.T, seed uint64) {
 		t.Helper()
 		w := newWorld(t, seed, smallShapes, counts)
 		for range 30 {
@@ -98,7 +98,7 @@ func (w *world) tickAfterAsking() {
 		formed = true
 		overdue := *l
 		overdue.halfWait = true
-		sure := l.game != nil || w.rules.TargetWait == 0 && overdue.keeps(allClauses)
+		sure := l.game != nil || !w.holdsOverdue() && overdue.keeps(allClauses)
 		for _, s := range l.newcomers() {
 			if a := answers[s.ID]; !a.hasLegalMatch() || sure && (a.Code != matcher.NeedsTick || a.ETA > w.step) {
 				w.fail("%s was told %+v, and then got (fill %v)%v", s.ID, a, l.game != nil, l)

@@ -136,6 +136,15 @@ func TestAnEmptyGameLooksAtEveryRating(t *testing.T) {
 	wantTickets(t, q.only(), "p0")
 }
 
+// No two teams of these players are even, so only one of them can come in.
+func TestAGameTakesOnePlayerWhenEveryLargerFillIsUnfair(t *testing.T) {
+	q := newQueue(t, configured(t, "{teams: [2, 2, 2], rating_gap: .inf, team_gap: 0}"), solos(1, 3, 9, 27, 81, 243, 729, 2187, 6561, 19683)...)
+	q.setGame("game", 6, nil, nil, nil)
+	if m := q.only(); len(ticketsOf(m.Teams...)) != 1 {
+		t.Errorf("got %s", describeMatch(m))
+	}
+}
+
 func TestAGameIsFilledAroundItsPartiesRatings(t *testing.T) {
 	rules := gapped(flat(20), 3)
 	rules.PartyRating = matcher.Max

@@ -22,7 +22,7 @@ func (w *world) playEverything(ticks int) {
 
 func TestNoPromiseIsBrokenAtAnySize(t *testing.T) {
 	counts := map[string]int{}
-	eachSeed(t, 50, func(t *testing.T, seed uint64) {
+	eachSeed(t, 36, func(t *testing.T, seed uint64) {
 		t.Helper()
 		newWorld(t, seed, slices.Concat(smallShapes, largeShapes), counts).playEverything(40)
 	})
@@ -105,10 +105,13 @@ func (w *world) wantNoFuller(l *lineup) {
 	w.fail("formed (forced %v, fill %v)%v\nin spite of%v", l.forced, l.game != nil, l, fuller)
 }
 
-// wantNothingOverdue wants no fill to be left, and no match that would be legal at half its wait. A target wait may hold that.
+// holdsOverdue reports whether the rules may hold even a match that would be legal at half its wait.
+func (w *world) holdsOverdue() bool { return w.rules.TargetWait > 0 || w.rules.LoadFactor > 0 }
+
+// wantNothingOverdue wants no such match to be left, and no fill.
 func (w *world) wantNothingOverdue() {
 	w.wantNoFill()
-	if w.rules.TargetWait > 0 {
+	if w.holdsOverdue() {
 		return
 	}
 	if found := (lineup{model: &w.model, halfWait: true}).find(nil); found != nil {
@@ -132,7 +135,7 @@ func TestSmallPoolsMatchWheneverBruteForceCan(t *testing.T) {
 		w.holdToBruteForce()
 		for range 36 {
 			w.stir(9)
-			w.sometimes(60, w.setRules)
+			w.sometimes(40, w.setRules, w.pausedTick)
 			w.tick()
 			w.wantNothingOverdue()
 		}

@@ -61,6 +61,9 @@ func (w *world) randomRules() matcher.Rules {
 			r.Script = whimsicalScript{oneOfThese(w.random, matcher.Hooks{Allows: true}, matcher.Hooks{AllowsMatch: true}, matcher.Hooks{Compatible: true})}
 		},
 	)
+	if w.oneIn(16) {
+		r.LoadFactor = 4
+	}
 	if w.oneIn(2) {
 		r.OnTimeout, r.MinPlayers = matcher.Start, 1+w.random.IntN(r.Teams[0]+len(r.Teams)-1)
 	}

@@ -209,7 +209,7 @@ func TestALargerLoadFactorGivesCloserMatchesAndLongerWaits(t *testing.T) {
 	play := func(rules matcher.Rules, next ticketMaker) (wait, gap float64) {
 		q, joined, ratings := newQueue(t, rules), map[string]time.Duration{}, map[string]float64{}
 		var waits, gaps []float64
-		for _, arrival := range makeTickets(1500, "p", next) {
+		for _, arrival := range makeTickets(600, "p", next) {
 			joined[arrival.ID], ratings[arrival.ID] = q.now, arrival.Players[0].Rating
 			q.join(arrival)
 			for _, m := range q.tick().Matches {

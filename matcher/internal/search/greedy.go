@@ -46,6 +46,19 @@ func (s *Searcher) buildPlans(within time.Duration) {
 	}
 }
 
+// fillWithOne tries the likeliest candidates alone. The tree comes to the smallest fills last, and may run out of steps first.
+func (s *Searcher) fillWithOne() {
+	s.unseatAll()
+	for _, c := range s.order[:min(len(s.order), SmallPool)] {
+		for team := range s.lineup.Sides {
+			if c.size <= s.lineup.Sides[team].Free() && s.seat(c, team, s.horizon()) {
+				s.consider(s.horizon())
+				s.unseat()
+			}
+		}
+	}
+}
+
 // timeLeft is how far ahead it is worth knowing that a finished lineup will be legal.
 func (s *Searcher) timeLeft() time.Duration {
 	if s.Found || s.Anchor == nil || s.Forced {

@@ -182,6 +182,9 @@ func (s *Searcher) searchTeams() {
 		return
 	}
 	finished := (s.Small || s.usualTickets() <= largeLineup) && s.searchTree()
+	if s.Game != nil && !s.Found && !finished {
+		s.fillWithOne()
+	}
 	s.Unfinished = s.Unfinished || !finished && (s.Small || s.LegalIn == model.Never)
 	s.preferFuller()
 	s.Unfinished = s.Unfinished && !s.Found && s.crowdIn == 0
@@ -210,7 +213,7 @@ func (s *Searcher) mayWiden() bool { return s.more && !s.built && !s.hopeless }
 // preferFuller lets a fuller lineup that is held take the place of a short one that is due.
 // Among few candidates it also goes on looking for a fuller one after the usual effort.
 func (s *Searcher) preferFuller() {
-	const smallPoolFactor = 4
+	const smallPoolFactor = 10
 	if !s.Found || s.best.rank.seats >= min(s.judge.Seats, s.supply) {
 		return
 	}
