@@ -97,6 +97,7 @@ type Verifier struct {
 	secret   []byte
 	keysFile string
 	keys     atomic.Pointer[keySet]
+	recent   recent
 }
 
 // NewVerifier accepts the tokens of an HS256 secret, of the public keys in a JWKS file, or of both.
@@ -123,7 +124,8 @@ func NewVerifier(secret, keysFile string) (*Verifier, error) {
 	return v, nil
 }
 
-// Verify returns the claims of a token that is genuine and in date. Its refusals never quote the token.
+// Verify returns the claims of a token that is genuine and in date. They are shared, so the caller must not change them.
+// Its refusals never quote the token.
 func (v *Verifier) Verify(token string) (*Claims, *codec.Error) {
 	claims, err := v.verify(token)
 	if err != nil {
@@ -136,6 +138,14 @@ func (v *Verifier) verify(token string) (*Claims, error) {
 	if len(token) > codec.MaxTokenBytes {
 		return nil, fmt.Errorf("it is over the limit of %d bytes", codec.MaxTokenBytes)
 	}
+	claims, err := v.recent.claimsOf(token, v.keys.Load(), v.parse)
+	if err == nil && !time.Now().Before(claims.Expires) { // the parser's leeway is meant for nbf alone
+		return nil, jwt.ErrTokenExpired
+	}
+	return claims, err
+}
+
+func (v *Verifier) parse(token string) (*Claims, error) {
 	var read payload
 	if _, err := v.parser.ParseWithClaims(token, &read, v.keysFor); err != nil {
 		return nil, err
@@ -143,9 +153,6 @@ func (v *Verifier) verify(token string) (*Claims, error) {
 	claims := &Claims{Player: read.Subject, Expires: read.ExpiresAt.Time, Queues: read.Queues}
 	if read.NotBefore != nil {
 		claims.NotBefore = read.NotBefore.Time
-	}
-	if !time.Now().Before(claims.Expires) { // the parser's leeway is meant for nbf alone
-		return nil, jwt.ErrTokenExpired
 	}
 	if err := codec.DecodeBody(read.Ticket, &claims.Ticket); err != nil {
 		return nil, fmt.Errorf("ticket: %s", err.Message)
