@@ -24,17 +24,17 @@ const (
 
 // idInSpace returns an id's place in an owner's space. One that is there already stays as it is.
 func idInSpace(owner, id string) string {
-	space := spacePrefix + digest(owner)
-	if strings.HasPrefix(id, space) {
+	space := appendDigest(append(make([]byte, 0, codec.MaxNameBytes), spacePrefix...), owner)
+	if len(id) >= len(space) && id[:len(space)] == string(space) {
 		return id
 	}
-	return space + digest(id)
+	return string(appendDigest(space, id))
 }
 
-// digest is as long as a ticket id has room for twice.
-func digest(text string) string {
+// appendDigest adds as much as a ticket id has room for twice.
+func appendDigest(dst []byte, text string) []byte {
 	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:(codec.MaxNameBytes-len(spacePrefix))/4])
+	return hex.AppendEncode(dst, sum[:(codec.MaxNameBytes-len(spacePrefix))/4])
 }
 
 // resolveIDs replaces the ticket ids in a request's body with those of the tickets that its sender means.
