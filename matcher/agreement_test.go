@@ -77,7 +77,7 @@ func TestWhatATicketIsToldAgreesWithTheTick(t *testing.T) {
 			w.tickAfterAsking()
 		}
 	})
-	wantPlenty(t, counts, full, short, fill, matcher.NeedsTick, matcher.NeedsCloserMatch, matcher.NeedsPlayers, matcher.NeedsRule,
+	wantPlenty(t, counts, full, short, fill, matcher.NeedsTick, matcher.NeedsCloserMatch, matcher.NeedsPlayers, matcher.NeedsRule, matcher.NeedsSide,
 		matcher.NeedsRequirement, matcher.NeedsRole, matcher.NeedsRegion, matcher.NeedsAttribute, matcher.NeedsScript, matcher.NeedsTeams)
 	if counts[misjudged] > counts[foreseen]/20 {
 		t.Errorf("next_tick was wrong about %d ticks, and right about %d", counts[misjudged], counts[foreseen])

@@ -43,7 +43,7 @@ var (
 		{"attribute", (*lineup).sharesValues}, {"region", (*lineup).hasRegion},
 	}
 	teamClauses = []clause{
-		{"teams", (*lineup).sizesFit}, {"rule", (*lineup).teamsSuitPlayers}, {"requirement", (*lineup).keepsTerms},
+		{"teams", (*lineup).sizesFit}, {"side", (*lineup).teamsSuitPlayers}, {"requirement", (*lineup).keepsTerms},
 		{"teams", (*lineup).partiesAreClose}, {"rule", (*lineup).keepsDeclared}, {"script", (*lineup).scriptAllows},
 	}
 	roleClauses = []clause{{"role", (*lineup).rolesFit}, {"teams", (*lineup).teamsAreClose}}

@@ -90,7 +90,9 @@ const (
 	NeedsTier = model.NeedsTier
 	// NeedsRole means that they cannot fill some role.
 	NeedsRole = model.NeedsRole
-	// NeedsRule means that they cannot meet a declared rule, or a team's requirements.
+	// NeedsSide means that too few of them meet some team's requirements.
+	NeedsSide = model.NeedsSide
+	// NeedsRule means that they cannot meet a declared rule.
 	NeedsRule = model.NeedsRule
 	// NeedsRequirement means that a ticket's own requirements, or its avoid list, keep them apart.
 	NeedsRequirement = model.NeedsRequirement

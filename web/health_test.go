@@ -108,7 +108,7 @@ func TestBrowserSaysWhatAQueueAndAPlayerWaitOn(t *testing.T) {
 	page.watch(s.url)
 	page.enter("#lookup-id", "ana")
 	page.atEachWidth(func() {
-		page.shows("#blockers", "“one map” 4")
+		page.shows("#blockers", "the rule “one map” 4")
 		page.shows("#lookup-result", "Queues horror, duel", "1,400 to 1,600 in horror", "850 to 950 in duel")
 		page.shows("#headlines", "the target is 5s")
 	})

@@ -88,6 +88,7 @@ const (
 	NeedsRegion      = "region"
 	NeedsTier        = "tier"
 	NeedsRole        = "role"
+	NeedsSide        = "side"
 	NeedsRule        = "rule"
 	NeedsRequirement = "requirement"
 	NeedsCrowd       = "load_factor"

@@ -29,12 +29,12 @@ func addTeamRequirements(j *Judge) error {
 		r := &teamRequirement{slot: j.newSlot(), judge: j, class: i, conditions: conditions}
 		name := cmp.Or(team.Name, j.teamKey(team.Item, "require"))
 		j.add(r, Traits{
-			Obstacle: model.Obstacle{Code: model.NeedsRule, Name: name, Message: fmt.Sprintf("too few players in range can play for %s", name)},
+			Obstacle: model.Obstacle{Code: model.NeedsSide, Name: name, Message: fmt.Sprintf("too few players in range can play for %s", name)},
 			Refusal:  "no team with room for this ticket has a require that all its players meet",
 			ByTeam:   true, Sorts: true,
 		})
 		j.Demands = append(j.Demands, Demand{
-			Code: model.NeedsRule, Name: name, Noun: "player for " + name, Plural: "players for " + name, Supply: r.supply, Need: r.need,
+			Code: model.NeedsSide, Name: name, Noun: "player for " + name, Plural: "players for " + name, Supply: r.supply, Need: r.need,
 		})
 	}
 	return nil

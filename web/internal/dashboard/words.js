@@ -27,8 +27,10 @@ const MATCH_ENDINGS = {
 const endingInWords = (endings, reason) => (Object.hasOwn(endings, reason) ? endings[reason] : `The reason given was “${reason}”.`);
 
 function blockerInWords({ code, name }) {
-  // A team's requirement has the code of a rule, and the team's name.
-  const named = { role: `the role “${name}”`, rule: `“${name}”`, attribute: `no “${name}” in common` };
+  const named = {
+    role: `the role “${name}”`, side: `the side “${name}”`, rule: `the rule “${name}”`,
+    region: `the region “${name}”`, attribute: `no “${name}” in common`,
+  };
   return name ? named[code] ?? `${causeInWords(code)}: ${name}` : causeInWords(code);
 }
 
