@@ -209,10 +209,10 @@ func (t *term) decode(msg *nats.Msg) (size int64) {
 }
 
 func (t *term) takeDecoded() {
-	t.leader.ReadAhead(func(yield func(codec.Body) bool) {
-		for i := 0; i < len(t.decoded) && yield(t.decoded[i].Body); i++ {
-		}
-	})
+	for i := range t.decoded {
+		t.leader.Expect(t.decoded[i].Body)
+	}
+	t.leader.ReadAhead()
 	queued := len(t.requests)
 	for i := range t.decoded {
 		t.take(&t.decoded[i], queued+len(t.decoded)-1-i)

@@ -1,29 +1,27 @@
 package state
 
 import (
-	"iter"
-
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/internal/store"
 )
 
-// ReadAhead is a hint that these bodies, which may be nil or not valid, are about to be handled. Given many, it makes that faster.
-func (l *Leader) ReadAhead(bodies iter.Seq[codec.Body]) {
-	for body := range bodies {
-		switch body := body.(type) {
-		case *codec.Join:
-			l.expectJoin(body)
-		case *codec.Batch:
-			for _, item := range body.Requests {
-				if item.Join != nil {
-					l.expectJoin(item.Join)
-				}
+// Expect notes for [Leader.ReadAhead] a body that is about to be handled. It may be nil or not valid.
+func (l *Leader) Expect(body codec.Body) {
+	switch body := body.(type) {
+	case *codec.Join:
+		l.expectJoin(body)
+	case *codec.Batch:
+		for _, item := range body.Requests {
+			if item.Join != nil {
+				l.expectJoin(item.Join)
 			}
 		}
 	}
-	l.store.ReadAhead()
 }
+
+// ReadAhead changes nothing, but makes the expected requests faster to handle if they are many.
+func (l *Leader) ReadAhead() { l.store.ReadAhead() }
 
 func (l *Leader) expectJoin(join *codec.Join) {
 	l.store.ExpectTicket(join.Ticket)
