@@ -234,6 +234,18 @@ func TestAPlayerCannotSwallowAnothersJoin(t *testing.T) {
 	tb.expect("queued", "a")
 }
 
+func TestEachResultOfABatchOutlastsTheLaterOnes(t *testing.T) {
+	tb := newTable(t, duel)
+	tb.join("a", "b")
+	tb.pass(100)
+	reply := tb.do("batch", `{"requests":[{"join":{%s}},{"join":{%s}},{"leave":{"ticket":"tc"}}]}`, party("a"), party("c"))
+	var got []string
+	for _, outcome := range reply.(*codec.BatchReply).Replies {
+		got = append(got, outcome.Result.Ticket+" "+string(outcome.Result.State))
+	}
+	tb.equal("the results", got, "[ta matched tc queued tc left]")
+}
+
 func TestABatchStopsBeforeItsReplyOutgrowsAMessage(t *testing.T) {
 	tb := newTable(t, duel)
 	tb.join("a", "b")
