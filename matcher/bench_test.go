@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/attribute"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/matcher/script"
 )
@@ -89,6 +90,36 @@ func joinToMatch(b *testing.B, rules matcher.Rules, tickets []matcher.Ticket) {
 
 func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
+// declaredRules is a 5v5 game with one rule of each kind.
+func declaredRules() matcher.Rules {
+	r := gapped(rising(60, 660, 120*second), 5, 5)
+	r.Declared = []matcher.Rule{
+		{Same: "maps"},
+		{Different: "hero", WithinTeam: true},
+		{Gap: "level", OfTeams: true, MaxGap: flat(10)},
+		{Count: &matcher.Condition{Attribute: "class", In: []string{"medic"}}, WithinTeam: true, Max: new(2)},
+	}
+	return r
+}
+
+// demandingTicket is a party for [declaredRules]. One in three refuses players of one platform.
+func demandingTicket(random *rand.Rand, id string) matcher.Ticket {
+	t := partyOf(id, 1+weighted(random, 60, 22, 10, 3, 5), 1500+300*random.NormFloat64())
+	platform := []string{"pc", "console", "phone"}[weighted(random, 45, 45, 10)]
+	t.Attributes = map[string][]string{"platform": {platform}, "maps": []string{"harbour", "forest", "desert"}[random.IntN(2):]}
+	for i, hero := range random.Perm(40)[:len(t.Players)] {
+		class := "fighter"
+		if i < 2 && random.IntN(4) == 0 {
+			class = "medic"
+		}
+		t.Players[i].Attributes = map[string][]string{"hero": {fmt.Sprint(hero)}, "level": {attribute.Number(float64(random.IntN(50)))}, "class": {class}}
+	}
+	if platform != "phone" && random.IntN(27) < 10 {
+		t.Require = []matcher.Requirement{{Condition: matcher.Condition{Attribute: "platform", NotIn: []string{"phone"}}}}
+	}
+	return t
+}
+
 func BenchmarkJoinToMatch(b *testing.B) {
 	scripted, builds, squadsWithRoles := mobaRules(), royale(5, 5), royale(slices.Repeat([]int{4}, 25)...)
 	scripted.RoleWeights, builds.Shared, squadsWithRoles.Roles = weights, []string{"build"}, []string{"tank", "healer", "dps", "dps"}
@@ -110,6 +141,7 @@ func BenchmarkJoinToMatch(b *testing.B) {
 		{"moba", mobaRules(), 10_000, mobaTicket},
 		{"moba-100k", mobaRules(), 100_000, mobaTicket},
 		{"moba-lua", scripted, 10_000, mobaTicket},
+		{"declared", declaredRules(), 10_000, demandingTicket},
 		{"solo5v5", royale(5, 5), 10_000, soloTicket},
 		{"room100", royale(100), 10_000, soloTicket},
 		{"50v50", royale(50, 50), 10_000, soloTicket},
