@@ -103,6 +103,7 @@ func (m *Matcher) firstForecast(e *model.Entry, now time.Duration) Forecast {
 		return usual
 	}
 	m.followTraffic(now)
+	e.Price = m.policy.Price(e)
 	f := m.estimator.Track(e, m.prospect(e, now), now)
 	m.forecastSteps += m.stepsAsked()
 	return f

@@ -170,8 +170,8 @@ func TestAFloodFindsItsFewSupports(t *testing.T) {
 	}
 }
 
-// A draft knows nothing of the script, which here keeps two tiers from sharing a team.
-func TestAFloodIsMatchedWhenTheScriptRefusesMostDrafts(t *testing.T) {
+// The script keeps two tiers from sharing a team.
+func TestAFloodIsMatchedWhenTheScriptRefusesMostTeams(t *testing.T) {
 	const tickets = 3000
 	rules := mobaRules()
 	rules.Script = ownRules{allows: func(a, b *matcher.Group, relation matcher.Relation) (bool, error) {
@@ -182,7 +182,6 @@ func TestAFloodIsMatchedWhenTheScriptRefusesMostDrafts(t *testing.T) {
 		t.Players[0].Tier = random.IntN(2)
 		return t
 	})...)
-	// Full searches seat about 70% in one tick. Drafts and rationed searches seat under half.
 	if q.tick(); q.Len() > tickets/3 {
 		t.Errorf("%d of %d are left over", q.Len(), tickets)
 	}

@@ -88,7 +88,7 @@ func (m *Matcher) closeAccount(e *model.Entry) []Spent {
 	r.spent = m.causes.appendSpent(r.spent, e, now)
 	waitedOn := slices.Clip(r.spent[first:])
 	if !e.Elsewhere { // the target is steered by those who have no other queue
-		m.policy.Target.Ended(e.Size(), now-e.Place.Since, timeBlocked(waitedOn))
+		m.policy.Target.Ended(e, now-e.Place.Since, timeBlocked(waitedOn))
 	}
 	return waitedOn
 }

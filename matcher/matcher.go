@@ -113,7 +113,7 @@ func (m *Matcher) enter(t *Ticket, p Place, now time.Duration) (Forecast, error)
 	if err != nil {
 		return Forecast{}, err
 	}
-	e.CauseSince, e.Price = now, m.policy.Price(e)
+	e.CauseSince, e.Price = now, m.policy.FloodPrice(e)
 	if err := m.add(e); err != nil {
 		return Forecast{}, err
 	}

@@ -34,9 +34,12 @@ type (
 
 // The values of [WidenBy], [PartyRating] and [OnTimeout]. The first of each pair is the default.
 const (
-	Oldest, Newest = rule.Oldest, rule.Newest
-	Mean, Max      = rule.Mean, rule.Max
-	Cancel, Start  = rule.Cancel, rule.Start
+	Oldest = rule.Oldest
+	Newest = rule.Newest
+	Mean   = rule.Mean
+	Max    = rule.Max
+	Cancel = rule.Cancel
+	Start  = rule.Start
 )
 
 // What waits, and what comes of it.

@@ -47,7 +47,7 @@ const (
 const (
 	tickEffort     = 400_000
 	leastEffort    = 100
-	mostEffort     = 2000
+	mostEffort     = 3000
 	patienceFactor = 2
 	leastPatience  = 1500
 )
@@ -124,7 +124,10 @@ func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	case forcedTurn:
 		request.Forced = true
 	default:
-		e.LastTurn, e.Price, request.Within = t.number, m.policy.Price(e), m.lookAhead(e)
+		e.LastTurn, request.Within = t.number, m.lookAhead(e)
+		if !request.Hasty {
+			e.Price = m.policy.Price(e)
+		}
 	}
 	m.judge.Meter.Allow(sliceSteps)
 	if turn.resumeSteps > 0 {

@@ -133,9 +133,10 @@ func (x *Index) insert(e *model.Entry, latest bool) {
 		p = Position{p.block - 1, len(x.blocks[p.block-1])}
 		x.tops[p.block] = e.Rating
 	}
-	block := append(x.blocks[p.block], Item{})
+	x.blocks[p.block] = append(x.blocks[p.block], Item{})
+	block := x.blocks[p.block]
 	copy(block[p.index+1:], block[p.index:])
-	block[p.index], x.blocks[p.block] = ItemOf(e), block
+	block[p.index] = ItemOf(e)
 	if len(block) >= blockSize<<min(len(x.blocks)/manyBlocks, 2) {
 		x.split(p.block)
 	}

@@ -52,7 +52,7 @@ func addDeclared(j *Judge) error {
 		case d.Same != "":
 			err = addSame(j, d, model.NeedsRule)
 		case d.Different != "":
-			err = addDifferent(j, d)
+			addDifferent(j, d)
 		case d.Gap != "":
 			err = addAttributeGap(j, d)
 		default:

@@ -10,9 +10,8 @@ type different struct {
 	common []string
 }
 
-func addDifferent(j *Judge, d declaration) error {
+func addDifferent(j *Judge, d declaration) {
 	j.add(&different{declaration: d}, d.traits("different "+d.Different))
-	return nil
 }
 
 func (r *different) Admit(e *model.Entry) error {

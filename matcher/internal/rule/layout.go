@@ -15,6 +15,9 @@ type Layout struct {
 	Seats, LargestTeam int
 }
 
+// OneSplit reports whether the match has one team, or one seat a team, so that there is nothing to balance.
+func (l *Layout) OneSplit() bool { return len(l.Teams) == 1 || l.LargestTeam == 1 }
+
 // Team is one of them.
 type Team struct {
 	model.Shape

@@ -24,13 +24,14 @@ type Policy struct {
 	// spanPerDeviation is the range of a full match of evenly spaced ratings, over their deviation.
 	spanPerDeviation        float64
 	teamWeight, partyWeight float64
+	// Under curves, a usual allowance is the rating gap at waitFactor times the wait, times curveShare.
+	curveShare    float64
+	sparsityPower float64
 	// crowd is how many players in range the load factor asks for.
 	crowd int
-	// curveShare turns a rating gap into an allowance.
-	curveShare, waitFactor, sparsityPower float64
 
-	// The rest follows the traffic.
-	scale, withinParties float64
+	// withinParties is the variance of ratings that parties bring, however close the tickets, and partyDeviation its root.
+	scale, withinParties, partyDeviation float64
 	// scarcities follows the demands. usualNeeds holds what a full match of solo players needs of each.
 	scarcities []float64
 	usualNeeds []int
@@ -40,67 +41,79 @@ type Policy struct {
 // so they suit any rating scale. On simulated traffic the cost is flat around them.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.8
+	teamGapWeight = 0.9
+	// Under curves it is worth less, and least where team_gap says what gap will do.
+	curveTeamGapWeight   = 0.6
+	limitedTeamGapWeight = 0.46
+	// The gap between the extremes grows with the number of teams, so its weight falls with this power of that.
+	teamsPower = 0.6
 	// lopsidedPenalty is each player's penalty for each squared step of party gap.
-	lopsidedPenalty = 0.11
-	// These scale the two in a queue that cares too little to limit that gap.
-	uncaringOfTeams   = 0.56
-	uncaringOfParties = 0.14
-	// unitWait is the part of a ticket's wait at which the cost of a penalty is read off the curve.
-	unitWait   = 0.3
-	trueForm   = 1.0
-	targetTeam = 0.8
+	lopsidedPenalty = 0.27
+	// unlimitedLopsidedPenalty is that in a queue which cares too little to limit the gap.
+	unlimitedLopsidedPenalty = 0.0154
 )
 
-// Under curves, a player should accept a match that would fit the rating curve at waitFactor times their wait,
-// were it strictness times as wide.
+// Under curves, these parts of a ticket's wait count.
 const (
-	waitFactor     = 3.0
-	largeFactor    = 0.6
-	teamStrictness = 0.88
-	strictness     = 1.07
+	// A player should accept a match that would fit the rating curve at waitFactor times their wait.
+	waitFactor = 2.5
+	// It must fit were it so many times as wide: in a duel, between two teams, and otherwise.
+	duelStrictness  = 1.7
+	rivalStrictness = 1.3
+	strictness      = 1.1
+	// unitWait is the part at which the cost of a penalty is read off the curve.
+	unitWait = 0.25
+	// worthWait is the part that counts towards a ticket's worth.
+	worthWait = 0.05
 )
 
 // SetRules starts the policy, or changes it. What has been learned of waits carries over.
 func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 	c, teams, seats := &j.Config, float64(len(j.Teams)), float64(j.Seats)
-	p.judge, p.traffic = j, t
+	p.judge, p.traffic, p.scale = j, t, t.Ratings.Scale()
+	p.Target.setRules(j, t)
+	p.weighGaps()
 	p.spanPerDeviation = math.Sqrt(12 * max(1, seats-1) / (seats + 1))
-	p.crowd = int(min(math.Ceil(c.LoadFactor*seats/teams), math.MaxInt32))
-
-	// The gap between the extremes grows with the number of teams.
-	share := 1 / math.Sqrt(max(1, teams-1))
-	p.teamWeight, p.partyWeight = share*teamGapWeight, share*lopsidedPenalty
 	switch {
-	case len(j.Teams) == 1 || j.OneSplit() && c.TargetWait > 0:
-		p.teamWeight = 0 // it follows from the ratings, which count already
-	case c.TargetWait > 0:
-		p.teamWeight = share * targetTeam
-	case !c.TeamGap.Limits():
-		p.teamWeight *= uncaringOfTeams
+	case seats == 2:
+		p.curveShare = 1 / (duelStrictness * p.spanPerDeviation)
+	case teams == 2:
+		p.curveShare = 1 / (rivalStrictness * p.spanPerDeviation)
+	default:
+		p.curveShare = 1 / (strictness * p.spanPerDeviation)
 	}
-	if !c.PartyGap.Limits() {
-		p.partyWeight *= uncaringOfParties
+	p.sparsityPower = curvePower
+	if p.Aims() {
+		p.sparsityPower = min(pairPower+powerPerDoubling*math.Log2(seats/2), mostPower)
 	}
-	p.curveShare, p.waitFactor = 1/(strictness*p.spanPerDeviation), max(waitFactor, largeFactor*math.Sqrt(seats))
-	if len(j.Teams) == 2 {
-		p.curveShare /= teamStrictness
-	}
-	p.sparsityPower = min(sparsityPower+powerPerDoubling*math.Log2(seats), 0.9)
+	p.crowd = int(min(math.Ceil(c.LoadFactor*seats/teams), math.MaxInt32))
 	p.usualNeeds, p.scarcities = j.fullNeeds(), nil
-	p.Target.setRules(j)
-	p.scale = t.Ratings.Scale()
 }
 
-// OneSplit reports whether the match has one team, or one seat a team, so that there is nothing to balance.
-func (l *Layout) OneSplit() bool { return len(l.Teams) == 1 || l.LargestTeam == 1 }
+func (p *Policy) weighGaps() {
+	j := p.judge
+	share := math.Pow(float64(max(1, len(j.Teams)-1)), -teamsPower)
+	p.teamWeight, p.partyWeight = share*teamGapWeight, share*lopsidedPenalty
+	switch {
+	case j.OneSplit():
+		p.teamWeight = 0 // it follows from the ratings, which count already
+	case !p.Aims() && j.Config.TeamGap.Limits():
+		p.teamWeight = share * limitedTeamGapWeight
+	case !p.Aims():
+		p.teamWeight = share * curveTeamGapWeight
+	}
+	if !j.Config.PartyGap.Limits() {
+		p.partyWeight = share * unlimitedLopsidedPenalty
+	}
+}
 
 // Update follows the traffic, the players who wait, and what they supply towards each demand.
 func (p *Policy) Update(now time.Duration, waiting int, supply []int) {
 	p.priceDemands(supply)
 	p.scale, p.withinParties = p.traffic.Ratings.Scale(), p.traffic.Ratings.WithinParties
+	p.partyDeviation = math.Sqrt(p.withinParties)
 	if p.Aims() {
-		p.Target.update(p.traffic, now, waiting)
+		p.Target.update(now, waiting)
 	}
 }
 
@@ -110,10 +123,13 @@ func (p *Policy) Aims() bool { return p.Target.wait > 0 }
 // Spread is the part of a lineup's cost that comes from its tickets' ratings, given their variance.
 // Little is gained by closer tickets once the players within a party differ by more than they do.
 func (p *Policy) Spread(variance float64) float64 {
-	if p.withinParties == 0 {
-		return math.Sqrt(variance)
-	}
-	return variance / (math.Sqrt(variance+p.withinParties) + trueForm*math.Sqrt(p.withinParties))
+	return math.Sqrt(variance+p.withinParties) - p.partyDeviation
+}
+
+// SpreadSlope is how fast [Policy.Spread] grows with the variance, near a variance. unit stands in where that is 0.
+func (p *Policy) SpreadSlope(variance, unit float64) float64 {
+	const leastShare = 1e-3
+	return 1 / (2 * max(math.Sqrt(variance+p.withinParties), leastShare*unit))
 }
 
 // TeamGapCost is the part that comes from a gap between the teams' ratings.
@@ -136,14 +152,23 @@ func (p *Policy) Cost(o *Opening, variance, unit float64) float64 {
 // Unit is what a penalty of 1 costs in the lineups of a ticket: the allowance of a usual one of its rating and wait.
 func (p *Policy) Unit(rating float64, wait time.Duration) float64 {
 	if p.Aims() {
-		wait = 0
+		return p.sparsity(rating) * p.usualAllowance(0)
 	}
-	return p.sparsity(rating) * p.usualAllowance(time.Duration(float64(wait)*unitWait))
+	return p.usualAllowance(time.Duration(float64(wait) * unitWait))
 }
 
 // Allowance is the cost that each player of a ticket should accept after a wait.
 func (p *Policy) Allowance(e *model.Entry, wait time.Duration) float64 {
 	return float64(e.Price) * p.usualAllowance(wait)
+}
+
+// Worth is how much it counts to seat each player of a ticket. Under curves, allowances grow so fast
+// that the oldest tickets would always be chosen over the nearest, so only a part of the wait counts.
+func (p *Policy) Worth(e *model.Entry, wait time.Duration) float64 {
+	if p.Aims() {
+		return p.Allowance(e, wait)
+	}
+	return p.Allowance(e, time.Duration(float64(wait)*worthWait))
 }
 
 // leastAllowance, as a part of the rating scale, lets penalties count among players of one rating.
@@ -161,14 +186,13 @@ func (p *Policy) usualAllowance(wait time.Duration) float64 {
 }
 
 func (p *Policy) stretched(wait time.Duration) time.Duration {
-	return time.Duration(p.waitFactor * float64(min(wait, longestWait)))
+	return time.Duration(waitFactor * float64(min(wait, longestWait)))
 }
 
-// Growth is the most by which a ticket's allowance grows in a second, from a wait on for some time.
-func (p *Policy) Growth(e *model.Entry, wait, within time.Duration) float64 {
+// Growth is the most by which a ticket's allowance grows in a second, from a wait on.
+func (p *Policy) Growth(e *model.Entry, wait time.Duration) float64 {
 	if p.Aims() {
-		within = max(time.Millisecond, min(within, p.Target.wait+wait))
-		return (p.Allowance(e, wait+within) - p.Allowance(e, wait)) / within.Seconds()
+		return p.Allowance(e, 0) * p.Target.growth()
 	}
 	curve, steepest := p.judge.Config.RatingGap, 0.0
 	for i := 1; i < len(curve); i++ {
@@ -176,19 +200,15 @@ func (p *Policy) Growth(e *model.Entry, wait, within time.Duration) float64 {
 			steepest = max(steepest, (to.Limit-from.Limit)/(to.Wait-from.Wait).Seconds())
 		}
 	}
-	return float64(e.Price) * steepest * p.waitFactor * p.curveShare
+	return float64(e.Price) * steepest * waitFactor * p.curveShare
 }
 
-// MostAllowance bounds every ticket's, however long it waits. Under a curve they stop growing where it ends.
-func (p *Policy) MostAllowance() float64 {
+// MostAllowance bounds that of a ticket of some price, however long it waits. Under a curve it stops growing where that ends.
+func (p *Policy) MostAllowance(price float32) float64 {
 	if p.Aims() || math.IsInf(p.judge.Config.RatingGap.At(longestWait), 1) {
 		return math.Inf(1)
 	}
-	most := p.usualAllowance(longestWait)
-	if p.traffic.Ratings.PartySize > 1 {
-		most *= 1 + partyPremium*float64(p.judge.LargestTeam-1)
-	}
-	return most
+	return float64(price) * p.usualAllowance(longestWait)
 }
 
 // OverdueIn is the time until a lineup is held no longer, given the wait that its gaps ask for and the wait that it has.
@@ -228,10 +248,4 @@ func (p *Policy) Span(e *model.Entry, wait time.Duration) float64 {
 		span = min(span, p.Allowance(e, wait)*p.spanPerDeviation)
 	}
 	return span
-}
-
-// SpreadSlope is how fast [Policy.Spread] grows with the variance, near a variance. unit stands in where that is 0.
-func (p *Policy) SpreadSlope(variance, unit float64) float64 {
-	const leastShare = 1e-3
-	return 1 / (2 * max(math.Sqrt(variance+p.withinParties), leastShare*unit))
 }

@@ -12,38 +12,64 @@ const (
 	// partyPremium is what each further player of a party adds. Parties are the hardest
 	// to fit, and the solo players whom they leave behind the easiest.
 	partyPremium = 0.3
-	// At a sparsityPower of 1 every rating would wait equally long. A little less makes closer matches in all.
-	sparsityPower     = 0.5
-	powerPerDoubling  = 0.1
-	shareFactor       = 0.2
-	narrowest         = 0.02
-	elsewhereDiscount = 1.0
 	// scarcityDiscount is the most that is taken off for a player of whom a match needs more than there are.
 	// Without it the first matches use up those who could play support, where others would have done.
-	scarcityDiscount = 0.5
+	scarcityDiscount = 0.4
+	// elsewhereDiscount is taken off for a ticket that has other queues to hope for.
+	elsewhereDiscount = 0.1
+	// With a target wait, a price follows a power of its rating's sparsity. At 1 every rating would wait equally long.
+	// The power is pairPower in a match of two, and powerPerDoubling more for each doubling of the seats.
+	pairPower        = 0.6
+	powerPerDoubling = 0.1
+	mostPower        = 0.9
+	// Sparsity is judged over this part of the ratings that a match's share of the traffic would span.
+	sparsityReach = 0.2
+	// Under curves, which widen for a rare rating anyway, the power and the part are fixed.
+	curvePower = 0.3
+	curveReach = 0.075
 )
 
 // Price returns a ticket's present price.
 func (p *Policy) Price(e *model.Entry) float32 {
-	price := p.sparsity(e.Rating)
-	if usual := p.traffic.Ratings.PartySize; usual > 1 {
-		price *= (1 + partyPremium*float64(e.Size()-1)) / (1 + partyPremium*(usual-1))
-	}
-	price *= 1 - scarcityDiscount*p.scarcity(e)
-	if e.Elsewhere && p.Aims() {
-		price *= elsewhereDiscount
+	price := p.kindPrice(e) * p.sparsity(e.Rating)
+	if p.Aims() {
+		price *= math.Exp(*p.Target.band(e.Rating))
 	}
 	return float32(price)
 }
 
+// FloodPrice will do for a ticket that joins in a flood. Under curves it leaves out
+// the rating, which makes no difference there and would cost a fifth of a duel's time.
+func (p *Policy) FloodPrice(e *model.Entry) float32 {
+	if p.Aims() {
+		return p.Price(e)
+	}
+	return float32(p.kindPrice(e))
+}
+
+// kindPrice is the part of a price that does not depend on the rating.
+func (p *Policy) kindPrice(e *model.Entry) float64 {
+	price := 1 - scarcityDiscount*p.scarcity(e)
+	if usual := p.traffic.Ratings.PartySize; usual > 1 {
+		price *= (1 + partyPremium*float64(e.Size()-1)) / (1 + partyPremium*(usual-1))
+	}
+	if e.Elsewhere {
+		price *= 1 - elsewhereDiscount
+	}
+	return price
+}
+
 // sparsity is above 1 at a rating where fewer players come than usual.
 func (p *Policy) sparsity(rating float64) float64 {
-	const fewRatings, widest, densest, sparsest = 16, 0.5, 0.1, 100
-	known := len(p.traffic.Ratings.Sorted())
-	if known < fewRatings || !p.Aims() {
+	const fewRatings, narrowest, widest, densest, sparsest = 16, 0.02, 0.5, 0.1, 100
+	known, reach := len(p.traffic.Ratings.Sorted()), curveReach
+	if known < fewRatings {
 		return 1
 	}
-	nearest := max(fewRatings/4, int(min(max(p.Target.share*shareFactor, narrowest), widest)*float64(known)))
+	if p.Aims() {
+		reach = min(max(p.Target.share*sparsityReach, narrowest), widest)
+	}
+	nearest := max(fewRatings/4, int(reach*float64(known)))
 	evenRadius := p.scale / 2 * float64(nearest) / float64(known)
 	return math.Pow(min(max(p.traffic.Ratings.Radius(rating, nearest)/evenRadius, densest), sparsest), p.sparsityPower)
 }

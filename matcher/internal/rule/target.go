@@ -4,23 +4,28 @@ import (
 	"math"
 	"time"
 
+	"github.com/muster/muster/matcher/internal/model"
 	"github.com/muster/muster/matcher/internal/traffic"
 )
 
 // Target sets allowances so that the mean wait stays near a target.
 //
 // If a match takes a tenth of the players who come within the target wait, it will span about a
-// tenth of the ratings. That share follows the traffic at once. The gain corrects it, slowly,
-// by the waits of matched players, for whatever else the rules cost.
+// tenth of the ratings. That share follows the traffic at once. A gain corrects it, slowly, by the
+// waits of matched players, for whatever else the rules cost. Rare ratings may wait a little longer,
+// which makes for closer matches in all, but a fifth of the ratings that strays too far is corrected too.
 type Target struct {
-	wait  time.Duration
-	seats int
+	traffic *traffic.Traffic
+	wait    time.Duration
+	seats   int
 	// share is the seats of a match over the players who come within the target wait.
 	share float64
 	// blind is set while too few have come to tell.
 	blind bool
 
 	gain float64
+	// bands holds the logarithm of a further gain for each fifth of the ratings.
+	bands [5]float64
 	// lessons counts the players from whom the gain has learned.
 	lessons float64
 	// recentWait is the mean of the latest players' waits, in seconds, and recent their number.
@@ -28,67 +33,82 @@ type Target struct {
 }
 
 const (
-	// Allowances grow by growthPerTarget for each target wait, and then ever faster, so that nobody is left behind.
+	// In a match of n seats, allowances grow by growthPerTarget times the root of n for each target wait.
+	// A straggler's allowance is shared among all its match's players, so it must grow faster in a larger one.
 	growthPerTarget = 0.1
-	lateGrowth      = 0.0
 	// The rate of traffic is measured over at least rateArrivals.
-	rateArrivals = 80
-	// The gain starts at firstGain.
+	rateArrivals = 120
+	// takenElsewhere is the part of those in several queues that is left out of the rate, as another queue will have them.
+	takenElsewhere = 0.75
+	// The gain starts at firstGain, and stays within a factor of gainRange of that.
 	firstGain = 0.09
-	// Each player moves the gain's logarithm by gainStep times their error, and by more while few have.
-	gainStep     = 0.004
-	firstLessons = 1.0
-	// A ticket that had no legal match for blockedTargets times the target teaches nothing.
-	blockedTargets = 2.0
-)
-
-const (
-	// The gain stays within this factor of its first value.
 	gainRange = 50
+	// Each player moves the gain's logarithm by gainStep times their error, or by firstSteps over their number if that is more.
+	gainStep   = 0.0022
+	firstSteps = 2.0
+	// A band of ratings is left alone while its waits are within bandSlack of the target.
+	bandSlack = 0.24
+	// A ticket that had no legal match for blockedTargets times the target teaches nothing.
+	blockedTargets = 3
 	// recentPlayers is about how many players' waits make the recent mean.
 	recentPlayers = 200
 	// missedBy is how many times the target the recent mean must be to count as a miss.
 	missedBy = 1.3
 )
 
-func (t *Target) setRules(j *Judge) {
+func (t *Target) setRules(j *Judge, arrivals *traffic.Traffic) {
 	if c := &j.Config; t.wait != c.TargetWait || t.seats != j.Seats {
-		*t = Target{wait: c.TargetWait, seats: j.Seats, gain: firstGain, share: 1, blind: true}
+		*t = Target{traffic: arrivals, wait: c.TargetWait, seats: j.Seats, gain: firstGain, share: 1, blind: true}
 	}
 }
 
-func (t *Target) update(arrivals *traffic.Traffic, now time.Duration, waiting int) {
+func (t *Target) update(now time.Duration, waiting int) {
 	const enoughArrivals = 16
 	// After a failover, those who wait are about as many as come within the target.
 	players := max(1, float64(waiting))
-	t.blind = arrivals.Arrivals() < enoughArrivals
+	t.blind = t.traffic.Arrivals() < enoughArrivals
 	if !t.blind {
-		players = arrivals.SteadyRate(now, t.wait, int(rateArrivals)) * t.wait.Seconds()
+		players = t.traffic.SteadyRate(now, t.wait, int(rateArrivals)) * t.wait.Seconds()
+		players *= 1 - takenElsewhere*t.traffic.Ratings.Elsewhere
 	}
 	t.share = float64(t.seats) / players
 }
 
 // allowance is that of a usual ticket, as a part of the rating scale.
 func (t *Target) allowance(wait time.Duration) float64 {
-	x := float64(wait) / float64(t.wait)
-	return t.gain * t.share * (1 + growthPerTarget*math.Sqrt(float64(t.seats))*x + lateGrowth*x*x*x)
+	return t.gain * t.share * (1 + t.growth()*wait.Seconds())
+}
+
+// growth is the part of its first allowance that a ticket gains in a second.
+func (t *Target) growth() float64 {
+	return growthPerTarget * math.Sqrt(float64(t.seats)) / t.wait.Seconds()
+}
+
+func (t *Target) band(rating float64) *float64 {
+	return &t.bands[min(int(t.traffic.Ratings.Rank(rating)*float64(len(t.bands))), len(t.bands)-1)]
 }
 
 // Ended learns from the wait of a ticket that was matched or has expired. For a part of that it had no legal match.
-func (t *Target) Ended(players int, waited, blocked time.Duration) {
-	n := float64(players)
-	t.recent = min(t.recent+n, recentPlayers)
-	t.recentWait += (waited.Seconds() - t.recentWait) * n / t.recent
+func (t *Target) Ended(e *model.Entry, waited, blocked time.Duration) {
+	players := float64(e.Size())
+	t.recent = min(t.recent+players, recentPlayers)
+	t.recentWait += (waited.Seconds() - t.recentWait) * players / t.recent
 	// No allowance could have met the target, so a larger one would only spoil the others' matches.
 	if t.wait == 0 || t.blind || float64(blocked) > blockedTargets*float64(t.wait) {
 		return
 	}
-	t.lessons += n
 	// The waits show a change only one target wait later, so the players of that time must not overcorrect.
-	const mostPerTarget, longest = 0.25, 8
-	step := min(max(gainStep, firstLessons/(t.lessons+10*float64(t.seats))), mostPerTarget*t.share/float64(t.seats))
-	t.gain *= math.Exp(n * step * (min(float64(waited)/float64(t.wait), longest) - 1))
-	t.gain = min(max(t.gain, firstGain/gainRange), firstGain*gainRange)
+	const mostPerTarget, longest, firstMatches = 0.25, 8, 10
+	t.lessons += players
+	step := players * min(max(gainStep, firstSteps/(t.lessons+firstMatches*float64(t.seats))), mostPerTarget*t.share/float64(t.seats))
+	excess := min(float64(waited)/float64(t.wait), longest) - 1
+	t.gain = min(max(t.gain*math.Exp(step*excess), firstGain/gainRange), firstGain*gainRange)
+
+	// The slack pulls a band's gain back to 1, unless its waits are further off than that.
+	const nearNone, widest = 0.05, 1.5
+	band := t.band(e.Rating)
+	*band += step * (excess - bandSlack*min(max(*band/nearNone, -1), 1))
+	*band = min(max(*band, -widest), widest)
 }
 
 // RecentWait returns the mean wait of the latest players, and whether the target is missed, given the mean wait so far of those who wait.

@@ -11,8 +11,12 @@ import (
 type balancer struct {
 	tickets []movable
 	// sides holds each team's players and the sum of their ratings.
-	sides []model.Side
+	sides  []model.Side
+	others []otherTeam
 }
+
+// otherTeam is how far a team's mean lies below that of the one in hand, and how much of that an exchanged rating point closes.
+type otherTeam struct{ gap, leverage float64 }
 
 // movable is a seated candidate that may change teams.
 type movable struct {
@@ -23,6 +27,9 @@ type movable struct {
 	roles uint64
 }
 
+// floodGap is the team gap, as a part of a lineup's deviation, that will do in a flood.
+const floodGap = 0.05
+
 // balance exchanges tickets of one size between teams, for as long as that brings the strongest
 // or the weakest team closer to another. It reports whether it has left a changed lineup seated.
 func (s *Searcher) balance(within time.Duration) bool {
@@ -31,9 +38,15 @@ func (s *Searcher) balance(within time.Duration) bool {
 	}
 	b := &s.balancer
 	b.read(s.lineup, s.seated, s.judge.HasRoles())
-	changed := false
+	changed, evenEnough := false, 0.0
+	if t := &s.totals[len(s.totals)-1]; s.Hasty {
+		evenEnough = floodGap * math.Sqrt(t.variance(t.players))
+	}
 	for range b.tickets {
 		weakest, strongest := b.extremes()
+		if b.sides[strongest].Mean()-b.sides[weakest].Mean() <= evenEnough {
+			break
+		}
 		lowered, raised := s.exchangeFrom(strongest, within), s.exchangeFrom(weakest, within)
 		changed = changed || lowered || raised
 		if !lowered && !raised || s.outOfPatience() {
@@ -74,7 +87,7 @@ func (b *balancer) extremes() (weakest, strongest int) {
 func (s *Searcher) exchangeFrom(team int, within time.Duration) bool {
 	legal := func(x, y *movable) bool { return s.mayExchange(x, y, within) }
 	x, y := s.bestExchange(team, func(_, _ *movable) bool { return true })
-	if x != nil && !legal(x, y) {
+	if x != nil && (s.judge.ByTeam || s.pool.NotPlain > 0 || s.Game != nil) && !legal(x, y) {
 		x, y = s.bestExchange(team, legal)
 	}
 	if x != nil {
@@ -87,7 +100,12 @@ func (s *Searcher) bestExchange(team int, allowed func(x, y *movable) bool) (out
 	// Gains smaller than this part of the ratings are rounding errors.
 	const noise = 1e-12
 	b := &s.balancer
+	b.others = b.others[:0]
 	ours := &b.sides[team]
+	for i := range b.sides {
+		theirs := &b.sides[i]
+		b.others = append(b.others, otherTeam{gap: ours.Mean() - theirs.Mean(), leverage: 1/float64(ours.Players) + 1/float64(theirs.Players)})
+	}
 	most := noise * math.Abs(ours.Mean())
 	for i := range b.tickets {
 		x := &b.tickets[i]
@@ -100,8 +118,7 @@ func (s *Searcher) bestExchange(team int, allowed func(x, y *movable) bool) (out
 			if y.team == team || y.size != x.size || y.seats != x.seats || y.roles != x.roles {
 				continue
 			}
-			theirs := &b.sides[y.team]
-			gap, shift := ours.Mean()-theirs.Mean(), (x.sum-y.sum)*(1/float64(ours.Players)+1/float64(theirs.Players))
+			gap, shift := b.others[y.team].gap, (x.sum-y.sum)*b.others[y.team].leverage
 			if gain := math.Abs(gap) - math.Abs(gap-shift); gain > most && allowed(x, y) {
 				out, in, most = x, y, gain
 			}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/muster/muster/matcher/internal/model"
@@ -28,8 +29,15 @@ func (s *Searcher) OlderRivals(rivals []*model.Entry, hasChosen func(*model.Entr
 		return rivals
 	}
 	oldest := slices.MinFunc(s.best.picks, func(a, b pick) int { return model.ByAge(a.entry, b.entry) }).entry
+	// Tickets with ranges of their own pile up at every distance, and the oldest of them all would seldom be near.
+	reach := math.Inf(1)
+	if party := s.Anchor.Party; party != nil && len(party.Require) > 0 {
+		ratings := s.best.ratings()
+		reach = 2 * ratings.Width()
+	}
 	for i := range s.candidates {
-		if c := &s.candidates[i]; c.opensIn == 0 && c.entry.Before(oldest) && !hasChosen(c.entry) {
+		c := &s.candidates[i]
+		if c.opensIn == 0 && math.Abs(c.offset) <= reach && c.entry.Before(oldest) && !hasChosen(c.entry) {
 			rivals = append(rivals, c.entry)
 		}
 	}

@@ -49,6 +49,8 @@ type candidate struct {
 	offset float64
 	// allowance is each of its players', and growth what that gains in a second.
 	allowance, growth float64
+	// worth is how much each of its players counts in the choice among lineups that are due.
+	worth float64
 	// opensIn is the time until it could meet the anchor.
 	opensIn time.Duration
 	// key orders the candidates, and rank is its place in that order.
@@ -95,7 +97,7 @@ func (s *Searcher) gather() {
 func (s *Searcher) startGathering() {
 	s.judge.RemoveAll(s.lineup.Roster)
 	s.candidates, s.seated, s.more, s.recalled, s.supply = s.candidates[:0], s.seated[:0], false, false, 0
-	s.shortage.reset(len(s.judge.Rules), len(s.judge.Demands))
+	s.resetShortage(len(s.judge.Rules), len(s.judge.Demands))
 	if s.Anchor != nil {
 		s.unit = s.policy.Unit(s.centre, s.Anchor.Wait(s.Now))
 		s.describe(s.Anchor, &s.anchor)
@@ -205,16 +207,15 @@ func (q *quota) meets(wanted quota) bool {
 
 // probe returns the time until a ticket could join the anchor or the game.
 func (s *Searcher) probe(e *model.Entry, counts bool) time.Duration {
-	opensIn, blocker := model.Never, 0
-	if s.judge.Add(e, s.onlyOpenTeam(), s.Within) {
+	seated := s.judge.Add(e, s.onlyOpenTeam(), s.Within)
+	opensIn, blocker := model.Never, s.judge.Blocker
+	if seated {
 		o := s.judge.Opening()
 		opensIn, blocker = o.In(s.lineup.LongestWait()), o.Blocker
 		s.judge.Remove()
-	} else {
-		blocker = s.judge.Blocker
 	}
 	if counts {
-		s.shortage.count(e, blocker)
+		s.countPassed(e, blocker)
 	}
 	return opensIn
 }
@@ -242,13 +243,14 @@ func (s *Searcher) addCandidate(e *model.Entry, opensIn time.Duration) {
 }
 
 func (s *Searcher) describe(e *model.Entry, c *candidate) {
-	*c = candidate{entry: e, size: e.Size(), seats: e.Size(), offset: e.Rating - s.centre, allowance: 1}
+	*c = candidate{entry: e, size: e.Size(), seats: e.Size(), offset: e.Rating - s.centre, allowance: 1, worth: 1}
 	if e.NoFill() {
 		c.seats = s.judge.LargestTeam
 	}
 	if s.Anchor != nil && !s.Forced { // else the nearest are the best, however long they have waited
 		wait := e.Wait(s.Now)
-		c.allowance, c.growth = s.policy.Allowance(e, wait), s.policy.Growth(e, wait, s.Within)
+		c.allowance, c.growth, c.worth = s.policy.Allowance(e, wait), s.policy.Growth(e, wait), s.policy.Worth(e, wait)
+		s.mostPrice = max(s.mostPrice, e.Price)
 	}
 }
 

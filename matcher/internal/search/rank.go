@@ -8,7 +8,7 @@ import (
 	"github.com/muster/muster/matcher/internal/model"
 )
 
-// rankCandidates orders the candidates by what each would add to a lineup's cost, less its allowance.
+// rankCandidates orders the candidates by what each would add to a lineup's cost, less its worth.
 // Those who can meet the anchor only later come last, soonest first.
 func (s *Searcher) rankCandidates() {
 	mean, variance := s.closestRun()
@@ -16,7 +16,7 @@ func (s *Searcher) rankCandidates() {
 	s.order = s.order[:0]
 	for i := range s.candidates {
 		c := &s.candidates[i]
-		c.key = slope*(c.offset-mean)*(c.offset-mean) - c.allowance
+		c.key = slope*(c.offset-mean)*(c.offset-mean) - c.worth
 		s.order = append(s.order, c)
 	}
 	slices.SortFunc(s.order, func(a, b *candidate) int {

@@ -12,9 +12,9 @@ import (
 
 // totals sum up some candidates, once for each player.
 type totals struct {
-	players           int
-	sum, squares      float64
-	allowance, growth float64
+	players                  int
+	sum, squares             float64
+	allowance, growth, worth float64
 }
 
 func (t totals) with(c *candidate) totals { return t.plus(c, c.size) }
@@ -23,7 +23,7 @@ func (t totals) without(c *candidate) totals { return t.plus(c, -c.size) }
 
 func (t totals) plus(c *candidate, players int) totals {
 	n := float64(players)
-	return totals{t.players + players, t.sum + n*c.offset, t.squares + n*c.offset*c.offset, t.allowance + n*c.allowance, t.growth + n*c.growth}
+	return totals{t.players + players, t.sum + n*c.offset, t.squares + n*c.offset*c.offset, t.allowance + n*c.allowance, t.growth + n*c.growth, t.worth + n*c.worth}
 }
 
 // variance is the least that a lineup of so many players can have, if it holds these.
@@ -61,7 +61,7 @@ func (s *Searcher) unseatAll() {
 	var roster totals
 	for i := range l.Picks {
 		e := l.Picks[i].Entry
-		roster = roster.with(&candidate{size: e.Size(), offset: e.Rating - s.centre, allowance: 1})
+		roster = roster.with(&candidate{size: e.Size(), offset: e.Rating - s.centre, worth: 1})
 	}
 	s.seated, s.totals, s.unseated = s.seated[:0], append(s.totals[:0], roster), s.supply-l.Filled
 	l.OldestToCome = s.oldest
@@ -100,7 +100,7 @@ func (p *proposal) note(l *model.Lineup) {
 // rank orders the lineups that are due: the fuller, then fewer teams, then the more even, then the better score.
 type rank struct {
 	seats, teams, unevenness int
-	// score is the cost over the allowance.
+	// score is the cost over the players' mean worth.
 	score float64
 }
 
@@ -142,7 +142,7 @@ func (s *Searcher) consider(within time.Duration) {
 		s.nearMiss.note(l)
 	}
 	s.LegalIn, s.DueIn = min(s.LegalIn, legalIn), min(s.DueIn, dueIn)
-	if r := s.rankOf(cost * players / t.allowance); dueIn == 0 && (!s.Found || r.beats(s.best.rank)) {
+	if r := s.rankOf(cost * players / t.worth); dueIn == 0 && (!s.Found || r.beats(s.best.rank)) {
 		s.best.note(l)
 		s.Found, s.best.rank, s.best.overdue = true, r, overdueIn == 0
 	}
@@ -156,7 +156,7 @@ func (s *Searcher) dueIn(legalIn, overdueIn time.Duration, cost, allowance, grow
 	goodEnoughIn := model.Never
 	if cost <= allowance {
 		goodEnoughIn = 0
-	} else if seconds := (cost - allowance) / growth; seconds < model.Never.Seconds() && cost <= s.policy.MostAllowance() {
+	} else if seconds := (cost - allowance) / growth; seconds < model.Never.Seconds() && cost <= s.policy.MostAllowance(s.mostPrice) {
 		goodEnoughIn = time.Duration(math.Ceil(seconds * float64(time.Second)))
 	}
 	return max(legalIn, s.crowdIn, min(overdueIn, goodEnoughIn))

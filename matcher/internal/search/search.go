@@ -95,6 +95,8 @@ type task struct {
 	// Ratings are measured from centre, to keep their digits. unit is what a penalty of 1 costs.
 	centre, unit float64
 	holds        bool
+	// mostPrice is the highest among the tickets that have been weighed.
+	mostPrice float32
 	// crowdIn is the time for which the load factor still holds every lineup, and crowd what it asks for.
 	crowdIn time.Duration
 	crowd   int
@@ -165,7 +167,13 @@ func (s *Searcher) searchHastily() bool {
 	s.gather()
 	if !s.hopeless && !s.mayBeShort() {
 		s.rankCandidates()
+		// A script would be asked about every candidate that is weighed. It is asked about the chosen ones instead.
+		s.judge.Meter.Muted = true
 		s.buildPlans(0)
+		s.judge.Meter.Muted = false
+	}
+	if s.judge.HasScript() && (!s.Found || !s.passes(&s.best)) {
+		s.Found, s.LegalIn, s.DueIn = false, model.Never, model.Never
 	}
 	s.Hasty, s.built = false, false
 	return s.Found

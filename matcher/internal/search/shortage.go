@@ -28,14 +28,14 @@ type shortage struct {
 	tooCostly int
 }
 
-func (h *shortage) reset(rules, demands int) {
+func (h *shortage) resetShortage(rules, demands int) {
 	*h = shortage{
 		blocked: model.Zeroed(h.blocked, rules), refusals: model.Zeroed(h.refusals, rules), withheld: model.Zeroed(h.withheld, demands),
 		anchorBlocked: rule.None, sums: ^sumSet(0),
 	}
 }
 
-func (h *shortage) count(e *model.Entry, blocker int) {
+func (h *shortage) countPassed(e *model.Entry, blocker int) {
 	h.passed += e.Size()
 	if blocker != rule.None {
 		h.blocked[blocker] += e.Size()

@@ -18,9 +18,9 @@ type tree struct {
 	mostSkips int
 	// stopped says that the steps have run out.
 	stopped bool
-	// allowances[n] is the most that n more players can bring, and growth the most that one's grows by.
-	allowances []float64
-	growth     float64
+	// allowances and worths hold the most that each number of further players can bring, and growth the most that one's allowance grows by.
+	allowances, worths sums
+	growth             float64
 	// oldestFrom holds when the oldest candidate from each rank on joined.
 	oldestFrom []time.Duration
 	// resumeAt is the path to the branch at which the last round goes on. stoppedAt is where it has stopped.
@@ -93,14 +93,11 @@ func (s *Searcher) lastRound(nth int) (stoppedAt int, finished bool) {
 // boundAllowances adds up the candidates' allowances, largest first, and finds the oldest of them.
 func (s *Searcher) boundAllowances() {
 	t := &s.tree
-	t.options = append(t.options[:0], s.order...)
-	slices.SortFunc(t.options, func(a, b *candidate) int { return cmp.Compare(b.allowance, a.allowance) })
-	t.allowances, t.growth = append(t.allowances[:0], 0), s.anchor.growth
-	for _, c := range t.options {
+	t.allowances = s.largestSums(t.allowances, func(c *candidate) float64 { return c.allowance })
+	t.worths = s.largestSums(t.worths, func(c *candidate) float64 { return c.worth })
+	t.growth = s.anchor.growth
+	for _, c := range s.order {
 		t.growth = max(t.growth, c.growth)
-		for n := c.size; n > 0 && len(t.allowances) <= s.judge.Seats; n-- {
-			t.allowances = append(t.allowances, t.allowances[len(t.allowances)-1]+c.allowance)
-		}
 	}
 	t.oldestFrom = model.Zeroed(t.oldestFrom, len(s.order))
 	oldest := model.Never
@@ -109,6 +106,36 @@ func (s *Searcher) boundAllowances() {
 		t.oldestFrom[rank] = oldest
 	}
 	s.lineup.Steps += len(s.order)
+}
+
+// sums holds the most that 0, 1, 2 and more players can add up to.
+type sums []float64
+
+func (s *Searcher) largestSums(most sums, of func(*candidate) float64) sums {
+	most = append(most[:0], 0)
+	for _, c := range s.order {
+		for range c.size {
+			most = append(most, of(c))
+		}
+	}
+	slices.Sort(most[1:])
+	slices.Reverse(most[1:])
+	for i := 1; i < len(most); i++ {
+		most[i] += most[i-1]
+	}
+	return most
+}
+
+// mostMean is the highest mean that a lineup can have, given the sum over the players whom it has.
+func (s *Searcher) mostMean(further sums, sum float64, players int) float64 {
+	switch open := s.plan.seats - players; {
+	case open <= 0:
+		return sum / float64(players)
+	case s.mayBeShort() || s.anyNoFill:
+		return max(sum/float64(players), further[min(1, len(further)-1)])
+	default:
+		return (sum + further[min(open, len(further)-1)]) / float64(s.plan.seats)
+	}
 }
 
 func (s *Searcher) walkTree() {
@@ -253,18 +280,10 @@ func (s *Searcher) hopeful(c *candidate, sl *slot) bool {
 func (s *Searcher) promises(t *totals, teamGap float64) bool {
 	o, players := s.judge.Opening(), max(s.plan.seats, t.players)
 	cost := s.policy.Spread(t.variance(players)) + s.unit*o.Penalty/float64(players) + s.policy.TeamGapCost(teamGap)
-	allowance, growth := t.allowance/float64(t.players), t.growth/float64(t.players)
-	if most, open := s.tree.allowances, players-t.players; open > 0 {
-		growth = max(growth, s.tree.growth)
-		if s.mayBeShort() || s.anyNoFill {
-			allowance = max(allowance, most[min(1, len(most)-1)])
-		} else {
-			allowance = (t.allowance + most[min(open, len(most)-1)]) / float64(players)
-		}
-	}
-	if s.Found && s.best.rank.seats == s.judge.Seats && cost >= s.best.rank.score*allowance {
+	if s.Found && s.best.rank.seats == s.judge.Seats && cost >= s.best.rank.score*s.mostMean(s.tree.worths, t.worth, t.players) {
 		return false
 	}
+	allowance, growth := s.mostMean(s.tree.allowances, t.allowance, t.players), max(t.growth/float64(t.players), s.tree.growth)
 	if !s.holds || s.mayBeShort() && !s.policy.HoldsShort() || cost <= allowance+growth*s.horizon().Seconds() {
 		return true
 	}
@@ -308,7 +327,7 @@ func (s *Searcher) considerSeatings() {
 		s.consider(s.horizon())
 		tried++
 		// The path does not say which seating is next, so only a result ends this early.
-		return tried < mostSeatings && !(s.Found && s.exhausted()) && !s.judge.Meter.Interrupted
+		return tried < mostSeatings && (!s.Found || !s.exhausted()) && !s.judge.Meter.Interrupted
 	})
 }
 

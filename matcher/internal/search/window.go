@@ -155,9 +155,6 @@ func (s *Searcher) windowDueIn(start int, wait time.Duration, variance float64) 
 			s.weighWindows()
 		}
 		n, cost := float64(s.judge.Seats), s.policy.Spread(variance)
-		if s.judge.OneSplit() {
-			cost += s.policy.TeamGapCost(w.near[last].Rating - w.near[start].Rating)
-		}
 		allowance := (w.sums[start].allowance + w.sums[last].allowance + s.anchor.allowance) / n
 		growth := (w.sums[start].growth + w.sums[last].growth + s.anchor.growth) / n
 		dueIn, ratio = s.dueIn(legalIn, overdueIn, cost, allowance, growth), cost/allowance

@@ -22,16 +22,21 @@ type Ratings struct {
 	WithinParties float64
 	// PartySize is the size of the usual player's party.
 	PartySize float64
+	// Elsewhere is the part of the players who wait in other queues too.
+	Elsewhere float64
 }
 
 type rated struct {
-	rating, scatter float64
-	players         int
+	rating, scatter    float64
+	players, elsewhere int32
 }
 
 // Add notes a ticket's rating.
 func (r *Ratings) Add(e *model.Entry) {
-	item := rated{rating: e.Rating, players: e.Size()}
+	item := rated{rating: e.Rating, players: int32(e.Size())}
+	if e.Elsewhere {
+		item.elsewhere = item.players
+	}
 	if e.Party != nil {
 		item.scatter = e.Party.Scatter
 	}
@@ -49,13 +54,15 @@ func (r *Ratings) Sort(now time.Duration) bool {
 		return false
 	}
 	r.sorted = r.sorted[:0]
-	var scatter, players, squares float64
+	var scatter, players, squares, elsewhere float64
 	for _, item := range r.ring {
 		size := float64(item.players)
 		r.sorted, scatter, players, squares = append(r.sorted, item.rating), scatter+item.scatter, players+size, squares+size*size
+		elsewhere += float64(item.elsewhere)
 	}
 	slices.Sort(r.sorted)
-	r.WithinParties, r.PartySize, r.sortedCount, r.sortedAt = scatter/players, squares/players, r.count, now
+	r.WithinParties, r.PartySize, r.Elsewhere = scatter/players, squares/players, elsewhere/players
+	r.sortedCount, r.sortedAt = r.count, now
 	return true
 }
 
@@ -72,6 +79,12 @@ func (r *Ratings) Between(low, high float64) int {
 		to += half * oneIf(r.sorted[to+half-1] <= high)
 	}
 	return to - from
+}
+
+// Rank is the part of the ratings that lie below one.
+func (r *Ratings) Rank(rating float64) float64 {
+	below, _ := slices.BinarySearch(r.sorted, rating)
+	return float64(below) / float64(max(1, len(r.sorted)))
 }
 
 func oneIf(condition bool) int {
