@@ -101,10 +101,17 @@ func (c *causes) set(e *model.Entry, cause search.Cause, now time.Duration) {
 	e.Cause = index
 }
 
+// maxNamedCauses bounds the known causes, since joins make up the names of regions. Past it a new name is left out.
+const maxNamedCauses = 4096
+
 func (c *causes) indexOf(cause search.Cause) uint16 {
 	key := causeKey{cause.Code, cause.Name}
 	index, ok := c.indexes[key]
-	if !ok && len(c.known) <= math.MaxUint16 {
+	if !ok && cause.Name != "" && len(c.known) >= maxNamedCauses {
+		cause.Name = ""
+		return c.indexOf(cause)
+	}
+	if !ok {
 		index = uint16(len(c.known))
 		c.known, c.indexes[key] = append(c.known, knownCause{Obstacle: cause.InGeneral()}), index
 	}

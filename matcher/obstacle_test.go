@@ -1,6 +1,8 @@
 package matcher_test
 
 import (
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/muster/muster/matcher"
@@ -47,5 +49,33 @@ func TestWaitingOn(t *testing.T) {
 	q.only()
 	if got, ok := q.WaitingOn("p0", q.now); ok {
 		t.Errorf("after the match got %+v", got)
+	}
+}
+
+func TestBlockersNameEachPlayersNearestRegion(t *testing.T) {
+	rules := configured(t, "{teams: [2, 2], rating_gap: .inf, latency_ms: 50}")
+	eu, us := map[string]float64{"eu": 20, "us": 120}, map[string]float64{"eu": 120, "us": 20}
+	q := newQueue(t, rules, located("a", eu), located("b", eu), located("c", eu), located("d", us))
+	q.nothingUntil(tick)
+	want := []matcher.Blocker{{Code: "region", Name: "eu", Players: 3}, {Code: "region", Name: "us", Players: 1}}
+	if got := q.Blockers(); !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestMadeUpRegionsCrowdOutNoCause(t *testing.T) {
+	const players = 5000
+	q := newQueue(t, configured(t, "{teams: [1, 1], rating_gap: .inf, latency_ms: 50}"), makeTickets(players, "p", func(_ *rand.Rand, id string) matcher.Ticket {
+		return located(id, map[string]float64{"near " + id: 20})
+	})...)
+	q.nothingUntil(2 * second)
+	blockers, blocked := q.Blockers(), 0
+	for _, b := range blockers {
+		if b.Code == matcher.NeedsRegion {
+			blocked += b.Players
+		}
+	}
+	if blocked != players || len(blockers) == players {
+		t.Errorf("%d of %d players are blocked on a region, under %d causes", blocked, players, len(blockers))
 	}
 }

@@ -37,6 +37,7 @@ func addLatency(j *Judge) error {
 		r := &latency{slot: j.newSlot(), curve: curve}
 		j.add(r, Traits{
 			Obstacle: model.Obstacle{Code: model.NeedsRegion, Message: "no common region yet"},
+			NameFor:  func(e *model.Entry) string { return r.fact(e).Group }, // its nearest region
 			Keys:     func(e *model.Entry) []string { return r.fact(e).Values },
 		})
 	}

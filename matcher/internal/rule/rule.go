@@ -33,6 +33,8 @@ var never = Verdict{Delay: model.Never}
 type Traits struct {
 	// Obstacle is what a ticket is told when this rule holds it up.
 	model.Obstacle
+	// NameFor, if it is set, gives the obstacle's name for one ticket.
+	NameFor func(*model.Entry) string
 	// Counted, if it is set, replaces the message, given the players who pass and those needed.
 	Counted string
 	// Closeness marks the four gaps, which a forced match waives and by which a match falls overdue.

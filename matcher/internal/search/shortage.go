@@ -185,11 +185,19 @@ func (s *Searcher) Cause() Cause {
 	return s.commonestRefusal()
 }
 
-func (s *Searcher) blame(index int) Cause { return Cause{Obstacle: s.judge.Rules[index].Obstacle} }
+func (s *Searcher) blame(index int) Cause {
+	traits := &s.judge.Rules[index]
+	cause := Cause{Obstacle: traits.Obstacle}
+	if traits.NameFor != nil {
+		cause.Name = traits.NameFor(s.Anchor)
+	}
+	return cause
+}
 
 func (s *Searcher) tooFew(index, have, need int) Cause {
-	traits := &s.judge.Rules[index]
-	return Cause{Obstacle: traits.Obstacle, counted: traits.Counted, have: have, need: need}
+	cause := s.blame(index)
+	cause.counted, cause.have, cause.need = s.judge.Rules[index].Counted, have, need
+	return cause
 }
 
 // playerShortage applies one rule after another, and blames the first that leaves too few players.
