@@ -45,8 +45,6 @@ const (
 	// Under curves it is worth less, and least where team_gap says what gap will do.
 	curveTeamGapWeight   = 0.6
 	limitedTeamGapWeight = 0.46
-	// The gap between the extremes grows with the number of teams, so its weight falls with this power of that.
-	teamsPower = 0.6
 	// lopsidedPenalty is each player's penalty for each squared step of party gap.
 	lopsidedPenalty = 0.27
 	// unlimitedLopsidedPenalty is that in a queue which cares too little to limit the gap.
@@ -92,7 +90,8 @@ func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 
 func (p *Policy) weighGaps() {
 	j := p.judge
-	share := math.Pow(float64(max(1, len(j.Teams)-1)), -teamsPower)
+	// The gap between the extremes grows with the number of teams.
+	share := 1 / math.Sqrt(float64(max(1, len(j.Teams)-1)))
 	p.teamWeight, p.partyWeight = share*teamGapWeight, share*lopsidedPenalty
 	switch {
 	case j.OneSplit():
