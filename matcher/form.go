@@ -33,7 +33,7 @@ func (r *results) reset() {
 // tickets out of the queue. It reports false if the judge does not confirm it.
 func (m *Matcher) form(g *game) bool {
 	l, r := &m.judge.Lineup, &m.results
-	m.judge.Meter.Allow(sliceSteps)
+	m.judge.Meter.Allow(scriptSteps)
 	l.Steps = 0
 	confirmed := m.searcher.Confirm()
 	m.tick.spent += l.Steps + m.judge.Meter.Spent + ticketSteps*len(l.Picks)

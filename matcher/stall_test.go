@@ -109,7 +109,7 @@ func TestTriosWhoAllTimeOutStallNobody(t *testing.T) {
 	q := newQueue(t, configured(t, "{teams: [{count: 25, size: 4}], rating_gap: .inf, max_wait: 60s, on_timeout: start, min_players: 10}"))
 	q.joinCheaply(makeTickets(10_000, "p", func(random *rand.Rand, id string) matcher.Ticket { return partyOf(id, 3, random.Float64()) }))
 	q.now += 60 * second
-	q.tickCheaply(400, 1000, func() {})
+	q.tickCheaply(400, 4000, func() {})
 }
 
 func TestManyMapsModesAndRegionsStallNobody(t *testing.T) {

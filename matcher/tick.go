@@ -26,7 +26,10 @@ const (
 // Work is counted in steps of about 50 ns, never in time, so that runs repeat exactly.
 const (
 	// sliceSteps is the work after which [Matcher.Continue] returns.
-	sliceSteps = 20_000
+	// In a pool that is too large for the processor's cache, that takes over a millisecond.
+	sliceSteps = 5000
+	// scriptSteps is what a script may take in one search.
+	scriptSteps = 20_000
 	// idleSteps is what a tick may spend on timed turns that find no match. The rest come first in the next tick.
 	idleSteps = 100_000
 	// Searches that ran out of steps go on from a credit, which gains creditPerTick up to mostCredit.
@@ -93,7 +96,7 @@ func (m *Matcher) StartTick(now time.Duration) {
 // Ticking reports whether a tick has been started and has work left.
 func (m *Matcher) Ticking() bool { return m.tick.phase != 0 }
 
-// Continue does about a millisecond of the tick, and returns what that decided. Any other call may come
+// Continue does a millisecond or less of the tick, and returns what that decided. Any other call may come
 // between two of them. The outcome's slices are valid until the next Tick, Continue or Expire.
 func (m *Matcher) Continue() Outcome {
 	m.results.reset()

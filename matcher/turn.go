@@ -129,7 +129,7 @@ func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 			e.Price = m.policy.Price(e)
 		}
 	}
-	m.judge.Meter.Allow(sliceSteps)
+	m.judge.Meter.Allow(scriptSteps)
 	if turn.resumeSteps > 0 {
 		request.Within = 0
 		result = m.searcher.Resume(request)
