@@ -137,27 +137,39 @@ func TestAFullDiskRefusesWorkUntilThereIsRoom(t *testing.T) {
 	}
 	formed := w.subscribe("mm.match.formed.duel")
 	w.await("duel.join", solo("new", 0), `{"state": "*"}`)
-	wire{t, w.nc, codec.MessagePack}.hear(formed, `{"teams": [{"players": [{"id": "stays"}]}, {}]}`)
+	wire{t, w.nc, codec.MessagePack}.hear(formed, `{"queue": "duel"}`)
+	w.ask("duel.status", `{"ticket": "stays"}`, `{"state": "matched"}`)
 }
 
-// slowDisk holds up every commit until it is read.
-func slowDisk(t *testing.T) (disk io.Writer, release func()) {
+// slowDisk holds up every commit, just before its replies, until it is released.
+type slowDisk struct {
+	*io.PipeWriter
+	reader *io.PipeReader
+}
+
+func newSlowDisk(t *testing.T) slowDisk {
 	t.Helper()
 	reader, writer := io.Pipe()
 	t.Cleanup(func() { _ = reader.Close() })
-	return writer, func() { go func() { _, _ = io.Copy(io.Discard, reader) }() }
+	return slowDisk{writer, reader}
 }
+
+// awaitCommit returns once one is being held up.
+func (d slowDisk) awaitCommit() { must(d.reader.Read(make([]byte, 1))) }
+
+func (d slowDisk) release() { go func() { _, _ = io.Copy(io.Discard, d.reader) }() }
 
 func TestOverloadRefusesJoinsAtOnceAndLetsLeavesIn(t *testing.T) {
 	t.Parallel()
 	const pending, flood = 100, 5000
 	l := newLab(t, codec.JSON)
 	options := l.options(fmt.Sprintf("max_pending: %d\n%s", pending, duelConfig))
-	disk, release := slowDisk(t)
+	disk := newSlowDisk(t)
 	options.Record = disk
 	l.serve(l.server.URL(), options)
-	defer release()
-	l.ask("duel.join", solo("first", 0), queued)
+	defer disk.release()
+	rig.Check(t, l.nc.PublishRequest("mm.queue.duel.join", "unheard", []byte(solo("first", 0))))
+	disk.awaitCommit()
 
 	replies := l.subscribe("replies")
 	for i := range flood {
@@ -167,7 +179,7 @@ func TestOverloadRefusesJoinsAtOnceAndLetsLeavesIn(t *testing.T) {
 	for range flood - pending { // all before the journal has moved
 		l.match(l.decode(must(replies.NextMsg(rig.Patience))), refused("busy"))
 	}
-	release()
+	disk.release()
 	states := map[any]int{}
 	for range pending + 1 {
 		states[l.decode(must(replies.NextMsg(rig.Patience)))["state"]]++
@@ -179,12 +191,13 @@ func TestAStandbyReplacesALeaderThatAnswersPingsButHangs(t *testing.T) {
 	t.Parallel()
 	l := newLab(t, codec.JSON)
 	options := l.options(duelConfig)
-	disk, release := slowDisk(t)
+	disk := newSlowDisk(t)
 	options.Record = disk
 	l.serve(l.server.URL(), options)
-	defer release()
+	defer disk.release()
 	l.serve(l.server.URL(), l.options(duelConfig))
-	l.ask("duel.join", solo("a", 0), queued)
+	rig.Check(t, l.nc.PublishRequest("mm.queue.duel.join", "unheard", []byte(solo("a", 0))))
+	disk.awaitCommit()
 	l.await("duel.status", `{"ticket": "a"}`, queued)
 }
 

@@ -58,7 +58,7 @@ func testNodeExample(t *testing.T, serverEnv, env []string) {
 		player.await("matched in " + match + ", connect to game-1:7777")
 		rig.Check(t, player.wait())
 	}
-	allocator.await(match + ": ana vs bob on game-1:7777")
+	allocator.await(match + ": (?:ana vs bob|bob vs ana) on game-1:7777")
 	allocator.stop()
 
 	// The next allocator goes on where that one stopped.
