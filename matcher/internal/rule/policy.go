@@ -38,15 +38,15 @@ type Policy struct {
 }
 
 // The weights of a lineup's cost, beside the deviation of its ratings. They are ratios,
-// so they suit any rating scale. On simulated traffic the cost is flat around them.
+// so they suit any rating scale. On simulated traffic, a tenth more or less of one moves the figures no more than another seed does.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.9
+	teamGapWeight = 0.913
 	// Under curves it is worth less, and least where team_gap says what gap will do.
 	curveTeamGapWeight   = 0.6
-	limitedTeamGapWeight = 0.46
+	limitedTeamGapWeight = 0.4
 	// lopsidedPenalty is each player's penalty for each squared step of party gap.
-	lopsidedPenalty = 0.27
+	lopsidedPenalty = 0.22
 	// unlimitedLopsidedPenalty is that in a queue which cares too little to limit the gap.
 	unlimitedLopsidedPenalty = 0.0154
 )
@@ -57,10 +57,10 @@ const (
 	waitFactor = 2.5
 	// It must fit were it so many times as wide: in a duel, between two teams, and otherwise.
 	duelStrictness  = 1.7
-	rivalStrictness = 1.3
-	strictness      = 1.1
+	rivalStrictness = 1.2
+	strictness      = 1.16
 	// unitWait is the part at which the cost of a penalty is read off the curve.
-	unitWait = 0.25
+	unitWait = 0.3
 	// worthWait is the part that counts towards a ticket's worth.
 	worthWait = 0.05
 )

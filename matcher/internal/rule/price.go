@@ -14,16 +14,16 @@ const (
 	partyPremium = 0.3
 	// scarcityDiscount is the most that is taken off for a player of whom a match needs more than there are.
 	// Without it the first matches use up those who could play support, where others would have done.
-	scarcityDiscount = 0.4
+	scarcityDiscount = 0.3
 	// elsewhereDiscount is taken off for a ticket that has other queues to hope for.
-	elsewhereDiscount = 0.1
+	elsewhereDiscount = 0.149
 	// With a target wait, a price follows a power of its rating's sparsity. At 1 every rating would wait equally long.
 	// The power is pairPower in a match of two, and powerPerDoubling more for each doubling of the seats.
 	pairPower        = 0.6
 	powerPerDoubling = 0.1
 	mostPower        = 0.9
 	// Sparsity is judged over this part of the ratings that a match's share of the traffic would span.
-	sparsityReach = 0.2
+	sparsityReach = 0.208
 	// Under curves, which widen for a rare rating anyway, the power and the part are fixed.
 	curvePower = 0.3
 	curveReach = 0.075

@@ -35,7 +35,7 @@ type Target struct {
 const (
 	// In a match of n seats, allowances grow by growthPerTarget times the root of n for each target wait.
 	// A straggler's allowance is shared among all its match's players, so it must grow faster in a larger one.
-	growthPerTarget = 0.1
+	growthPerTarget = 0.104
 	// The rate of traffic is measured over at least rateArrivals.
 	rateArrivals = 120
 	// takenElsewhere is the part of those in several queues that is left out of the rate, as another queue will have them.
@@ -47,7 +47,7 @@ const (
 	gainStep   = 0.0022
 	firstSteps = 2.0
 	// A band of ratings is left alone while its waits are within bandSlack of the target.
-	bandSlack = 0.24
+	bandSlack = 0.276
 	// A ticket that had no legal match for blockedTargets times the target teaches nothing.
 	blockedTargets = 3
 	// recentPlayers is about how many players' waits make the recent mean.
