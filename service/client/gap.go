@@ -37,6 +37,8 @@ type gapWatch struct {
 	failed      oldestFailure
 	// reported is the end of the last gap.
 	reported uint64
+	// ackFloor is the group's at the last look.
+	ackFloor uint64
 }
 
 // oldestFailure is the lowest sequence whose handler has lately failed in this process, or zero.
@@ -105,9 +107,11 @@ func (w *gapWatch) compare(ctx context.Context) error {
 		w.checked = max(w.checked, w.reported)
 		w.report(Gap{First: first, Last: w.reported})
 	}
-	if failed <= max(w.reported, group.AckFloor.Stream) { // it is lost, or another process has handled it
+	// A drop raises the ack floor too, so only a floor from before this look at the stream shows that another process has handled it.
+	if failed <= max(w.reported, w.ackFloor) {
 		w.failed.forget(failed)
 	}
+	w.ackFloor = group.AckFloor.Stream
 	if group.NumPending == 0 {
 		w.checked = events.LastSeq
 	}
