@@ -110,7 +110,7 @@ func TestPlayersActAndListenOnlyAsThemselves(t *testing.T) {
 	}
 	bob.ask("duel.join.bob", `{"replaces": "ta", "players": [{"id": "bob", "rating": 1500, "data": "his"}]}`, queued)
 
-	const anasView = `"teams": [
+	const anasView = `"either side": [
 		{"rating": null, "win_chance": null, "players": [{"id": "ana", "rating": 1500, "data": "mine"}]},
 		{"rating": null, "win_chance": null, "players": [{"id": "bob", "rating": null, "data": null}]}]`
 	notice := func(want string) object {

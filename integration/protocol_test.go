@@ -129,7 +129,7 @@ func (r *tour) matches() {
 	r.do("duel.join", `{"ticket": "bo", "players": [{"id": "bo", "rating": 1500, "data": "skin=é"}]}`, queued)
 	r.do("duel.join", solo("cy", 1500), queued)
 	r.advance(time.Second)
-	const teams = `"teams": [
+	const teams = `"either side": [
 		{"rating": 1500, "win_chance": 0.5, "players": [{"id": "bo", "ticket": "bo", "rating": 1500, "waited_ms": 1000, "data": "skin=é"}]},
 		{"players": [{"id": "cy"}]}]`
 	m := r.event(codec.MatchFormed, `{"queue": "duel", "match": "*", `+teams+`}`)

@@ -60,7 +60,11 @@ func holds(got, want any) bool {
 	case object:
 		fields, isObject := got.(object)
 		for key, value := range want {
-			isObject = isObject && holds(fields[key], value)
+			if key == "either side" {
+				isObject = isObject && holdsTeams(fields["teams"], value.([]any))
+			} else {
+				isObject = isObject && holds(fields[key], value)
+			}
 		}
 		return isObject
 	case []any:
@@ -188,4 +192,9 @@ func mustContain(tb testing.TB, text string, parts ...string) {
 			tb.Errorf("%q is not in: %s", part, text)
 		}
 	}
+}
+
+// holdsTeams is for the key "either side", which stands for two teams whose sides are drawn by lot.
+func holdsTeams(got any, want []any) bool {
+	return holds(got, want) || holds(got, []any{want[1], want[0]})
 }
