@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/muster/muster/codec"
 	"github.com/muster/muster/integration/internal/rig"
+	"github.com/muster/muster/service"
 )
 
 // rankedFiles writes a config whose script keeps apart the players whose ids differ in length.
@@ -67,7 +69,6 @@ func TestAStandbyWithoutTheConfigChangesNothing(t *testing.T) {
 	w := dial(t, address)
 	leader := rig.Muster(t, "leader", "--server", address, "--config", rankedFiles(t)).Start().AwaitReady()
 	w.fillRanked()
-	claimed := streamInfo(t, w.nc, "MM_REGISTRY").State.LastSeq
 
 	standby := rig.Muster(t, "standby", "--server", address).Start().AwaitReady()
 	_, info := standby.Get("/v1/info")
@@ -77,8 +78,8 @@ func TestAStandbyWithoutTheConfigChangesNothing(t *testing.T) {
 	if standby.Metric("muster_config_differs") != 1 || leader.Metric("muster_config_differs") != 0 {
 		t.Error("muster_config_differs does not tell the standby from the leader")
 	}
-	if streamInfo(t, w.nc, "MM_REGISTRY").State.LastSeq != claimed {
-		t.Error("the standby claimed its queues")
+	if claims := must(service.Queues(t.Context(), w.nc, codec.DefaultPrefix)); len(claims) != 1 {
+		t.Errorf("the standby claimed its queues: %v", claims)
 	}
 	leader.Stop(syscall.SIGKILL)
 	w.expectRankedDrains()

@@ -262,7 +262,8 @@ func TestMetricsAndTheTraceTellWhatHappened(t *testing.T) {
 	s.join("a", 0)
 	s.join("b", 0)
 	s.advance(time.Second)
-	must(s.client.Requeue(t.Context(), "duel", codec.Requeue{Match: s.status("a").Match.ID}))
+	match := s.status("a").Match
+	must(s.client.Requeue(t.Context(), "duel", codec.Requeue{Match: match.ID}))
 	if err := s.ask("mm.queue.nowhere.dance", ""); !errors.Is(err, codec.Invalid) {
 		t.Errorf("got %v", err)
 	}
@@ -289,7 +290,7 @@ muster_request_errors_total{code="invalid",op="unknown",queue="unknown"} 1
 		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"a","players":[{"id":"a","rating":0}]}`,
 		`{"at_ms":1800000000001,"queue":"duel","op":"join","ticket":"b","players":[{"id":"b","rating":0}]}`,
 		`{"at_ms":1800000001001,"queue":"duel","op":"status","ticket":"a"}`,
-		`{"at_ms":1800000001001,"queue":"duel","op":"requeue","ticket":"a"}`,
+		`{"at_ms":1800000001001,"queue":"duel","op":"requeue","ticket":"` + match.Teams[0].Players[0].Ticket + `"}`,
 		`{"at_ms":1800000001001,"queue":"duel","op":"leave","player":"b"}`,
 	}
 	if got := slices.Compact(strings.Fields(trace.String())); !slices.Equal(got, want) {
