@@ -74,7 +74,7 @@ func (r *tour) do(route, body, want string) {
 		r.event(codec.TicketAnswered, want)
 	case field != "":
 		r.event(codec.TicketAnswered, fmt.Sprintf(`{"op": %q, %q: %s}`, op, field, want))
-	case wanted["teams"] != nil:
+	case wanted["teams"] != nil || wanted[eitherSide] != nil:
 		r.event(codec.TicketAnswered, `{"match": `+want+`}`)
 	default:
 		r.event(codec.TicketAnswered, `{"status": `+want+`}`)

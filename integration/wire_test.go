@@ -60,7 +60,7 @@ func holds(got, want any) bool {
 	case object:
 		fields, isObject := got.(object)
 		for key, value := range want {
-			if key == "either side" {
+			if key == eitherSide {
 				isObject = isObject && holdsTeams(fields["teams"], value.([]any))
 			} else {
 				isObject = isObject && holds(fields[key], value)
@@ -194,7 +194,9 @@ func mustContain(tb testing.TB, text string, parts ...string) {
 	}
 }
 
-// holdsTeams is for the key "either side", which stands for two teams whose sides are drawn by lot.
+// eitherSide takes the place of the key "teams" for two whose sides are drawn by lot.
+const eitherSide = "either side"
+
 func holdsTeams(got any, want []any) bool {
 	return holds(got, want) || holds(got, []any{want[1], want[0]})
 }
