@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/domain"
 	"github.com/muster/muster/service/internal/registry"
@@ -132,7 +133,7 @@ func (s *Service) setClaims(claims registry.Claims) {
 // watchSystem follows the claims, and makes again a stream that has been deleted. It keeps the last claims while the registry is out of reach.
 func (s *Service) watchSystem(ctx context.Context) {
 	var reported string
-	for pause(ctx, registry.ReadInterval); ctx.Err() == nil; pause(ctx, registry.ReadInterval) {
+	for sleep.For(ctx, registry.ReadInterval) {
 		// A read that overlapped a reload's claim could put older claims in its place.
 		if !s.reloading.TryLock() {
 			continue

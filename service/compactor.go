@@ -3,6 +3,7 @@ package service
 import (
 	"context"
 
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/internal/journal"
 	"github.com/muster/muster/service/state"
 )
@@ -86,6 +87,6 @@ func (t *term) trimJournal(ctx context.Context, sequence uint64) {
 			return
 		}
 		t.log.Warn("cannot trim the journal; trying again", "cause", err)
-		pause(ctx, apiTimeout)
+		sleep.For(ctx, apiTimeout)
 	}
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/muster/muster/internal/sleep"
 )
 
 const (
@@ -43,7 +45,7 @@ type watchedConsumer struct {
 
 // watchConsumers runs in every process, so that a standby's dashboard and metrics show the lag too.
 func (s *Service) watchConsumers(ctx context.Context) {
-	for watched := map[string]watchedConsumer{}; ctx.Err() == nil; pause(ctx, consumerInterval) {
+	for watched := map[string]watchedConsumer{}; ctx.Err() == nil; sleep.For(ctx, consumerInterval) {
 		now, err := s.lookAtConsumers(ctx, watched)
 		if err != nil {
 			s.log.Debug("cannot see how far the consumers are", "cause", err)

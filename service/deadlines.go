@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/muster/muster/internal/sleep"
 )
 
 // A deadline is for a player who is slow, so it must not fire because the service is. While any is pending, the
@@ -42,7 +44,7 @@ func (t *term) runBarriers(ctx context.Context) {
 		case <-t.sendBarriers:
 		}
 		for t.sendBarrier(ctx, t.nc, deadlineBarrier) != nil && ctx.Err() == nil {
-			pause(ctx, pollInterval)
+			sleep.For(ctx, pollInterval)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/internal/journal"
 )
 
@@ -59,7 +60,7 @@ type follower struct {
 func (s *Service) follow(ctx context.Context) (*takeover, error) {
 	f := follower{Service: s, replica: s.journal.NewReplica()}
 	defer f.endRefusal()
-	for ; ctx.Err() == nil; pause(ctx, pollInterval) {
+	for ; ctx.Err() == nil; sleep.For(ctx, pollInterval) {
 		won, err := f.step(ctx)
 		switch {
 		case won != nil:
@@ -244,7 +245,7 @@ func (f *follower) reportTrouble(ctx context.Context, level slog.Level, message 
 		f.log.Log(ctx, level, message, "cause", cause)
 	}
 	if !isTransient(cause) {
-		pause(ctx, retryPause)
+		sleep.For(ctx, retryPause)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/indicator"
 	"github.com/muster/muster/service/config"
 )
 
@@ -48,19 +49,12 @@ func (m *queueMetrics) Collect(out chan<- prometheus.Metric) {
 		gauge(backfillsMetric, float64(q.Backfills))
 		gauge(targetWaitMetric, float64(q.TargetWaitMS)/1000)
 		gauge(recentWaitMetric, float64(q.RecentWaitMS)/1000)
-		gauge(targetMissedMetric, oneIf(q.MissesTarget))
+		gauge(targetMissedMetric, indicator.Of(q.MissesTarget))
 		for _, state := range []config.State{config.Open, config.Paused, config.Draining} {
-			gauge(stateMetric, oneIf(q.State == string(state)), string(state))
+			gauge(stateMetric, indicator.Of(q.State == string(state)), string(state))
 		}
 		for outcome, count := range map[string]int64{"matched": q.Matched, "matched_elsewhere": q.MatchedElsewhere, "left": q.Left, "expired": q.Expired} {
 			out <- prometheus.MustNewConstMetric(endedMetric, prometheus.CounterValue, float64(count), q.Queue, outcome)
 		}
 	}
-}
-
-func oneIf(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }

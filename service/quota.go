@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/internal/sleep"
 )
 
 const (
@@ -33,7 +35,7 @@ type quotas struct {
 
 // watchQuotas keeps the quotas up to date. While NATS is out of reach, the last ones hold.
 func (s *Service) watchQuotas(ctx context.Context) {
-	for pause(ctx, quotaInterval); ctx.Err() == nil; pause(ctx, quotaInterval) {
+	for sleep.For(ctx, quotaInterval) {
 		if err := s.readQuotas(ctx); err != nil {
 			s.log.Debug("cannot read the quotas", "cause", err)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/config"
 )
 
@@ -57,7 +58,7 @@ func (s *Service) admitConfig(cfg *config.Config) error {
 		if !isTransient(err) || ctx.Err() != nil {
 			return err
 		}
-		pause(ctx, retryPause)
+		sleep.For(ctx, retryPause)
 	}
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/playertoken"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/domain"
@@ -263,7 +264,7 @@ func (s *Service) run(ctx context.Context) error {
 		s.log.Warn("stopped leading; reading the journal again", "cause", err)
 		s.setRole(Recovering, err)
 		if !errors.Is(err, journal.ErrFenced) {
-			pause(ctx, retryPause)
+			sleep.For(ctx, retryPause)
 		}
 	}
 }
@@ -331,10 +332,3 @@ func (s *Service) Info() Info {
 }
 
 func queueNames(cfg *config.Config) []string { return slices.Sorted(maps.Keys(cfg.Queues)) }
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/outbox"
 )
@@ -63,7 +64,7 @@ func (s *Service) prepare(ctx context.Context) error {
 			reported = err.Error()
 			s.log.Info("waiting for JetStream", "cause", err)
 		}
-		pause(ctx, retryPause)
+		sleep.For(ctx, retryPause)
 		if ctx.Err() != nil {
 			return errors.Join(context.Cause(ctx), err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/internal/journal"
 	"github.com/muster/muster/service/internal/outbox"
 	"github.com/muster/muster/service/internal/registry"
@@ -209,7 +210,7 @@ var errServerRestarted = errors.New("the NATS server has restarted, so its store
 // can read, and ends the term once the store needs verifying.
 func (s *Service) guardStore(ctx context.Context, verified verification, resign context.CancelCauseFunc) {
 	var shared journal.Watermark
-	for pause(ctx, registry.ReadInterval); ctx.Err() == nil; pause(ctx, registry.ReadInterval) {
+	for sleep.For(ctx, registry.ReadInterval) {
 		if verified.isStale(s.nc.ConnectedServerId()) {
 			resign(errServerRestarted)
 			return

@@ -3,6 +3,8 @@ package simulate
 import (
 	"math"
 	"slices"
+
+	"github.com/muster/muster/internal/indicator"
 )
 
 // Figures describes some players.
@@ -95,17 +97,10 @@ func (t *tally) add(result *playerResult, matches []formedMatch) {
 	t.etaError += math.Abs(float64(result.promised - result.wait))
 	t.deviation += match.deviation
 	t.teamGap += match.teamGap
-	t.forced += oneIf(match.forced)
-	t.short += oneIf(match.short)
-	t.elsewhere += oneIf(match.elsewhere)
-	t.firstChoice += oneIf(result.firstChoice)
-}
-
-func oneIf(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
+	t.forced += indicator.Of(match.forced)
+	t.short += indicator.Of(match.short)
+	t.elsewhere += indicator.Of(match.elsewhere)
+	t.firstChoice += indicator.Of(result.firstChoice)
 }
 
 func (t *tally) figures() Figures {

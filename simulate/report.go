@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/muster/muster/internal/indicator"
 	"github.com/muster/muster/matcher"
 )
 
@@ -62,8 +63,8 @@ func (o *observer) report(source stream) *Report {
 	for _, match := range o.matches {
 		if match.measured {
 			r.Matches++
-			r.ForcedMatches += int(oneIf(match.forced))
-			r.ShortMatches += int(oneIf(match.short))
+			r.ForcedMatches += int(indicator.Of(match.forced))
+			r.ShortMatches += int(indicator.Of(match.short))
 		}
 	}
 	r.divide(&o.groups, source.dayMS)

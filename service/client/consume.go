@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/internal/domain"
 )
 
@@ -67,7 +68,7 @@ func (c *Client) Consume(ctx context.Context, group Group, handle Handler) error
 	ctx, cancel := c.whileOpen(ctx)
 	defer cancel()
 	watch := &gapWatch{js: js, stream: c.options.Prefix.EventStream(), config: config, report: group.reportGap}
-	for told := (time.Time{}); ; sleep(ctx, longestPause) {
+	for told := (time.Time{}); ; sleep.For(ctx, longestPause) {
 		err := c.consumeUntilFault(ctx, watch, group, handle)
 		if ctx.Err() != nil {
 			return nil
@@ -92,16 +93,6 @@ func (g Group) reportGap(gap Gap) {
 		"raise event_retention or event_max_bytes", "first", gap.First, "last", gap.Last)
 	if g.OnGap != nil {
 		g.OnGap(gap)
-	}
-}
-
-// sleep reports whether ctx outlived the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
 	}
 }
 
@@ -182,7 +173,7 @@ func (g Group) work(ctx context.Context, msg jetstream.Msg, handle Handler, fail
 	}
 	working, done := context.WithCancel(context.WithoutCancel(ctx))
 	go func() {
-		for sleep(working, g.RedeliverAfter/callsPerTTL) {
+		for sleep.For(working, g.RedeliverAfter/callsPerTTL) {
 			_ = msg.InProgress()
 		}
 	}()

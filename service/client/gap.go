@@ -9,6 +9,8 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/internal/sleep"
 )
 
 const (
@@ -65,7 +67,7 @@ func (w *gapWatch) checkBeforePulling(ctx context.Context) error {
 }
 
 func (w *gapWatch) run(ctx context.Context) {
-	for sleep(ctx, gapInterval) {
+	for sleep.For(ctx, gapInterval) {
 		_ = w.check(ctx) // the workers report an outage
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 )
 
 // assignPatience is how long an assign is repeated before the whole event is, which costs the endpoint another call.
@@ -34,7 +35,7 @@ func (e *endpoint) assign(ctx context.Context, match *codec.Match, reply []byte)
 		case refusal.Code != codec.Busy:
 			e.log.Warn("a match is not assigned the connection of the reply", "match", match.ID, "cause", refusal)
 			return nil
-		case !sleep(ctx, outagePause):
+		case !sleep.For(ctx, outagePause):
 			return fmt.Errorf("assign: %w", refusal)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/muster/muster/internal/sleep"
 )
 
 const (
@@ -36,7 +38,7 @@ func (e *endpoint) run(ctx context.Context) {
 				<-busy
 			})
 		})
-		if !sleep(ctx, outagePause) {
+		if !sleep.For(ctx, outagePause) {
 			return
 		}
 		e.health.warn("cannot read the stream of events; trying again", err)
@@ -123,7 +125,7 @@ func (e *endpoint) subjects() []string {
 
 // watchBacklog keeps the last figure while NATS gives none.
 func (e *endpoint) watchBacklog(ctx context.Context, consumer jetstream.Consumer) {
-	for alive := true; alive; alive = sleep(ctx, backlogEvery) {
+	for alive := true; alive; alive = sleep.For(ctx, backlogEvery) {
 		asking, cancel := context.WithTimeout(ctx, pullWait)
 		if info, err := consumer.Info(asking); err == nil {
 			e.health.setBacklog(info.NumPending + uint64(info.NumAckPending))

@@ -13,7 +13,6 @@ import (
 	"reflect"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/prometheus/client_golang/prometheus"
@@ -149,15 +148,5 @@ func spawn(work func(context.Context)) (stop func()) {
 	return func() {
 		cancel()
 		group.Wait()
-	}
-}
-
-// sleep reports whether ctx outlived the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
 	}
 }

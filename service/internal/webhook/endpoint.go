@@ -20,6 +20,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/outbox"
 )
@@ -101,7 +102,7 @@ func (e *endpoint) handle(ctx context.Context, msg jetstream.Msg) {
 	}
 
 	stopReminding := spawn(func(ctx context.Context) {
-		for sleep(ctx, ackWait/3) {
+		for sleep.For(ctx, ackWait/3) {
 			_ = msg.InProgress()
 		}
 	})
@@ -115,7 +116,7 @@ func (e *endpoint) handle(ctx context.Context, msg jetstream.Msg) {
 		_ = msg.Nak()
 	default:
 		_ = msg.NakWithDelay(retryDelay(msg))
-		sleep(ctx, e.health.failed(err))
+		sleep.For(ctx, e.health.failed(err))
 	}
 }
 

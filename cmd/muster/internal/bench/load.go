@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 )
 
 // stallAfter ends a run whose replies have stopped.
@@ -237,14 +238,14 @@ func sustain(ctx context.Context, duration time.Duration, run load, read gauge) 
 		var readings [2]float64
 		var times [2]time.Time
 		for i, pause := range []time.Duration{min(duration/warmUpShare, longestWarmUp), duration} {
-			err := sleep(running, pause)
-			if err == nil {
-				readings[i], err = read(running, counts)
+			if !sleep.For(running, pause) {
+				return running.Err()
 			}
-			times[i] = time.Now()
+			reading, err := read(running, counts)
 			if err != nil {
 				return err
 			}
+			readings[i], times[i] = reading, time.Now()
 		}
 		rate = (readings[1] - readings[0]) / times[1].Sub(times[0]).Seconds()
 		return nil
@@ -258,13 +259,4 @@ func exhaust(ctx context.Context, run load) (rate float64, counts *tally, err er
 	counts = &tally{started: time.Now()}
 	err = errors.Join(run(ctx, counts), ctx.Err())
 	return float64(counts.served.Load()) / time.Since(counts.started).Seconds(), counts, err
-}
-
-func sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
 }

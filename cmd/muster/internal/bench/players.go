@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 )
 
 const (
@@ -162,7 +163,8 @@ func (p *pollRun) sendPartners(ctx context.Context) error {
 		}
 		var err error
 		held, err = p.metric(ctx, "muster_long_polls")
-		if err := errors.Join(err, sleep(ctx, min(time.Duration(len(p.tickets))*matchSpacing, time.Second))); err != nil {
+		sleep.For(ctx, min(time.Duration(len(p.tickets))*matchSpacing, time.Second))
+		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
 		}
 	}

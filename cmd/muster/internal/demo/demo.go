@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/muster/muster/codec"
+	"github.com/muster/muster/internal/sleep"
 	"github.com/muster/muster/matcher"
 	"github.com/muster/muster/service/client"
 	"github.com/muster/muster/service/config"
@@ -107,7 +108,7 @@ func (c *crowd) arrive(ctx context.Context, rules matcher.Rules) {
 	for ticket := range tickets {
 		tide := 1 + tideHeight*math.Sin(2*math.Pi*due.Seconds()/tideLength.Seconds())
 		due += around(time.Duration(float64(len(ticket.Players)) / (c.rate * tide) * float64(time.Second)))
-		if !pause(ctx, due-time.Since(started)) {
+		if !sleep.For(ctx, due-time.Since(started)) {
 			return
 		}
 		ticket.Ticket = ""
@@ -145,7 +146,7 @@ func (c *crowd) play(ctx context.Context, ticket *codec.Join) error {
 			return err
 		}
 		if match.State == codec.StateFormed {
-			pause(ctx, gameLength)
+			sleep.For(ctx, gameLength)
 			_, err = c.client.Remove(ctx, c.queue, codec.Remove{Ticket: state.Ticket})
 			return err
 		}
@@ -157,7 +158,7 @@ func (c *crowd) play(ctx context.Context, ticket *codec.Join) error {
 
 // answer ignores a refusal: the proposal is over, and the next Wait tells how.
 func (c *crowd) answer(ctx context.Context, target codec.Target) {
-	pause(ctx, around(meanThought))
+	sleep.For(ctx, around(meanThought))
 	if rand.Float64() < declineShare {
 		_, _ = c.client.Decline(ctx, c.queue, codec.Decline(target))
 	} else {
@@ -170,10 +171,3 @@ func around(mean time.Duration) time.Duration {
 }
 
 // pause reports whether ctx is still live after it.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return ctx.Err() == nil
-}

@@ -1,0 +1,10 @@
+// Package indicator turns a condition into a number, for sums and gauges.
+package indicator
+
+// Of is 1 if the condition holds, and otherwise 0.
+func Of(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
