@@ -38,6 +38,8 @@ type watchedConsumer struct {
 	created time.Time
 	// next is the sequence of its oldest pending event or, without one, of the stream's next.
 	next uint64
+	// delivered is the last sequence that it was sent.
+	delivered uint64
 	// isStuck is set if it fails at an event, or has not got on since the look before.
 	isStuck  bool
 	loggedAt time.Time
@@ -66,7 +68,6 @@ func (s *Service) watchConsumers(ctx context.Context) {
 func (s *Service) lookAtConsumers(ctx context.Context, before map[string]watchedConsumer) (map[string]watchedConsumer, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*apiTimeout) // a cluster waits 4 s for a consumer that has no leader
 	defer cancel()
-	// The stream comes first: a consumer that is behind its start even later has truly been passed.
 	stream, err := s.js.Stream(ctx, s.options.Prefix.EventStream())
 	if err != nil || stream.CachedInfo().State.Consumers == 0 {
 		return nil, err
@@ -76,25 +77,38 @@ func (s *Service) lookAtConsumers(ctx context.Context, before map[string]watched
 		if info.Config.Durable == "" {
 			continue
 		}
-		consumer, err := measureLag(ctx, stream, info)
+		now[info.Name], err = measureLag(ctx, stream, info)
 		if err != nil {
 			return nil, err
 		}
-		if last, isKnown := before[info.Name]; isKnown && last.created.Equal(info.Created) {
-			consumer.Lost, consumer.loggedAt = last.Lost, last.loggedAt
-			consumer.isStuck = consumer.isStuck || consumer.Pending > 0 && consumer.next == last.next
-			reached, first := last.next, stream.CachedInfo().State.FirstSeq
-			// NATS does not tell a delivered event that was dropped from one that was acknowledged, so only a stuck consumer's count.
-			if !last.isStuck {
-				reached = max(reached, info.Delivered.Stream+1)
-			}
-			if reached < first && last.Pending+consumer.Pending > 0 {
-				s.reportLoss(&consumer, first-reached)
-			}
-		}
-		now[info.Name] = consumer
 	}
-	return now, listing.Err()
+	// A drop moves the consumers on, so the stream's start is read after them. Otherwise one in between would pass for progress.
+	events, err := stream.Info(ctx)
+	if err := cmp.Or(listing.Err(), err); err != nil {
+		return nil, err
+	}
+	for name, consumer := range now {
+		consumer.next = max(consumer.next, events.State.FirstSeq)
+		if last, isKnown := before[name]; isKnown && last.created.Equal(consumer.created) {
+			s.compareLooks(last, &consumer, events.State.FirstSeq)
+		}
+		now[name] = consumer
+	}
+	return now, nil
+}
+
+// compareLooks counts what a consumer has lost between two looks, after which the stream starts at first.
+func (s *Service) compareLooks(last watchedConsumer, consumer *watchedConsumer, first uint64) {
+	consumer.Lost, consumer.loggedAt = last.Lost, last.loggedAt
+	consumer.isStuck = consumer.isStuck || consumer.Pending > 0 && consumer.next == last.next
+	reached := last.next
+	// NATS does not tell a delivered event that was dropped from one that was acknowledged, so only a stuck consumer's count.
+	if !last.isStuck {
+		reached = max(reached, consumer.delivered+1)
+	}
+	if reached < first && last.Pending+consumer.Pending > 0 {
+		s.reportLoss(consumer, first-reached)
+	}
 }
 
 func (s *Service) reportLoss(consumer *watchedConsumer, events uint64) {
@@ -110,7 +124,7 @@ func measureLag(ctx context.Context, stream jetstream.Stream, info *jetstream.Co
 	state, limits := stream.CachedInfo().State, stream.CachedInfo().Config
 	consumer := watchedConsumer{
 		ConsumerLag: ConsumerLag{Name: info.Name, Pending: info.NumPending + uint64(info.NumAckPending)},
-		created:     info.Created, next: state.LastSeq + 1, isStuck: info.NumRedelivered > 0,
+		created:     info.Created, next: state.LastSeq + 1, delivered: info.Delivered.Stream, isStuck: info.NumRedelivered > 0,
 	}
 	if consumer.Pending == 0 {
 		return consumer, nil
