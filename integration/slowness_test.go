@@ -1,13 +1,16 @@
 package integration
 
 import (
+	"context"
 	"fmt"
-	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/muster/muster/codec"
 	"github.com/muster/muster/integration/internal/rig"
+	"github.com/muster/muster/internal/sleep"
 )
 
 // Every deadline falls within the freeze, and what meets each is sent during it, behind other requests.
@@ -66,30 +69,60 @@ func TestAFrozenServiceCostsPlayersNothing(t *testing.T) {
 	}
 }
 
-// BenchmarkLargeJoins reports the service's peak memory while one connection resends legal joins of 59 KB without waiting.
-func BenchmarkLargeJoins(b *testing.B) {
+// floodWithLargeJoins has one connection resend 100 legal joins of 59 KB without waiting, for as long as it is told to go on.
+// It returns the service's peak memory in MB.
+func floodWithLargeJoins(tb testing.TB, format codec.Format, goOn func() bool) (peak float64) {
+	tb.Helper()
 	const tickets, avoided, idBytes = 100, 450, 128
-	p, address := rig.Embedding(b, "muster", duelConfig)
+	p, address := rig.Embedding(tb, "muster", duelConfig)
 	p.Start().AwaitReady()
-	nc := rig.Connect(b, address)
+	nc := rig.Connect(tb, address)
 	avoid := make([]string, avoided)
 	for i := range avoid {
-		avoid[i] = fmt.Sprintf(`"%0*d"`, idBytes, i)
+		avoid[i] = fmt.Sprintf("%0*d", idBytes, i)
 	}
 	var joins [][]byte
 	for i := range tickets {
-		joins = append(joins, fmt.Appendf(nil, `{"ticket": "t%d", "players": [{"id": "p%[1]d", "rating": %[1]de3}], "avoid": [%s]}`, i, strings.Join(avoid, ",")))
+		player := codec.Player{ID: fmt.Sprint("p", i), Rating: new(1000 * float64(i))}
+		joins = append(joins, must(format.Append(nil, &codec.Join{Ticket: fmt.Sprint("t", i), Players: []codec.Player{player}, Avoid: avoid})))
 	}
-	var peak float64
-	for inbox := nc.NewInbox(); b.Loop(); {
-		for _, join := range joins {
-			rig.Check(b, nc.PublishRequest("mm.queue.duel.join", inbox, join))
+	// The memory is read beside the flood, which would otherwise pause for each reading.
+	flooding, stop := context.WithCancel(tb.Context())
+	var reading sync.WaitGroup
+	defer stop()
+	reading.Go(func() {
+		for sleep.For(flooding, 20*time.Millisecond) {
+			peak = max(peak, p.Metric("process_resident_memory_bytes")/1e6)
 		}
-		peak = max(peak, p.Metric("process_resident_memory_bytes"))
+	})
+	for inbox := nc.NewInbox(); goOn(); {
+		for _, join := range joins {
+			rig.Check(tb, nc.PublishRequest("mm.queue.duel.join", inbox, join))
+		}
 	}
-	b.ReportMetric(peak/1e6, "peak-MB")
-	b.ReportMetric(p.Metric(`muster_request_errors_total{code="busy",op="join",queue="duel"}`), "shed")
-	if waiting := must(patientClient(b, nc).Stats(b.Context(), "duel")).Waiting; waiting != tickets {
-		b.Errorf("%d tickets wait", waiting)
+	if waiting := must(patientClient(tb, nc).Stats(tb.Context(), "duel")).Waiting; waiting != tickets {
+		tb.Errorf("%d tickets wait", waiting)
+	}
+	stop()
+	reading.Wait()
+	return peak
+}
+
+// It is not parallel, since a flood that has to share the cores is a milder one.
+func TestAFloodOfLargeJoinsTakesBoundedMemory(t *testing.T) {
+	if rig.HasRaceDetector() {
+		t.Skip("the race detector multiplies memory")
+	}
+	const limitMB = 230
+	rounds := 150 // 900 MB
+	peak := floodWithLargeJoins(t, codec.JSON, func() bool { rounds--; return rounds >= 0 })
+	if peak == 0 || peak > limitMB {
+		t.Errorf("the peak is %.0f MB, want at most %d", peak, limitMB)
+	}
+}
+
+func BenchmarkLargeJoins(b *testing.B) {
+	for _, format := range []codec.Format{codec.JSON, codec.MessagePack} {
+		b.Run(format.String(), func(b *testing.B) { b.ReportMetric(floodWithLargeJoins(b, format, b.Loop), "peak-MB") })
 	}
 }

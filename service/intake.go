@@ -46,7 +46,7 @@ func (s *Service) openIntake() *intake {
 	if s.options.PlayerTokens != nil {
 		take = in.openTokenGate()
 	}
-	go in.requestQueue.run(in.closed, take)
+	go in.requestQueue.run(s.nc, in.closed, take)
 	return in
 }
 
@@ -155,9 +155,13 @@ func (in *intake) refuse(r *request, busy *codec.Error, now int64) {
 
 // enqueue passes a message on to the loop, or sheds it.
 func (in *intake) enqueue(msg *nats.Msg) {
-	if !in.add(msg) {
-		in.refuseUnread(msg, in.overloaded(errQueueFull))
+	if in.add(msg) {
+		return
 	}
+	if in.options.OnShed != nil {
+		in.options.OnShed()
+	}
+	in.refuseUnread(msg, in.overloaded(errQueueFull))
 }
 
 // refuseUnread answers a message that will not reach the loop. It may be called from any goroutine.

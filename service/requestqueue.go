@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/muster/muster/service/internal/backpressure"
 )
 
 const (
@@ -18,6 +20,8 @@ const (
 	messageOverheadBytes = 512
 	maxQueuedRequests    = maxQueuedBytes / messageOverheadBytes
 	barrierTimeout       = time.Second
+	// maxReadPause keeps the connection alive if the arrivals cannot be moved on until it has read more.
+	maxReadPause = 100 * time.Millisecond
 )
 
 // A barrier follows a ping's answer through the queue. Once it is read, so is all that NATS had received before the ping.
@@ -30,26 +34,43 @@ func isBarrier(msg *nats.Msg) bool { return msg == deadlineBarrier || msg == han
 type requestQueue struct {
 	arrivals, requests chan *nats.Msg
 	bytes              atomic.Int64
+	// idle can be received from while that goroutine waits for an arrival.
+	idle chan struct{}
 }
 
 func newRequestQueue() *requestQueue {
 	const barriers = 2
-	return &requestQueue{arrivals: make(chan *nats.Msg, maxQueuedRequests), requests: make(chan *nats.Msg, maxQueuedRequests+barriers)}
+	return &requestQueue{
+		arrivals: make(chan *nats.Msg, maxQueuedRequests), requests: make(chan *nats.Msg, maxQueuedRequests+barriers),
+		idle: make(chan struct{}),
+	}
 }
 
 func queuedSize(msg *nats.Msg) int64 { return int64(msg.Size() + messageOverheadBytes) }
 
-// run hands each arrival to take, until stop is closed.
-func (q *requestQueue) run(stop <-chan struct{}, take func(*nats.Msg)) {
+// run hands each arrival to take, until stop is closed, and keeps the connection from reading far ahead of that.
+func (q *requestQueue) run(nc *nats.Conn, stop <-chan struct{}, take func(*nats.Msg)) {
+	defer backpressure.Apply(nc, q.awaitNoArrivals)()
 	for {
 		select {
 		case <-stop:
 			return
+		case q.idle <- struct{}{}:
 		case msg := <-q.arrivals:
 			take(msg)
 			for range len(q.arrivals) {
 				take(<-q.arrivals)
 			}
+		}
+	}
+}
+
+func (q *requestQueue) awaitNoArrivals() {
+	for timeout := time.After(maxReadPause); len(q.arrivals) > 0; {
+		select {
+		case <-q.idle:
+		case <-timeout:
+			return
 		}
 	}
 }

@@ -69,6 +69,8 @@ type Options struct {
 	// Admit is asked many times a second, from several goroutines. While it returns an error the service
 	// is not ready, and a leader hands over to a standby that has none or, failing that, answers joins with busy.
 	Admit func() error
+	// OnShed is called, from several goroutines, for each request that finds the queue of unread requests full. It must not block.
+	OnShed func()
 }
 
 // Role is a service's part in its shard.

@@ -21,6 +21,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 
+	"github.com/muster/muster/service/internal/backpressure"
 	"github.com/muster/muster/service/internal/filestore"
 )
 
@@ -176,7 +177,7 @@ func (s *Server) MaxBatch() int { return s.maxBatch }
 // Only a config in operator mode needs credentials among the options.
 func (s *Server) Connect(options ...nats.Option) (*nats.Conn, error) {
 	settings := nats.GetDefaultOptions()
-	settings.InProcessServer, settings.IgnoreAuthErrorAbort = s, true
+	settings.InProcessServer, settings.IgnoreAuthErrorAbort = &backpressure.Provider{Server: s}, true
 	settings.MaxReconnect, settings.ReconnectWait, settings.ReconnectJitter = -1, reconnectWait, 0
 	for _, apply := range slices.Concat(s.login, options) {
 		if err := apply(&settings); err != nil {

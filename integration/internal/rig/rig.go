@@ -50,11 +50,15 @@ func Binary(tb testing.TB) string {
 	return path
 }
 
-var build = sync.OnceValues(func() (string, error) {
+// HasRaceDetector reports whether the tests, and so the binary, are built with it.
+func HasRaceDetector() bool {
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+var build = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(binaryDir, "muster")
-	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", race), "-o", path, "github.com/muster/muster/cmd/muster")
+	command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", HasRaceDetector()), "-o", path, "github.com/muster/muster/cmd/muster")
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, output)
 	}

@@ -24,7 +24,7 @@ import (
 
 // Options are the flags of serve, sorted by the part that takes them.
 type Options struct {
-	// Service needs its Config and Logger. Run fills in Metrics, Admit, Store, MaxEventBatch, PlayerTokens and Record.
+	// Service needs its Config and Logger. Run fills in Metrics, Admit, OnShed, Store, MaxEventBatch, PlayerTokens and Record.
 	Service service.Options
 	// WatchConfig says that the config came from a file.
 	WatchConfig bool
@@ -90,7 +90,7 @@ func run(ctx context.Context, options Options) error {
 	defer system.close()
 	if system.server != nil {
 		options.Service.Admit, options.Service.MaxEventBatch = system.server.Admit, system.server.MaxBatch()
-		options.Service.Store = system.server
+		options.Service.Store, options.Service.OnShed = system.server, newFloodPacer().noteShed
 	}
 
 	if options.RecordFile != "" {
