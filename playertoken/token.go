@@ -18,6 +18,8 @@ import (
 const (
 	// MinSecretBytes is the size of HS256's hash, which RFC 7518 requires of its key.
 	MinSecretBytes = 32
+	// DefaultAudience is the aud by which a token names Muster.
+	DefaultAudience = "muster"
 	// clockSkew lets a token be used at once, though the signer's clock is a little ahead.
 	clockSkew = time.Second
 )
@@ -93,6 +95,10 @@ func (c *Claims) Permit(queue string, also ...string) *codec.Error {
 
 // Verifier checks tokens. Its methods are safe to call from any goroutine.
 type Verifier struct {
+	// Audience must be in the aud of any token that has one, so that a token for another service is no use here (RFC 7519, 4.1.3).
+	// It starts as [DefaultAudience], and may be changed before the first token.
+	Audience string
+
 	parser   *jwt.Parser
 	secret   []byte
 	keysFile string
@@ -103,8 +109,9 @@ type Verifier struct {
 // NewVerifier accepts the tokens of an HS256 secret, of the public keys in a JWKS file, or of both.
 func NewVerifier(secret, keysFile string) (*Verifier, error) {
 	v := &Verifier{
-		parser: jwt.NewParser(jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew)),
-		secret: []byte(secret), keysFile: keysFile,
+		Audience: DefaultAudience,
+		parser:   jwt.NewParser(jwt.WithExpirationRequired(), jwt.WithLeeway(clockSkew)),
+		secret:   []byte(secret), keysFile: keysFile,
 	}
 	v.keys.Store(new(keySet))
 	if secret != "" || keysFile == "" {
@@ -149,6 +156,9 @@ func (v *Verifier) parse(token string) (*Claims, error) {
 	var read payload
 	if _, err := v.parser.ParseWithClaims(token, &read, v.keysFor); err != nil {
 		return nil, err
+	}
+	if len(read.Audience) > 0 && !slices.Contains(read.Audience, v.Audience) {
+		return nil, fmt.Errorf("aud: it is for another service, not for %q (--player-audience)", v.Audience)
 	}
 	claims := &Claims{Player: read.Subject, Expires: read.ExpiresAt.Time, Queues: read.Queues}
 	if read.NotBefore != nil {

@@ -73,6 +73,25 @@ func TestASignedTokenGivesItsClaimsBack(t *testing.T) {
 	}
 }
 
+func TestATokenMayNameItsAudience(t *testing.T) {
+	for _, c := range []struct {
+		audience string
+		named    []string
+		isTaken  bool
+	}{
+		{DefaultAudience, []string{"chat", "muster"}, true},
+		{"game", []string{"game"}, true},
+		{"game", nil, true},
+		{"game", []string{"muster"}, false},
+	} {
+		v, claims := must(NewVerifier(secret, "")), ana()
+		v.Audience, claims["aud"] = c.audience, c.named
+		if _, err := v.Verify(signed(jwt.SigningMethodHS256, []byte(secret), "", claims)); (err == nil) != c.isTaken {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
 func TestBadTokensAreRefusedWithoutBeingQuoted(t *testing.T) {
 	with := func(name string, value any) string {
 		claims := ana()
@@ -93,6 +112,8 @@ func TestBadTokensAreRefusedWithoutBeingQuoted(t *testing.T) {
 		"long expired":      {with("exp", in(-time.Hour)), "expired"},
 		"endless":           {with("exp", nil), "exp claim is required"},
 		"early":             {with("nbf", in(time.Minute)), "not valid yet"},
+		"another service's": {with("aud", "chat"), "aud: it is for another service"},
+		"other services'":   {with("aud", []string{"chat", "shop"}), "aud: it is for another service"},
 		"nobody's":          {with("sub", nil), "sub:"},
 		"too long an id's":  {with("sub", strings.Repeat("a", 129)), "sub:"},
 		"another's ticket":  {with("ticket", json.RawMessage(`{"players": [{"id": "bob"}]}`)), "ticket.players"},
