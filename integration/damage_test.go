@@ -276,6 +276,48 @@ func TestDamageUnderAnExistingNATSSystemIsFound(t *testing.T) {
 	}
 }
 
+func TestAStoppedLeadersLastJoinIsMissedUnderAnExistingNATSSystem(t *testing.T) {
+	t.Parallel()
+	dataDir := t.TempDir()
+	server, address := rig.NATS(t, fmt.Sprintf("jetstream {store_dir: %q}", dataDir))
+	n := guest(t, address, damageConfig).serve()
+	before := len(must(os.ReadFile(lastBlock(dataDir, journalName))))
+	n.ask("duel.join", solo("late", 9000), queued)
+	n.Stop(syscall.SIGTERM)
+	server.Stop(syscall.SIGKILL)
+	rig.Check(t, os.Truncate(lastBlock(dataDir, journalName), int64(before)))
+	server.Start()
+	mustContain(t, n.refuses(), "lost acknowledged data", wayOn)
+}
+
+func TestAGapInTheEventsOfAnExistingNATSSystemIsLoggedAndFilled(t *testing.T) {
+	t.Parallel()
+	dataDir := t.TempDir()
+	server, address := rig.NATS(t, fmt.Sprintf("jetstream {store_dir: %q}", dataDir))
+	n := guest(t, address, damageConfig).serve()
+	n.joinPairs()
+	events := n.storedEvents(pairs)
+	first := lastBlock(dataDir, "MM_EVENTS")
+	half := len(must(os.ReadFile(first))) / 2
+	filler := fmt.Appendf(nil, `{"filler": "%01000000d"}`, 0)
+	for js := must(jetstream.New(n.nc)); lastBlock(dataDir, "MM_EVENTS") == first; {
+		must(js.Publish(t.Context(), "mm.outbox.match.formed.other", filler))
+	}
+	n.ask("duel.leave", `{"ticket": "early"}`, `{"state": "left"}`) // so that the stream's end is as the journal has it
+	n.Stop(syscall.SIGTERM)
+	server.Stop(syscall.SIGINT)
+	rig.Check(t, os.Truncate(first, int64(half)))
+	server.Start()
+
+	after := n.serve().storedEvents(pairs + 2) // with the leave and the last filler
+	for id, event := range events {
+		if !reflect.DeepEqual(after[id], event) {
+			t.Errorf("event %s is now %v", id, after[id])
+		}
+	}
+	rig.Eventually(t, "the gap is logged", func() bool { return strings.Contains(n.Log(), "the event stream has a gap") })
+}
+
 func TestARunningLeaderNoticesWhatARestartOfNATSHasLost(t *testing.T) {
 	t.Parallel()
 	dataDir := t.TempDir()

@@ -69,8 +69,12 @@ func (s *Service) lookAtConsumers(ctx context.Context, before map[string]watched
 	ctx, cancel := context.WithTimeout(ctx, 3*apiTimeout) // a cluster waits 4 s for a consumer that has no leader
 	defer cancel()
 	stream, err := s.js.Stream(ctx, s.options.Prefix.EventStream())
-	if err != nil || stream.CachedInfo().State.Consumers == 0 {
+	if err != nil {
 		return nil, err
+	}
+	s.reportGaps(stream.CachedInfo())
+	if stream.CachedInfo().State.Consumers == 0 {
+		return nil, nil
 	}
 	now, listing := map[string]watchedConsumer{}, stream.ListConsumers(ctx)
 	for info := range listing.Info() {

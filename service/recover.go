@@ -129,8 +129,7 @@ func (f *follower) eventsAfter(ctx context.Context, remains journal.Remains) (ev
 	})
 	info := stream.CachedInfo()
 	reachesBack := info.State.FirstSeq <= 1 && info.Created.Before(remains.Stored) || info.State.Msgs > 0 && info.State.FirstTime.Before(remains.Stored)
-	isWhole := info.State.NumDeleted == 0 && f.options.Store.Damage(info.Config.Name) == ""
-	return events, reachesBack && isWhole && latest >= f.journal.Watermark().Events, err
+	return events, reachesBack && !f.isDamaged(info) && latest >= f.journal.Watermark().Events, err
 }
 
 // unheard is the output of a leader whose records alone count.

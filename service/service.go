@@ -120,6 +120,8 @@ type Service struct {
 	// quotas and hasListeningStream are what NATS last said.
 	quotas             atomic.Pointer[quotas]
 	hasListeningStream atomic.Bool
+	// missingEvents is the size of the gaps in the event stream at the last look.
+	missingEvents atomic.Int64
 	// verified, clock, recorder and compared belong to the goroutine that follows or leads.
 	verified verification
 	clock    clock

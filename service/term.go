@@ -287,6 +287,7 @@ func (t *term) handOver() error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), handoverPatience)
 	defer cancel()
+	_ = t.shareWatermark(ctx) // the entries of the last second may have no other witness; without it they are still stored
 	if err := t.outbox.Await(ctx, t.lastEvents); err != nil {
 		return err
 	}

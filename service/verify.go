@@ -94,7 +94,11 @@ func (f *follower) gatherWatermarks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	last, err := f.lastStoredEvent(ctx, stream)
+	events, err := f.js.Stream(ctx, f.options.Prefix.EventStream())
+	if err != nil {
+		return err
+	}
+	last, err := f.lastStoredEvent(ctx, events, stream)
 	if err != nil {
 		return err
 	}
@@ -102,9 +106,22 @@ func (f *follower) gatherWatermarks(ctx context.Context) error {
 	f.journal.RaiseWatermark(journal.Watermark{Generation: last.Generation, Sequence: last.Sequence, Events: last.Sequence})
 	f.verified = verification{
 		server: server, isReplicated: stream.Config.Replicas > 1, lastEvent: last, eventsUnchecked: true,
-		eventsSuspect: f.verified.server != "" || f.options.Store.Damage(f.options.Prefix.EventStream()) != "",
+		eventsSuspect: f.verified.server != "" || f.isDamaged(events.CachedInfo()),
 	}
 	return nil
+}
+
+// isDamaged needs no access to the files to see a gap: retention drops only the oldest events.
+func (s *Service) isDamaged(events *jetstream.StreamInfo) bool {
+	return events.State.NumDeleted > 0 || s.options.Store.Damage(events.Config.Name) != ""
+}
+
+// reportGaps logs the events that are missing from the middle of the stream, if they are more than at the last look.
+func (s *Service) reportGaps(events *jetstream.StreamInfo) {
+	missing := int64(events.State.NumDeleted)
+	if missing > s.missingEvents.Swap(missing) {
+		s.log.Error("the event stream has a gap: events were deleted, or its files are damaged", "stream", events.Config.Name, "events", missing)
+	}
 }
 
 func compareOrigins(a, b outbox.Origin) int {
@@ -112,11 +129,7 @@ func compareOrigins(a, b outbox.Origin) int {
 }
 
 // lastStoredEvent finds this shard's latest event among the last of each of its queues.
-func (s *Service) lastStoredEvent(ctx context.Context, journalStream *jetstream.StreamInfo) (last outbox.Origin, err error) {
-	events, err := s.js.Stream(ctx, s.options.Prefix.EventStream())
-	if err != nil {
-		return last, err
-	}
+func (s *Service) lastStoredEvent(ctx context.Context, events jetstream.Stream, journalStream *jetstream.StreamInfo) (last outbox.Origin, err error) {
 	filters := []string{anyQueue}
 	if s.hasOtherShards(s.currentClaims()) {
 		_, claims := s.served()
