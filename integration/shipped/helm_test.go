@@ -88,6 +88,9 @@ func (r release) pods(t *testing.T) (nodes []node) {
 	}
 	for i := range set.Replicas {
 		pod, c := fmt.Sprint("muster-", i), set.Template.Spec.Containers[0]
+		if path := c.Readiness.HTTPGet.Path; path != "/servingz" {
+			t.Errorf("with the probe %s, volumes that fill together would empty the Service", path)
+		}
 		n := fromImage(t, pod+"."+set.ServiceName)
 		n.args, n.probes = c.Args, []string{c.Liveness.HTTPGet.Path, c.Readiness.HTTPGet.Path}
 		r.setEnv(t, &n, c, pod)
