@@ -40,6 +40,10 @@ func (m *Matcher) form(g *game) bool {
 	if !confirmed {
 		return false
 	}
+	for _, pick := range l.Picks[l.Roster:] {
+		m.estimator.Matched(pick.Entry, m.tick.now)
+		r.tickets = append(r.tickets, pick.Entry)
+	}
 	first := len(r.teams)
 	r.teams = append(r.teams, make([]Team, len(l.Sides))...)
 	r.Matches = append(r.Matches, Match{Teams: slices.Clip(r.teams[first:])})
@@ -51,10 +55,6 @@ func (m *Matcher) form(g *game) bool {
 	if g != nil {
 		m.judge.AddToGame()
 		g.open, g.breadth = openSeats(l), 1
-	}
-	for _, pick := range l.Picks[l.Roster:] {
-		m.estimator.Matched(pick.Entry, m.tick.now)
-		r.tickets = append(r.tickets, pick.Entry)
 	}
 	m.remove(r.tickets...)
 	r.tickets = model.Emptied(r.tickets)

@@ -169,13 +169,13 @@ func (m *Matcher) MatchedElsewhere(ticket string, now time.Duration) bool {
 
 // remove takes out tickets that no longer wait.
 func (m *Matcher) remove(tickets ...*model.Entry) {
-	m.pool.Remove(tickets...)
+	neighbours := m.pool.Remove(tickets...)
 	for _, e := range tickets {
 		m.causes.end(e)
 		m.searcher.Forget(e)
 	}
-	if m.searcher.UsesWindows() && m.pool.Deadlines.Len() > 0 {
-		m.wakeNeighbours(tickets)
+	if m.searcher.UsesWindows() {
+		m.wake(neighbours)
 	}
 }
 

@@ -225,22 +225,12 @@ func (m *Matcher) sleep(e *model.Entry, result search.Result) {
 	}
 }
 
-// wakeNeighbours makes the turns of the sleeping tickets beside some that have gone due.
-// A run of neighbours now closes the gap, and any such run holds one of those two.
-func (m *Matcher) wakeNeighbours(gone []*model.Entry) {
-	all := &m.pool.All
-	for i, e := range gone {
-		inRun := i > 0 && i < len(gone)-1 && m.pool.NotPlain == 0 && m.judge.OneSplit()
-		if inRun {
-			continue
-		}
-		p := all.Find(e)
-		if i == 0 {
-			p = all.Below(p)
-		}
-		if all.Holds(p) && m.pool.Deadlines.When(all.At(p).Entry) != model.Never {
-			neighbour := all.At(p).Entry
-			m.pool.Turns.Set(neighbour, min(m.now, m.pool.Turns.When(neighbour)))
+// wake makes the turns of sleeping tickets due. It is for the neighbours of some that have gone:
+// a run of neighbours now closes the gap, and any such run holds one of them.
+func (m *Matcher) wake(tickets []*model.Entry) {
+	for _, e := range tickets {
+		if m.pool.Deadlines.When(e) != model.Never {
+			m.pool.Turns.Set(e, min(m.now, m.pool.Turns.When(e)))
 		}
 	}
 }

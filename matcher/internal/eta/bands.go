@@ -44,25 +44,31 @@ func (s *Estimator) Usual(e *model.Entry, noTime bool, now time.Duration) (f For
 	case s.joins%forecastEvery == 0 || s.joins <= fewForecasts && !noTime:
 		return f, false
 	}
-	wait, current := s.usualWait(e, now)
-	if noTime || current && (wait <= 2*s.tick() || s.joins > manyForecasts) || len(s.bands) == 0 && s.joins > manyForecasts {
-		return s.guess(e, wait, current, now), true
+	if len(s.bands) == 0 {
+		return s.Hopeless(e, now), noTime || s.joins > manyForecasts
+	}
+	b := s.bandOf(e.Rating)
+	wait, current := s.usualWait(e, b, now)
+	if noTime || current && (wait <= 2*s.tick() || s.joins > manyForecasts) {
+		return s.guess(e, b, wait, current, now), true
 	}
 	return f, false
 }
 
 // Guess is a forecast that takes no search: the usual wait of a ticket's band and kind.
 func (s *Estimator) Guess(e *model.Entry, now time.Duration) Forecast {
-	wait, current := s.usualWait(e, now)
-	return s.guess(e, wait, current, now)
+	if len(s.bands) == 0 {
+		return s.Hopeless(e, now)
+	}
+	b := s.bandOf(e.Rating)
+	wait, current := s.usualWait(e, b, now)
+	return s.guess(e, b, wait, current, now)
 }
 
+func (s *Estimator) bandOf(rating float64) *band { return &s.bands[s.scale.Index(rating)] }
+
 // usualWait returns what tickets of a band and kind have lately been told, if any have.
-func (s *Estimator) usualWait(e *model.Entry, now time.Duration) (wait time.Duration, current bool) {
-	if len(s.bands) == 0 {
-		return 0, false
-	}
-	b := &s.bands[s.scale.Index(e.Rating)]
+func (s *Estimator) usualWait(e *model.Entry, b *band, now time.Duration) (wait time.Duration, current bool) {
 	if e.Party == nil {
 		return b.wait, now < b.waitUntil
 	}
@@ -73,21 +79,18 @@ func (s *Estimator) usualWait(e *model.Entry, now time.Duration) (wait time.Dura
 	return s.plausible(b.wait.Seconds() * k.usual.Value()), now < b.waitUntil
 }
 
-func (s *Estimator) guess(e *model.Entry, wait time.Duration, current bool, now time.Duration) Forecast {
-	if len(s.bands) == 0 {
-		return s.Hopeless(e, now)
-	}
+func (s *Estimator) guess(e *model.Entry, b *band, wait time.Duration, current bool, now time.Duration) Forecast {
 	if !current {
 		wait = s.plausible(s.bandWait(e.Rating, now))
 	}
 	// One who has outstayed the usual wait can expect about as long again.
 	wait = max(wait, now-e.Place.Since-wait)
-	high, left := time.Duration(float64(wait)*s.bands[s.scale.Index(e.Rating)].high.Value()), s.timeLeft(e, now)
+	high, left := time.Duration(float64(wait)*b.high.Value()), s.timeLeft(e, now)
 	return Forecast{min(wait, left), min(high, left)}
 }
 
 func (s *Estimator) noteInBand(e *model.Entry, f *forecast, now time.Duration) {
-	b, wait := &s.bands[s.scale.Index(e.Rating)], max(f.ETA, s.tick())
+	b, wait := s.bandOf(e.Rating), max(f.ETA, s.tick())
 	b.wait, b.waitUntil = wait, now+time.Second
 	b.high.Add(float64(max(f.High, wait)) / float64(wait))
 	if plain := s.plainWait(e.Rating, now); !math.IsInf(plain, 1) {
@@ -120,7 +123,7 @@ func (s *Estimator) bandWait(rating float64, now time.Duration) float64 {
 	if s.paused || len(s.bands) == 0 {
 		return math.Inf(1)
 	}
-	return max(s.plainWait(rating, now)*s.bands[s.scale.Index(rating)].usual.Value(), s.silence(now).Seconds())
+	return max(s.plainWait(rating, now)*s.bandOf(rating).usual.Value(), s.silence(now).Seconds())
 }
 
 // silence is the time since the last arrival, if that is a drought, or else 0.

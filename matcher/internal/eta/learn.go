@@ -75,7 +75,7 @@ func (s *Estimator) bias(e *model.Entry, q int) (sum float64) {
 		sum += k.bias[q].Value
 	}
 	if len(s.bands) > 0 {
-		sum += s.bands[s.scale.Index(e.Rating)].bias[q].Value
+		sum += s.bandOf(e.Rating).bias[q].Value
 	}
 	return sum
 }

@@ -50,7 +50,7 @@ func (s *Estimator) seatTicket(e *model.Entry, now time.Duration) bool {
 	v, j := &s.survey, s.judge
 	v.team, v.otherTeams = model.AnyTeam, v.otherTeams[:0]
 	v.asks = !j.SparesSolos || s.pool.NotPlain > 0 || !e.Plain()
-	if j.ByTeam || e.Party != nil && len(e.Party.Terms) > 0 {
+	if j.ByTeam || e.HasTerms {
 		s.findTeams(e, now)
 	}
 	j.Start(now, false)
@@ -149,7 +149,7 @@ func (s *Estimator) listNeeds(e *model.Entry, now time.Duration) {
 	}
 	v.needs = model.Zeroed(v.needs, count)
 	own := e.Size()
-	if e.NoFill() {
+	if e.NoFill {
 		own = s.judge.LargestTeam
 	}
 	for n := range v.needs {

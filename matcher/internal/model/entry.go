@@ -5,35 +5,38 @@ import (
 	"time"
 )
 
-// Entry is a waiting ticket. It is small because a million may wait.
+// Entry is a waiting ticket. It is small because a million may wait, and what a search reads comes first.
 type Entry struct {
 	// Place.Joined has been moved back by the ticket's head start.
 	Place Place
 	// Rating stands for all the ticket's players.
 	Rating float64
 	// Party is nil for a solo player of whom there is nothing more to know.
-	Party           *Party
-	ID, FirstPlayer string
-	Tag             uint32
-	// IDHashes are those of ID and FirstPlayer in the pool's tables. Keeping them takes a tenth off a match in rooms of 25.
-	IDHashes [2]uint32
+	Party *Party
 	// Price says how hard the ticket is to place. It is 1 for a usual one.
-	Price float32
-	// Timers holds the entry's index in each of the pool's timer heaps, plus one; 0 means absent.
-	Timers [2]int32
+	Price   float32
+	Players uint8
+	// NoFill says that the ticket wants a team to itself, and HasTerms that its party has terms.
+	NoFill, HasTerms bool
+	// Gone is set once the ticket no longer waits.
+	Gone bool
 	// LastTurn numbers the tick in which the ticket last looked for a match.
 	LastTurn uint32
+	// Timers holds the entry's index in each of the pool's timer heaps, plus one; 0 means absent.
+	Timers [2]int32
+
+	Tag             uint32
+	ID, FirstPlayer string
+	// IDHashes are those of ID and FirstPlayer in the pool's tables. Keeping them takes a tenth off a match in rooms of 25.
+	IDHashes [2]uint32
 	// Cause numbers what the ticket has been waiting on from CauseSince on.
-	Cause   uint16
-	Players uint8
-	// Gone is set once the ticket no longer waits.
-	Gone      bool
-	Elsewhere bool
+	CauseSince time.Duration
+	Cause      uint16
+	Elsewhere  bool
 	// NoRating and NoTier are those of a player without a Party.
 	NoRating, NoTier bool
 	// InSupply, InHistory and InForecasts spare the pool, the matcher and the ETA a look-up when the ticket ends.
 	InSupply, InHistory, InForecasts bool
-	CauseSince                       time.Duration
 }
 
 // Party is the rest of a ticket, and what the rules have read from it. What a search reads comes first.
@@ -41,8 +44,7 @@ type Party struct {
 	// Facts has a slot for each rule that asked for one.
 	Facts []Fact
 	// Terms holds Require and Avoid, ready for testing.
-	Terms  []Requirement
-	NoFill bool
+	Terms []Requirement
 	// Sum adds up the players' ratings, and Scatter their squared distances from their mean.
 	Sum, Scatter float64
 	// Supply counts what the ticket brings towards each of the rules' demands.
@@ -113,13 +115,8 @@ func (e *Entry) Has(player string) bool {
 	return false
 }
 
-// NoFill reports whether the ticket wants a team to itself.
-func (e *Entry) NoFill() bool { return e.Party != nil && e.Party.NoFill }
-
 // Plain reports whether the ticket is one player who has no terms of their own.
-func (e *Entry) Plain() bool {
-	return e.Party == nil || e.Players == 1 && len(e.Party.Terms) == 0 && !e.Party.NoFill
-}
+func (e *Entry) Plain() bool { return e.Players == 1 && !e.HasTerms && !e.NoFill }
 
 // Likeness is that of its party, or 0.
 func (e *Entry) Likeness() uint64 {
@@ -142,9 +139,9 @@ func (e *Entry) Wait(now time.Duration) time.Duration { return max(0, now-e.Plac
 
 // Ticket returns the ticket as it was given, but for its head start.
 func (e *Entry) Ticket() Ticket {
-	t := Ticket{ID: e.ID, Tag: e.Tag, Elsewhere: e.Elsewhere}
+	t := Ticket{ID: e.ID, Tag: e.Tag, NoFill: e.NoFill, Elsewhere: e.Elsewhere}
 	if p := e.Party; p != nil {
-		t.Players, t.Attributes, t.Avoid, t.Require, t.NoFill = p.Given, p.Attributes, p.Avoid, p.Require, p.NoFill
+		t.Players, t.Attributes, t.Avoid, t.Require = p.Given, p.Attributes, p.Avoid, p.Require
 	} else {
 		t.Players = []Player{{ID: e.FirstPlayer, Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}}
 	}

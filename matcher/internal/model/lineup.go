@@ -130,7 +130,7 @@ func (l *Lineup) Push(e *Entry, team int) {
 	s := &l.Sides[team]
 	p.Previous, p.sum, p.filled, p.largest = s.Last, s.Sum, int32(s.Filled), int32(s.Largest)
 	s.Last, s.Players, s.Filled, s.Largest, s.Sum = n, s.Players+size, s.Filled+size, max(s.Largest, size), s.Sum+e.Sum()
-	if e.NoFill() {
+	if e.NoFill {
 		s.Filled = max(s.Filled, s.Size)
 	}
 	l.Filled += s.closed() - min(int(p.filled), s.Size)

@@ -62,7 +62,7 @@ func (x *Index) Below(p Position) Position {
 
 // Seek returns the position of the first item at or above a rating.
 func (x *Index) Seek(rating float64) Position {
-	b := countBelow(x.tops, rating, func(top *float64) float64 { return *top })
+	b := x.blocksBelow(rating)
 	if b == len(x.blocks) {
 		return Position{b, 0}
 	}
@@ -77,11 +77,11 @@ func (x *Index) SeekAbove(rating float64) Position {
 // countBelow is a binary search that does not branch on what it finds.
 func countBelow[T any](sorted []T, rating float64, ratingOf func(*T) float64) (count int) {
 	for n := len(sorted); n > 0; n /= 2 {
-		half, below := (n+1)/2, 0
+		half, below := int(uint(n+1)/2), 0
 		if ratingOf(&sorted[count+half-1]) < rating {
 			below = 1
 		}
-		count += half * below
+		count += half & -below
 	}
 	return count
 }
@@ -108,12 +108,34 @@ func (x *Index) Find(e *model.Entry) Position {
 
 // Around returns the positions next to a ticket, below and above, whether or not it is in the index.
 func (x *Index) Around(e *model.Entry) (below, above Position) {
-	above = x.Find(e)
-	below = x.Below(above)
-	if x.Holds(above) && x.At(above).Entry == e {
-		above = x.Above(above)
+	p := x.Find(e)
+	return x.Below(p), x.Past(p, e)
+}
+
+// Past returns the position above a ticket, given the one that [Index.Find] returns for it.
+func (x *Index) Past(p Position, e *model.Entry) Position {
+	if x.Holds(p) && x.At(p).Entry == e {
+		return x.Above(p)
 	}
-	return below, above
+	return p
+}
+
+// Back returns the position n items below another, or the lowest if there are fewer, and how many it has passed.
+func (x *Index) Back(p Position, n int) (_ Position, passed int) {
+	for p.block > 0 && passed+p.index < n {
+		passed, p = passed+p.index, Position{p.block - 1, len(x.blocks[p.block-1])}
+	}
+	more := min(p.index, n-passed)
+	return Position{p.block, p.index - more}, passed + more
+}
+
+// AppendFrom appends up to n items from a position upwards.
+func (x *Index) AppendFrom(items []Item, p Position, n int) []Item {
+	for ; n > 0 && x.Holds(p); p = (Position{p.block + 1, 0}) {
+		rest := x.blocks[p.block][p.index:]
+		items, n = append(items, rest[:min(n, len(rest))]...), n-len(rest)
+	}
+	return items
 }
 
 // insert adds a ticket. Knowing that it is the latest of all saves comparing ages.
@@ -123,23 +145,28 @@ func (x *Index) insert(e *model.Entry, latest bool) {
 		x.blocks, x.tops = append(x.blocks, []Item{ItemOf(e)}), append(x.tops, e.Rating)
 		return
 	}
-	var p Position
-	if latest {
-		p = x.SeekAbove(e.Rating)
-	} else {
-		p = x.Find(e)
+	b := x.blockFor(e, latest)
+	block := append(x.blocks[b], Item{})
+	i := len(block) - 1
+	for ; i > 0 && (block[i-1].Rating > e.Rating || !latest && block[i-1].Rating == e.Rating && e.Before(block[i-1].Entry)); i-- {
+		block[i] = block[i-1]
 	}
-	if !x.Holds(p) {
-		p = Position{p.block - 1, len(x.blocks[p.block-1])}
-		x.tops[p.block] = e.Rating
-	}
-	x.blocks[p.block] = append(x.blocks[p.block], Item{})
-	block := x.blocks[p.block]
-	copy(block[p.index+1:], block[p.index:])
-	block[p.index] = ItemOf(e)
+	block[i] = ItemOf(e)
+	x.blocks[b], x.tops[b] = block, block[len(block)-1].Rating
 	if len(block) >= blockSize<<min(len(x.blocks)/manyBlocks, 2) {
-		x.split(p.block)
+		x.split(b)
 	}
+}
+
+func (x *Index) blockFor(e *model.Entry, latest bool) int {
+	if latest {
+		return min(x.blocksBelow(math.Nextafter(e.Rating, math.Inf(1))), len(x.blocks)-1)
+	}
+	return min(x.Find(e).block, len(x.blocks)-1)
+}
+
+func (x *Index) blocksBelow(rating float64) int {
+	return countBelow(x.tops, rating, func(top *float64) float64 { return *top })
 }
 
 func (x *Index) split(b int) {
@@ -151,17 +178,22 @@ func (x *Index) split(b int) {
 	x.blocks, x.tops = slices.Insert(x.blocks, b+1, upper), slices.Insert(x.tops, b, block[half-1].Rating)
 }
 
-// remove takes tickets out, at one go where they follow each other.
-func (x *Index) remove(tickets ...*model.Entry) {
-	for len(tickets) > 0 {
-		p := x.Find(tickets[0])
-		rest, n := x.blocks[p.block][p.index:], 0
-		for ; n < min(len(tickets), len(rest)) && rest[n].Entry == tickets[n]; n++ {
-			x.Players -= tickets[n].Size()
-		}
-		x.cut(p, n)
-		tickets = tickets[n:]
+func (x *Index) remove(e *model.Entry) { x.removeRun([]*model.Entry{e}) }
+
+// removeRun takes out the first of some tickets, and as many of the next as follow it in its block.
+// It returns their number, and the tickets that stood below and above them, which may be nil.
+func (x *Index) removeRun(tickets []*model.Entry) (n int, beside [2]*model.Entry) {
+	p := x.Find(tickets[0])
+	for rest := x.blocks[p.block][p.index:]; n < min(len(tickets), len(rest)) && rest[n].Entry == tickets[n]; n++ {
+		x.Players -= tickets[n].Size()
 	}
+	for side, next := range [...]Position{x.Below(p), x.Above(Position{p.block, p.index + n - 1})} {
+		if x.Holds(next) {
+			beside[side] = x.At(next).Entry
+		}
+	}
+	x.cut(p, n)
+	return n, beside
 }
 
 // cut removes n items of a block.

@@ -10,6 +10,7 @@ package pool
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/muster/muster/matcher/internal/model"
 )
@@ -32,6 +33,8 @@ type Pool struct {
 	bySupply, bySize []Index
 	// lastPlace is the latest that any ticket has had.
 	lastPlace model.Place
+	// neighbours is the memory of what Remove returns.
+	neighbours []*model.Entry
 }
 
 type partitionKey struct {
@@ -124,8 +127,13 @@ func (p *Pool) releaseIDs(e *model.Entry, players int) {
 }
 
 // Remove takes tickets out for good. It is quickest if they follow each other in rating.
-func (p *Pool) Remove(tickets ...*model.Entry) {
-	p.All.remove(tickets...)
+// It returns the tickets that stood beside them, in a slice that is valid until the next call.
+func (p *Pool) Remove(tickets ...*model.Entry) (neighbours []*model.Entry) {
+	p.neighbours = model.Emptied(p.neighbours)
+	for rest := tickets; len(rest) > 0; {
+		n, beside := p.All.removeRun(rest)
+		rest, p.neighbours = rest[n:], append(p.neighbours, beside[:]...)
+	}
 	for _, e := range tickets {
 		e.Gone = true
 		p.releaseIDs(e, e.Size())
@@ -138,6 +146,7 @@ func (p *Pool) Remove(tickets ...*model.Entry) {
 			p.removeParty(e)
 		}
 	}
+	return slices.DeleteFunc(p.neighbours, func(e *model.Entry) bool { return e == nil || e.Gone })
 }
 
 func (p *Pool) removeParty(e *model.Entry) {

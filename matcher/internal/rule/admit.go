@@ -92,7 +92,7 @@ func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, erro
 	memory := new(partyMemory)
 	e, p := &memory.entry, &memory.party
 	startEntry(e, t, place)
-	p.Given, p.Attributes, p.Avoid, p.Require, p.NoFill = clonePlayers(t.Players), t.Attributes, t.Avoid, t.Require, t.NoFill
+	p.Given, p.Attributes, p.Avoid, p.Require = clonePlayers(t.Players), t.Attributes, t.Avoid, t.Require
 	p.Facts, p.Supply = model.Zeroed(memory.facts[:], j.slots), model.Zeroed(memory.supply[:], len(j.Demands))
 	e.Party, p.Players, p.Serial = p, p.Given, j.serial
 	for i := range p.Given {
@@ -106,7 +106,7 @@ func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, erro
 
 func startEntry(e *model.Entry, t *model.Ticket, place model.Place) {
 	e.Place, e.ID, e.FirstPlayer, e.Tag = place, t.ID, t.Players[0].ID, t.Tag
-	e.Price, e.Players, e.Elsewhere = 1, uint8(len(t.Players)), t.Elsewhere
+	e.Price, e.Players, e.NoFill, e.Elsewhere = 1, uint8(len(t.Players)), t.NoFill, t.Elsewhere
 }
 
 // isBare reports whether an entry can hold all that there is to know of a ticket.
@@ -164,7 +164,7 @@ func (j *Judge) FirstTeamFor(e *model.Entry) int {
 func (j *Judge) summarize(e *model.Entry) {
 	p := e.Party
 	kind := model.Hash(0).With(uint64(e.Size())).With(uint64(min(len(p.Require), 1)))
-	if p.NoFill {
+	if e.NoFill {
 		kind = kind.With(1)
 	}
 	for i := range j.Demands {

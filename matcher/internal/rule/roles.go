@@ -149,7 +149,7 @@ func (r *roles) checkGame(g *model.Game) error {
 }
 
 func (r *roles) supply(j *Judge, e *model.Entry, role uint8) (players int) {
-	if e.NoFill() { // its team needs nobody else
+	if e.NoFill { // its team needs nobody else
 		return j.LargestTeam
 	}
 	for _, wish := range r.fact(e).Values {
@@ -194,6 +194,7 @@ func (r *roles) Add(l *model.Lineup) Verdict {
 	players, penalty, moved := r.players[team][:len(after.roles)], after.penalty, false
 	for i, wish := range r.fact(e).Values {
 		players = append(players, sitter{wish: wish, index: top.First + i, fixed: l.InRoster, autofillIn: r.autofillIn(e, l.Now)})
+		after.yields = after.yields || wish == "" && !l.InRoster
 		switch {
 		case l.InRoster:
 			after.take(l.Game.Parties[len(l.Picks)-1].Roles[i])
@@ -210,6 +211,21 @@ func (r *roles) Add(l *model.Lineup) Verdict {
 		after.penalty, after.delay = r.weigh(l, players)
 	}
 	return Verdict{Delay: after.delay, Penalty: after.penalty - penalty}
+}
+
+// LikelyPenalty tells at a glance what a ticket would bring to a team: a miss for each player whose first role is taken.
+func (j *Judge) LikelyPenalty(e *model.Entry, team int) (penalty float64) {
+	l, r := &j.Lineup, j.roles
+	if r == nil || r.seats[team] == nil || l.Sides[team].Players == 0 {
+		return 0
+	}
+	seating := r.seatings.ofTeam(l, team)
+	for _, wish := range r.fact(e).Values {
+		if wish != "" && seating.free[wish[0]] <= 0 && !seating.yields {
+			penalty += missPenalty
+		}
+	}
+	return penalty
 }
 
 func (r *roles) autofillIn(e *model.Entry, now time.Duration) time.Duration {

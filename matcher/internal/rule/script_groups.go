@@ -44,7 +44,7 @@ func (r *script) addMembers(l *model.Lineup, g *model.Group, p *model.Pick, seat
 		g.Wait = max(g.Wait, l.Now-l.Game.Opened)
 	}
 	for i := range e.Party.Players {
-		g.Members = append(g.Members, model.Member{Player: e.Party.Players[i], Ticket: e.ID, Wait: wait, Require: e.Party.Require, NoFill: e.Party.NoFill})
+		g.Members = append(g.Members, model.Member{Player: e.Party.Players[i], Ticket: e.ID, Wait: wait, Require: e.Party.Require, NoFill: e.NoFill})
 		if seated && r.judge.roles != nil {
 			g.Members[len(g.Members)-1].Role = r.judge.RoleName(l.Roles[p.First+i])
 		}

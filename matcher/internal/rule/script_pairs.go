@@ -71,7 +71,7 @@ func (r *scriptPairs) waitOf(l *model.Lineup, a, b *model.Entry) time.Duration {
 func showTicket(g *model.Group, e *model.Entry) *model.Group {
 	*g = model.Group{Members: g.Members[:0], Rating: e.Rating}
 	for _, player := range e.Party.Players {
-		g.Members = append(g.Members, model.Member{Player: player, Ticket: e.ID, Require: e.Party.Require, NoFill: e.Party.NoFill})
+		g.Members = append(g.Members, model.Member{Player: player, Ticket: e.ID, Require: e.Party.Require, NoFill: e.NoFill})
 	}
 	g.Attributes = commonAttributes(g.Members)
 	return g

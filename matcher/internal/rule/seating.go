@@ -62,15 +62,17 @@ type seating struct {
 	free    []int16
 	penalty float64
 	delay   time.Duration
+	// yields says that one of them takes any role, and so gives theirs up at no cost.
+	yields bool
 }
 
 // start copies the seating before, or empties the team.
 func (s *seating) start(before *seating, seats []int16, empty bool) {
 	if empty {
-		s.roles, s.free, s.penalty, s.delay = s.roles[:0], append(s.free[:0], seats...), 0, 0
-	} else {
-		s.roles, s.free, s.penalty, s.delay = append(s.roles[:0], before.roles...), append(s.free[:0], before.free...), before.penalty, before.delay
+		before = &seating{free: seats}
 	}
+	s.roles, s.free = append(s.roles[:0], before.roles...), append(s.free[:0], before.free...)
+	s.penalty, s.delay, s.yields = before.penalty, before.delay, before.yields
 }
 
 // takeFirstChoice gives the next player a free role that fits them best, and reports whether there was one.

@@ -58,7 +58,7 @@ func (r *sizes) Add(l *model.Lineup) Verdict {
 	if p.Team == model.AnyTeam {
 		return Verdict{}
 	}
-	if side := &l.Sides[p.Team]; side.Filled > side.Size || p.Previous >= 0 && p.Entry.NoFill() {
+	if side := &l.Sides[p.Team]; side.Filled > side.Size || p.Previous >= 0 && p.Entry.NoFill {
 		return never
 	}
 	return Verdict{}

@@ -61,7 +61,7 @@ func (r *teamRequirement) supply(e *model.Entry) int {
 	switch size := r.judge.Teams[r.class].Size; {
 	case r.fact(e).Number() == 0 || e.Size() > size:
 		return 0
-	case e.NoFill():
+	case e.NoFill:
 		return size
 	}
 	return e.Size()

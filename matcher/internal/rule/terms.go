@@ -51,6 +51,7 @@ func (r *terms) Admit(e *model.Entry) error {
 	if len(p.Avoid) > 0 {
 		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: model.SortedSet(p.Avoid)}})
 	}
+	e.HasTerms = len(p.Terms) > 0
 	return nil
 }
 
@@ -72,9 +73,8 @@ func termFault(term model.Requirement) string {
 func (r *terms) Add(l *model.Lineup) Verdict {
 	before, after := r.latest.step(l, false)
 	n, top := len(l.Picks), l.Top()
-	hasTerms := top.Entry.Party != nil && len(top.Entry.Party.Terms) > 0
 	*after = *before
-	if hasTerms {
+	if top.Entry.HasTerms {
 		*after = n
 	}
 	if l.InRoster {
@@ -87,7 +87,7 @@ func (r *terms) Add(l *model.Lineup) Verdict {
 	for i := *before; i > 0 && delay < model.Never; i = r.latest[i-1] {
 		delay = max(delay, r.lapse(l, &l.Picks[i-1], top))
 	}
-	for i := 0; hasTerms && i < n-1 && delay < model.Never; i++ {
+	for i := 0; top.Entry.HasTerms && i < n-1 && delay < model.Never; i++ {
 		delay = max(delay, r.lapse(l, top, &l.Picks[i]))
 	}
 	return Verdict{Delay: delay}

@@ -244,14 +244,20 @@ func (s *Searcher) addCandidate(e *model.Entry, opensIn time.Duration) {
 
 func (s *Searcher) describe(e *model.Entry, c *candidate) {
 	*c = candidate{entry: e, size: e.Size(), seats: e.Size(), offset: e.Rating - s.centre, allowance: 1, worth: 1}
-	if e.NoFill() {
+	if e.NoFill {
 		c.seats = s.judge.LargestTeam
 	}
 	if s.Anchor != nil && !s.Forced { // else the nearest are the best, however long they have waited
-		wait := e.Wait(s.Now)
-		c.allowance, c.growth, c.worth = s.policy.Allowance(e, wait), s.policy.Growth(e, wait), s.policy.Worth(e, wait)
-		s.mostPrice = max(s.mostPrice, e.Price)
+		c.allowance, c.growth = s.allowanceOf(e)
+		c.worth = s.policy.Worth(e, e.Wait(s.Now))
 	}
+}
+
+// allowanceOf returns a ticket's allowance now, and what that gains in a second.
+func (s *Searcher) allowanceOf(e *model.Entry) (allowance, growth float64) {
+	wait := e.Wait(s.Now)
+	s.mostPrice = max(s.mostPrice, e.Price)
+	return s.policy.Allowance(e, wait), s.policy.Growth(e, wait)
 }
 
 // gatherScarce adds the nearest tickets of what a crowd may hide: those who supply a demand

@@ -128,6 +128,10 @@ func (s *Searcher) seatBest(sl *slot, within time.Duration) bool {
 		if value >= least || !s.sums.hasFrom(sl.least-side.Filled-c.seats, sl.most-side.Filled-c.size) {
 			continue
 		}
+		if best != nil && value+s.unit*s.judge.LikelyPenalty(c.entry, sl.team)/float64(c.size) >= least {
+			weighed++
+			continue
+		}
 		if !s.seat(c, sl.team, within) {
 			c.refusedUntil = s.attempts
 			continue

@@ -110,7 +110,7 @@ func (s *Searcher) startPlan(anchorTeam, shortBy, gap int) bool {
 	if s.Found && s.plan.seats < s.best.rank.seats || s.lineup.Filled+s.unseated < first.needed {
 		return false
 	}
-	return s.Anchor == nil || (s.anchor.size <= first.most || s.Anchor.NoFill()) && s.seat(&s.anchor, anchorTeam, s.horizon())
+	return s.Anchor == nil || (s.anchor.size <= first.most || s.Anchor.NoFill) && s.seat(&s.anchor, anchorTeam, s.horizon())
 }
 
 func (s *Searcher) listSlots(anchorTeam, shortBy, gap int) {

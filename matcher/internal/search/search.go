@@ -132,7 +132,7 @@ func (s *Searcher) begin(r Request) {
 	}
 	s.judge.Start(r.Now, r.Forced)
 	s.centre = r.Anchor.Rating
-	if r.Effort > 0 && r.Anchor.Party != nil && len(r.Anchor.Party.Terms) > 0 {
+	if r.Effort > 0 && r.Anchor.HasTerms {
 		s.Patience += stepsPerPair * s.judge.Seats * s.judge.Seats
 	}
 	s.holds = !r.Forced && !r.NoHold && r.Now < s.policy.HoldsUntil(r.Anchor)

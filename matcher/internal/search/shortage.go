@@ -101,7 +101,7 @@ func (s *Searcher) sizesAddUp() bool {
 	for i := range s.candidates {
 		s.sums |= s.sums << s.candidates[i].size
 	}
-	if s.Anchor == nil || s.Anchor.NoFill() {
+	if s.Anchor == nil || s.Anchor.NoFill {
 		return true
 	}
 	for team, least := range s.sizes.Playing {

@@ -65,17 +65,11 @@ func (s *Searcher) needsEveryLineup() bool {
 // gatherSolos reports whether the anchor and its neighbours are all plain solo players.
 func (s *Searcher) gatherSolos() bool {
 	w, x, others := &s.windows, &s.pool.All, s.judge.Seats-1
-	below, above := x.Around(s.Anchor)
-	near := w.near[:0]
-	for ; len(near) < others && x.Holds(below); below = x.Below(below) {
-		near = append(near, *x.At(below))
-	}
-	slices.Reverse(near)
-	w.anchor, near = len(near), append(near, pool.ItemOf(s.Anchor))
-	for ; len(near) <= w.anchor+others && x.Holds(above); above = x.Above(above) {
-		near = append(near, *x.At(above))
-	}
-	w.near = near
+	own := x.Find(s.Anchor)
+	first, below := x.Back(own, others)
+	near := append(x.AppendFrom(w.near[:0], first, below), pool.ItemOf(s.Anchor))
+	near = x.AppendFrom(near, x.Past(own, s.Anchor), others)
+	w.near, w.anchor = near, below
 	return s.Anchor.Plain() && (s.pool.NotPlain == 0 || !slices.ContainsFunc(near, func(item pool.Item) bool { return !item.Entry.Plain() }))
 }
 
@@ -105,12 +99,11 @@ func (w *windows) older(a, b int) int {
 func (s *Searcher) weighWindows() {
 	w := &s.windows
 	w.weighed = true
-	s.describe(s.Anchor, &s.anchor)
-	var c candidate
+	s.anchor.allowance, s.anchor.growth = s.allowanceOf(s.Anchor)
 	for _, step := range [...]int{-1, 1} {
 		for i := w.anchor + step; i >= 0 && i < len(w.near); i += step {
-			s.describe(w.near[i].Entry, &c)
-			w.sums[i].allowance, w.sums[i].growth = w.sums[i-step].allowance+c.allowance, w.sums[i-step].growth+c.growth
+			allowance, growth := s.allowanceOf(w.near[i].Entry)
+			w.sums[i].allowance, w.sums[i].growth = w.sums[i-step].allowance+allowance, w.sums[i-step].growth+growth
 		}
 	}
 	s.lineup.Steps += len(w.near) / 2
