@@ -200,7 +200,7 @@ const (
 
 // lookAhead is how far ahead a ticket's search looks, and so the longest that the ticket then sleeps.
 func (m *Matcher) lookAhead(e *model.Entry) time.Duration {
-	return max(e.Wait(m.tick.now)/napShare, m.judge.Config.TargetWait/4, time.Second)
+	return max(e.Wait(m.tick.now)/napShare, m.judge.Config.TargetWait, time.Second)
 }
 
 // sleep notes why a ticket found no match, and sets its timers.

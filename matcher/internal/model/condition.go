@@ -41,14 +41,18 @@ type Attributes struct {
 // Of returns a player's values: their own, else the ticket's, else the default.
 // The result is valid until the next call.
 func (a *Attributes) Of(e *Entry, player int, name string) []string {
-	p := &Player{ID: e.FirstPlayer, Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}
+	if name == "id" {
+		a.one[0] = e.PlayerID(player)
+		return a.one[:]
+	}
 	var shared map[string][]string
+	var p *Player
 	if e.Party != nil {
 		p, shared = &e.Party.Players[player], e.Party.Attributes
+	} else {
+		p = &Player{Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}
 	}
 	switch {
-	case name == "id":
-		a.one[0] = p.ID
 	case name == "rating" && !p.NoRating:
 		a.one[0] = attribute.Number(p.Rating)
 	case name == "tier" && !p.NoTier:
@@ -96,6 +100,10 @@ func (a *Attributes) Meeting(e *Entry, c *Condition) (players int) {
 }
 
 func inSorted(values []string, value string) bool {
+	const few = 8
+	if len(values) <= few {
+		return slices.Contains(values, value)
+	}
 	_, found := slices.BinarySearch(values, value)
 	return found
 }

@@ -64,10 +64,10 @@ type Party struct {
 
 // Fact is what one rule has read from a ticket. The rule decides what the fields mean.
 type Fact struct {
-	Values []string
 	// Range often holds just one number.
 	Range   Spread
 	Numbers []float64
+	Values  []string
 	// Group, if it is set, is part of the ticket's Kind.
 	Group string
 }

@@ -148,12 +148,12 @@ func (d *declaration) waitsForTeam(l *model.Lineup) bool {
 	return (d.WithinTeam || d.OfTeams) && l.Top().Team == model.AnyTeam
 }
 
-// valuesOf returns a player's values, or an error if there are none.
+// valuesOf returns a player's values, or an error if there are none. They are valid until the next call.
 func (d *declaration) valuesOf(e *model.Entry, player int, name string) ([]string, error) {
 	values := d.attributes.Of(e, player, name)
 	switch {
 	case len(values) > 0:
-		return slices.Clone(values), nil
+		return values, nil
 	case name == "rating" || name == "tier":
 		return nil, missing(player, name)
 	case e.Size() > 1 && len(e.Party.Players[0].Attributes) > 0:
@@ -162,15 +162,18 @@ func (d *declaration) valuesOf(e *model.Entry, player int, name string) ([]strin
 	return nil, model.Errorf("attributes."+name, "this queue needs at least one value")
 }
 
-// sortedValuesOf is valuesOf in order, with no repeats.
-func (d *declaration) sortedValuesOf(e *model.Entry, player int, name string) ([]string, error) {
-	values, err := d.valuesOf(e, player, name)
-	slices.Sort(values)
-	return slices.Compact(values), err
+// codesOf returns the codes of some values, sorted and with no repeats.
+func codesOf(values []string) []float64 {
+	codes := make([]float64, len(values))
+	for i, value := range values {
+		codes[i] = model.CodeOf(value)
+	}
+	slices.Sort(codes)
+	return slices.Compact(codes)
 }
 
-// appendCommon appends the values that two sorted lists share.
-func appendCommon(common, a, b []string) []string {
+// appendCommon appends what two sorted lists share.
+func appendCommon[T cmp.Ordered](common, a, b []T) []T {
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0] == b[0]:

@@ -1,13 +1,17 @@
 package rule
 
-import "github.com/muster/muster/matcher/internal/model"
+import (
+	"slices"
+
+	"github.com/muster/muster/matcher/internal/model"
+)
 
 // different is the rule that no two players, or no two teams, have a value in common.
-// A ticket's fact lists its players' values, and is 1 if two of them share one.
+// A ticket's fact lists the codes of its players' values, and is 1 if two of them share one.
 type different struct {
 	declaration
 	// common is scratch space.
-	common []string
+	common []float64
 }
 
 func addDifferent(j *Judge, d declaration) {
@@ -15,17 +19,19 @@ func addDifferent(j *Judge, d declaration) {
 }
 
 func (r *different) Admit(e *model.Entry) error {
-	var all []string
+	fact := r.fact(e)
 	for i := range e.Size() {
-		values, err := r.sortedValuesOf(e, i, r.Different)
+		values, err := r.valuesOf(e, i, r.Different)
 		if err != nil {
+			fact.Numbers = nil
 			return err
 		}
-		all = append(all, values...)
+		fact.Numbers = append(fact.Numbers, codesOf(values)...)
 	}
-	fact := r.fact(e)
-	fact.Values = model.SortedSet(all)
-	if len(fact.Values) < len(all) && !r.OfTeams {
+	listed := len(fact.Numbers)
+	slices.Sort(fact.Numbers)
+	fact.Numbers = slices.Compact(fact.Numbers)
+	if len(fact.Numbers) < listed && !r.OfTeams {
 		fact.SetNumber(1)
 	}
 	return nil
@@ -41,10 +47,10 @@ func (r *different) Add(l *model.Lineup) Verdict {
 		return Verdict{}
 	}
 	earlier := l.Picks[:len(l.Picks)-1]
-	l.Steps += len(earlier) * (1 + len(own.Values)/4) / 4
+	l.Steps += len(earlier) * (1 + len(own.Numbers)/4) / 4
 	for i := range earlier {
 		if other := &earlier[i]; r.compares(top.Team, other.Team) {
-			r.common = appendCommon(r.common[:0], own.Values, r.fact(other.Entry).Values)
+			r.common = appendCommon(r.common[:0], own.Numbers, r.fact(other.Entry).Numbers)
 			if len(r.common) > 0 {
 				return r.broken()
 			}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -12,20 +13,30 @@ import (
 // latency is the rule that a match has a region within the limit for every player, each at their own ticket's wait.
 // Of such regions it chooses the one with the least mean ping.
 //
-// A ticket's fact lists the regions that can ever open to it, by name. For each it has two numbers: the wait
-// at which it opens, and how much worse its players' pings are in sum than in their best region.
+// A ticket's fact lists the regions that can ever open to it, in the order of their codes. For each it has three numbers:
+// the code, the wait at which it opens, and how much worse its players' pings are in sum than in their best region.
 type latency struct {
 	slot
 	curve   model.Curve
 	regions running[[]region]
 }
 
+// The places of a region's numbers.
+const (
+	regionCode = iota
+	regionOpens
+	regionExcess
+	regionNumbers
+)
+
 // region is a place where the tickets so far could all play.
 type region struct {
-	name  string
+	code  float64
 	delay time.Duration
 	// excess is in ms, summed over the players.
 	excess float64
+	// nth is its place among the last ticket's.
+	nth int
 }
 
 // A player's penalty is 1 for each msPerPenalty more ping than in their best region.
@@ -53,16 +64,17 @@ func (r *latency) Admit(e *model.Entry) error {
 			}
 		}
 	}
-	names, best := slices.Sorted(maps.Keys(players[0].LatencyMS)), math.Inf(1)
-	fact.Values, fact.Numbers = names[:0], make([]float64, 0, 2*len(names))
+	names, best := slices.AppendSeq(make([]string, 0, len(players[0].LatencyMS)), maps.Keys(players[0].LatencyMS)), math.Inf(1)
+	slices.SortFunc(names, func(a, b string) int { return cmp.Compare(model.CodeOf(a), model.CodeOf(b)) })
+	fact.Values, fact.Numbers = names[:0], make([]float64, 0, regionNumbers*len(names))
 	for _, name := range names {
 		worst, sum := pings(players, name)
 		opens := r.curve.Reaches(worst)
 		if opens == model.Never || math.IsInf(worst, 1) {
 			continue
 		}
-		fact.Values, fact.Numbers = append(fact.Values, name), append(fact.Numbers, float64(opens), sum)
-		if sum < best {
+		fact.Values, fact.Numbers = append(fact.Values, name), append(fact.Numbers, model.CodeOf(name), float64(opens), sum)
+		if sum < best || sum == best && name < fact.Group {
 			fact.Group, best = name, sum
 		}
 	}
@@ -70,7 +82,7 @@ func (r *latency) Admit(e *model.Entry) error {
 		return model.Errorf("players", "no region in latency_ms is within this queue's limit of %v ms for every player", r.curve.At(model.Never))
 	}
 	for i := range fact.Values {
-		fact.Numbers[2*i+1] -= best
+		fact.Numbers[regionNumbers*i+regionExcess] -= best
 	}
 	return nil
 }
@@ -106,14 +118,14 @@ func (r *latency) Add(l *model.Lineup) Verdict {
 	}
 	*after = (*after)[:0]
 	soonest, least, leastBefore := model.Never, math.Inf(1), math.Inf(1)
-	i := 0
+	own, nth, wait := fact.Numbers, 0, e.Wait(l.Now)
 	for _, so := range common {
 		leastBefore = min(leastBefore, so.excess)
-		for i < len(fact.Values) && fact.Values[i] < so.name {
-			i++
+		for len(own) > 0 && own[regionCode] < so.code {
+			own, nth = own[regionNumbers:], nth+1
 		}
-		if i < len(fact.Values) && fact.Values[i] == so.name {
-			so.delay, so.excess = max(so.delay, time.Duration(fact.Numbers[2*i])-e.Wait(l.Now)), so.excess+fact.Numbers[2*i+1]
+		if len(own) > 0 && own[regionCode] == so.code {
+			so.delay, so.excess, so.nth = max(so.delay, time.Duration(own[regionOpens])-wait), so.excess+own[regionExcess], nth
 			*after, soonest, least = append(*after, so), min(soonest, so.delay), min(least, so.excess)
 		}
 	}
@@ -128,11 +140,11 @@ func (r *latency) Add(l *model.Lineup) Verdict {
 func (r *latency) firstRegions(l *model.Lineup, fact *model.Fact, regions *[]region) []region {
 	*regions = (*regions)[:0]
 	if l.Game != nil {
-		*regions = append(*regions, region{name: l.Game.Region})
+		*regions = append(*regions, region{code: model.CodeOf(l.Game.Region)})
 		return *regions
 	}
-	for _, name := range fact.Values {
-		*regions = append(*regions, region{name: name})
+	for numbers := range slices.Chunk(fact.Numbers, regionNumbers) {
+		*regions = append(*regions, region{code: numbers[regionCode]})
 	}
 	return *regions
 }
@@ -142,14 +154,14 @@ func (r *latency) Check(l *model.Lineup) Verdict {
 	if l.InRoster {
 		return Verdict{}
 	}
-	regions := *r.regions.ofMatch(l)
+	regions, names := *r.regions.ofMatch(l), r.fact(l.Top().Entry).Values
 	best, least := regions[0], regions[0].excess
 	for _, other := range regions[1:] {
 		least = min(least, other.excess)
-		if other.delay < best.delay || other.delay == best.delay && other.excess < best.excess {
+		if cmp.Or(cmp.Compare(other.delay, best.delay), cmp.Compare(other.excess, best.excess), cmp.Compare(names[other.nth], names[best.nth])) < 0 {
 			best = other
 		}
 	}
-	l.Region = best.name
+	l.Region = names[best.nth]
 	return Verdict{Penalty: (best.excess - least) / msPerPenalty}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/muster/muster/matcher/internal/model"
 )
 
-// same is the rule that players have a value in common. A ticket's fact lists those that its own players have.
+// same is the rule that players have a value in common. A ticket's fact lists those that its own players have, and their codes.
 type same struct {
 	declaration
 	// ofGame says that a running game must name its values.
@@ -15,10 +15,10 @@ type same struct {
 	common running[commonValues]
 }
 
-// commonValues are those of the tickets so far. Until one of them has given any, all values are possible.
+// commonValues are the codes of those of the tickets so far. Until one of them has given any, all values are possible.
 type commonValues struct {
-	values []string
-	given  bool
+	codes []float64
+	given bool
 }
 
 func addShared(j *Judge) error {
@@ -55,18 +55,18 @@ func addSame(j *Judge, d declaration, code string) error {
 func (r *same) Admit(e *model.Entry) error {
 	var common []string
 	for i := range e.Size() {
-		values, err := r.sortedValuesOf(e, i, r.Same)
+		values, err := r.valuesOf(e, i, r.Same)
 		if err != nil {
 			return err
 		}
 		if i == 0 {
-			common = values
+			common = slices.Compact(slices.Sorted(slices.Values(values)))
 		} else {
-			common = appendCommon(common[:0], common, values)
+			common = appendCommon(common[:0], common, model.SortedSet(values))
 		}
 	}
 	fact := r.fact(e)
-	fact.Values = common
+	fact.Values, fact.Numbers = common, codesOf(common)
 	if len(common) == 1 {
 		fact.Group = common[0]
 	}
@@ -89,21 +89,21 @@ func (r *same) Add(l *model.Lineup) Verdict {
 		return Verdict{}
 	}
 	before, after := r.common.step(l, r.WithinTeam)
-	so, own := *before, r.fact(l.Top().Entry).Values
+	so, own := *before, r.fact(l.Top().Entry).Numbers
 	if l.Game != nil && !so.given && !r.WithinTeam {
-		so.values = model.SortedSet(l.Game.Attributes[r.Same])
-		so.given = len(so.values) > 0
+		so.codes = codesOf(l.Game.Attributes[r.Same])
+		so.given = len(so.codes) > 0
 	}
 	switch {
 	case own == nil:
-		after.values, after.given = append(after.values[:0], so.values...), so.given
+		after.codes, after.given = append(after.codes[:0], so.codes...), so.given
 	case so.given:
-		after.values, after.given = appendCommon(after.values[:0], so.values, own), true
+		after.codes, after.given = appendCommon(after.codes[:0], so.codes, own), true
 	default:
-		after.values, after.given = append(after.values[:0], own...), true
+		after.codes, after.given = append(after.codes[:0], own...), true
 	}
-	l.Steps += (len(so.values) + len(own)) / 8
-	if after.given && len(after.values) == 0 {
+	l.Steps += (len(so.codes) + len(own)) / 8
+	if after.given && len(after.codes) == 0 {
 		return r.broken()
 	}
 	return Verdict{}
@@ -111,23 +111,29 @@ func (r *same) Add(l *model.Lineup) Verdict {
 
 func (r *same) describe(l *model.Lineup, match *model.Match) {
 	if !r.WithinTeam {
-		r.list(&match.Attributes, r.common.ofMatch(l))
+		r.list(&match.Attributes, r.common.ofMatch(l), l.Top())
 		return
 	}
-	for i := range l.Sides {
-		if l.Sides[i].Players > 0 {
-			r.list(&match.Teams[i].Attributes, r.common.ofTeam(l, i))
+	for team := range l.Sides {
+		for pick := range l.Team(team) {
+			if r.fact(pick.Entry).Numbers != nil {
+				r.list(&match.Teams[team].Attributes, r.common.ofTeam(l, team), pick)
+				break
+			}
 		}
 	}
 }
 
-// list adds the common values to some attributes, unless the rule has lapsed and there are none.
-func (r *same) list(attributes *map[string][]string, common *commonValues) {
-	if len(common.values) == 0 {
+// list adds the common values to some attributes, unless the rule has lapsed and there are none. Any pick that has values has them all.
+func (r *same) list(attributes *map[string][]string, common *commonValues, pick *model.Pick) {
+	if len(common.codes) == 0 {
 		return
 	}
 	if *attributes == nil {
 		*attributes = map[string][]string{}
 	}
-	(*attributes)[r.Same] = slices.Clone(common.values)
+	(*attributes)[r.Same] = slices.DeleteFunc(slices.Clone(r.fact(pick.Entry).Values), func(value string) bool {
+		_, isCommon := slices.BinarySearch(common.codes, model.CodeOf(value))
+		return !isCommon
+	})
 }

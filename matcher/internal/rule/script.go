@@ -52,7 +52,7 @@ func (r *script) Admit(e *model.Entry) error {
 			h = hashValues(h.WithText(name), p.Attributes[name])
 		}
 	}
-	r.fact(e).SetNumber(float64(h >> 11)) // the bits that a float holds
+	r.fact(e).SetNumber(h.Code())
 	return nil
 }
 
