@@ -45,7 +45,7 @@ const (
 // A tick's turns share tickEffort for improving on the first match that each finds.
 // One that has found none may go on for patienceFactor times its share, and leastPatience more.
 const (
-	tickEffort     = 400_000
+	tickEffort     = 40_000
 	leastEffort    = 100
 	mostEffort     = 3000
 	patienceFactor = 2
@@ -117,7 +117,9 @@ const mostInterruptions = 64
 func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	t, e := &m.tick, turn.ticket
 	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFactor*t.effort + leastPatience}
-	request.Hasty = t.effort == leastEffort && turn.kind == owedTurn
+	if t.effort == leastEffort && turn.kind == owedTurn {
+		request.Hasty, request.Patience = true, 0
+	}
 	switch turn.kind {
 	case fillTurn:
 		request.Game, request.Within, request.Breadth = turn.game.running, longestGameRest, turn.game.breadth

@@ -207,11 +207,7 @@ func (s *Estimator) countNeighbours(e *model.Entry, o *outlook, now time.Duratio
 				step++
 			}
 			s.countNeighbour(e, other, o, side, step, now)
-			if side == 0 {
-				p = x.Below(p)
-			} else {
-				p = x.Above(p)
-			}
+			p = x.Next(p, side == 1)
 		}
 	}
 }

@@ -60,6 +60,14 @@ func (x *Index) Below(p Position) Position {
 	return Position{-1, 0}
 }
 
+// Next returns the position above or below.
+func (x *Index) Next(p Position, up bool) Position {
+	if up {
+		return x.Above(p)
+	}
+	return x.Below(p)
+}
+
 // Seek returns the position of the first item at or above a rating.
 func (x *Index) Seek(rating float64) Position {
 	b := x.blocksBelow(rating)

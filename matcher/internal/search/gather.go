@@ -38,6 +38,7 @@ type gathering struct {
 	oldest time.Duration
 	reach  float64
 	shortage
+	readAhead
 }
 
 // candidate is a ticket as one search sees it.
@@ -178,6 +179,9 @@ func (s *Searcher) walkSide(x *pool.Index, p pool.Position, up bool, wanted quot
 		if now.meets(wanted) || scanned > s.Breadth*scanLimit+scanFactor*wanted.players {
 			return true
 		}
+		if scanned%ticketsAhead == 0 {
+			s.touch(x, p, up)
+		}
 		e := x.At(p).Entry
 		var opensIn time.Duration
 		if !s.Hasty {
@@ -191,11 +195,7 @@ func (s *Searcher) walkSide(x *pool.Index, p pool.Position, up bool, wanted quot
 			later.add(e)
 			s.addCandidate(e, opensIn)
 		}
-		if up {
-			p = x.Above(p)
-		} else {
-			p = x.Below(p)
-		}
+		p = x.Next(p, up)
 	}
 	return false
 }
