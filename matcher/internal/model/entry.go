@@ -43,15 +43,15 @@ type Entry struct {
 type Party struct {
 	// Facts has a slot for each rule that asked for one.
 	Facts []Fact
-	// Terms holds Require and Avoid, ready for testing.
-	Terms []Requirement
+	// Tickets of one Likeness differ only in rating, as far as the rules can tell.
+	// Tickets of one Kind are alike enough to expect the same wait.
+	Likeness, Kind uint64
 	// Sum adds up the players' ratings, and Scatter their squared distances from their mean.
 	Sum, Scatter float64
 	// Supply counts what the ticket brings towards each of the rules' demands.
 	Supply []uint8
-	// Tickets of one Likeness differ only in rating, as far as the rules can tell.
-	// Tickets of one Kind are alike enough to expect the same wait.
-	Likeness, Kind uint64
+	// Terms holds Require and Avoid, ready for testing.
+	Terms []Requirement
 	// Serial is unique in the queue.
 	Serial uint64
 

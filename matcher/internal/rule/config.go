@@ -58,6 +58,7 @@ type Config struct {
 
 // builders check the config and add the rules that it asks for. Rules are asked in this
 // order, and the first that stands in a ticket's way is given as the reason why it waits.
+// The party gap is far cheaper than the roles, and refuses more.
 var builders = []func(*Judge) error{
 	addSizes,
 	addRatingGap,
@@ -65,10 +66,10 @@ var builders = []func(*Judge) error{
 	addLatency,
 	addTierGap,
 	addTeamRequirements,
+	addPartyGap,
 	addRoles,
 	addDeclared,
 	addTerms,
-	addPartyGap,
 	addTeamRatings,
 	addTeamGap,
 	addScript,

@@ -85,7 +85,7 @@ func (s *Searcher) gather() {
 		s.more = s.walk(x, wanted, true) || s.more
 	}
 	walks := len(s.sources)
-	if s.more && !s.Hasty {
+	if s.more && !s.unprobed {
 		walks += s.gatherScarce()
 	}
 	if walks > 1 {
@@ -184,7 +184,7 @@ func (s *Searcher) walkSide(x *pool.Index, p pool.Position, up bool, wanted quot
 		}
 		e := x.At(p).Entry
 		var opensIn time.Duration
-		if !s.Hasty {
+		if !s.unprobed {
 			opensIn = s.probe(e, counts)
 		}
 		switch {

@@ -43,16 +43,16 @@ func (s *Searcher) numberCandidates() {
 // closestRun looks at each run of neighbouring candidates that reaches the anchor and would
 // fill a match with it. It returns the mean and the variance of the one that varies least.
 func (s *Searcher) closestRun() (mean, variance float64) {
-	own := totals{}
+	var run totals
 	if s.Anchor != nil {
-		own = own.with(&s.anchor)
+		run.add(&s.anchor)
 	}
 	all, wanted := s.candidates, s.judge.Seats-s.lineup.Filled
-	run, end := own, 0
+	end := 0
 	variance = math.Inf(1)
 	for first := 0; first <= len(all) && (first == 0 || all[first-1].offset < 0); first++ {
 		for ; end < len(all) && (end < first || run.players < wanted || all[end].offset < 0); end++ {
-			run = run.with(&all[end])
+			run.add(&all[end])
 		}
 		if run.players < wanted && first > 0 || run.players == 0 {
 			break
@@ -61,7 +61,7 @@ func (s *Searcher) closestRun() (mean, variance float64) {
 			mean, variance = run.sum/float64(run.players), v
 		}
 		if first < len(all) {
-			run = run.without(&all[first])
+			run.remove(&all[first])
 		}
 	}
 	if s.Anchor == nil || s.Forced {

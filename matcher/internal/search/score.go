@@ -17,14 +17,15 @@ type totals struct {
 	allowance, growth, worth float64
 }
 
-func (t totals) with(c *candidate) totals { return t.plus(c, c.size) }
-
-func (t totals) without(c *candidate) totals { return t.plus(c, -c.size) }
-
-func (t totals) plus(c *candidate, players int) totals {
+// set makes t the totals of others, with so many players of a candidate added. Fewer than 0 takes them away.
+func (t *totals) set(others *totals, c *candidate, players int) {
 	n := float64(players)
-	return totals{t.players + players, t.sum + n*c.offset, t.squares + n*c.offset*c.offset, t.allowance + n*c.allowance, t.growth + n*c.growth, t.worth + n*c.worth}
+	t.players, t.sum, t.squares = others.players+players, others.sum+n*c.offset, others.squares+n*c.offset*c.offset
+	t.allowance, t.growth, t.worth = others.allowance+n*c.allowance, others.growth+n*c.growth, others.worth+n*c.worth
 }
+
+func (t *totals) add(c *candidate)    { t.set(t, c, c.size) }
+func (t *totals) remove(c *candidate) { t.set(t, c, -c.size) }
 
 // variance is the least that a lineup of so many players can have, if it holds these.
 func (t *totals) variance(players int) float64 {
@@ -38,7 +39,8 @@ func (s *Searcher) seat(c *candidate, team int, within time.Duration) bool {
 		return false
 	}
 	c.seated, s.unseated = true, s.unseated-c.seats
-	s.seated, s.totals = append(s.seated, c), append(s.totals, s.totals[len(s.totals)-1].with(c))
+	s.seated, s.totals = append(s.seated, c), append(s.totals, totals{})
+	s.totals[len(s.seated)].set(&s.totals[len(s.seated)-1], c, c.size)
 	return true
 }
 
@@ -61,7 +63,7 @@ func (s *Searcher) unseatAll() {
 	var roster totals
 	for i := range l.Picks {
 		e := l.Picks[i].Entry
-		roster = roster.with(&candidate{size: e.Size(), offset: e.Rating - s.centre, worth: 1})
+		roster.add(&candidate{size: e.Size(), offset: e.Rating - s.centre, worth: 1})
 	}
 	s.seated, s.totals, s.unseated = s.seated[:0], append(s.totals[:0], roster), s.supply-l.Filled
 	l.OldestToCome = s.oldest

@@ -102,6 +102,8 @@ type task struct {
 	crowd   int
 	// built says that the greedy builder has finished a lineup, legal or not.
 	built bool
+	// unprobed says that the judge does not see the candidates before they are seated.
+	unprobed bool
 }
 
 // New returns a searcher of a pool.
@@ -159,11 +161,12 @@ func (s *Searcher) gameRating() float64 {
 }
 
 // searchHastily is for a flood, in which there is no effort to spare and nearly any neighbour will do. It builds
-// one lineup from candidates that the judge has not seen, which takes a third off a match in 5v5. It reports whether that is due.
+// one lineup from candidates that the judge has not seen, which takes a third off a match in 5v5. It reports whether that is legal.
 func (s *Searcher) searchHastily() bool {
 	if !s.Hasty || s.Anchor == nil || s.Forced {
 		return false
 	}
+	s.unprobed = true
 	s.gather()
 	if !s.hopeless && !s.mayBeShort() {
 		s.rankCandidates()
@@ -175,8 +178,8 @@ func (s *Searcher) searchHastily() bool {
 	if s.judge.HasScript() && (!s.Found || !s.passes(&s.best)) {
 		s.Found, s.LegalIn, s.DueIn = false, model.Never, model.Never
 	}
-	s.Hasty, s.built = false, false
-	return s.Found
+	s.unprobed, s.built = false, false
+	return s.LegalIn == 0
 }
 
 // searchTeams finds the best lineup under any rules.
@@ -189,7 +192,7 @@ func (s *Searcher) searchTeams() {
 	if s.Short {
 		return
 	}
-	finished := (s.Small || s.usualTickets() <= largeLineup) && s.searchTree()
+	finished := s.worthTree() && s.searchTree()
 	if s.Game != nil && !s.Found && !finished {
 		s.fillWithOne()
 	}
@@ -208,6 +211,11 @@ func (s *Searcher) gatherAndBuild() {
 		s.rankCandidates()
 		s.build()
 	}
+}
+
+// worthTree reports whether the tree has a chance. In a flood it is kept for rules that the greedy builder often misses.
+func (s *Searcher) worthTree() bool {
+	return s.Small || s.usualTickets() <= largeLineup && (!s.Hasty || s.judge.ByTeam || s.judge.HasScript())
 }
 
 // usualTickets is about how many tickets make a match of these candidates.

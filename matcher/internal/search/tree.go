@@ -272,7 +272,8 @@ func (s *Searcher) hopeful(c *candidate, sl *slot) bool {
 	if s.splitter.active {
 		return s.promises(&s.splitter.totals, s.knownTeamGap(c, sl))
 	}
-	t := s.totals[len(s.totals)-1].with(c)
+	var t totals
+	t.set(&s.totals[len(s.totals)-1], c, c.size)
 	return s.promises(&t, s.knownTeamGap(c, sl))
 }
 
