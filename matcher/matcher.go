@@ -174,7 +174,7 @@ func (m *Matcher) remove(tickets ...*model.Entry) {
 		m.causes.end(e)
 		m.searcher.Forget(e)
 	}
-	if m.searcher.UsesWindows() {
+	if m.searcher.UsesWindows() && m.pool.Deadlines.Len() > 0 {
 		m.wake(neighbours)
 	}
 }

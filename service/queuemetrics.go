@@ -49,9 +49,9 @@ func (m *queueMetrics) Collect(out chan<- prometheus.Metric) {
 		gauge(backfillsMetric, float64(q.Backfills))
 		gauge(targetWaitMetric, float64(q.TargetWaitMS)/1000)
 		gauge(recentWaitMetric, float64(q.RecentWaitMS)/1000)
-		gauge(targetMissedMetric, indicator.Of(q.MissesTarget))
+		gauge(targetMissedMetric, indicator.Of[float64](q.MissesTarget))
 		for _, state := range []config.State{config.Open, config.Paused, config.Draining} {
-			gauge(stateMetric, indicator.Of(q.State == string(state)), string(state))
+			gauge(stateMetric, indicator.Of[float64](q.State == string(state)), string(state))
 		}
 		for outcome, count := range map[string]int64{"matched": q.Matched, "matched_elsewhere": q.MatchedElsewhere, "left": q.Left, "expired": q.Expired} {
 			out <- prometheus.MustNewConstMetric(endedMetric, prometheus.CounterValue, float64(count), q.Queue, outcome)

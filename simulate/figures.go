@@ -97,10 +97,10 @@ func (t *tally) add(result *playerResult, matches []formedMatch) {
 	t.etaError += math.Abs(float64(result.promised - result.wait))
 	t.deviation += match.deviation
 	t.teamGap += match.teamGap
-	t.forced += indicator.Of(match.forced)
-	t.short += indicator.Of(match.short)
-	t.elsewhere += indicator.Of(match.elsewhere)
-	t.firstChoice += indicator.Of(result.firstChoice)
+	t.forced += indicator.Of[float64](match.forced)
+	t.short += indicator.Of[float64](match.short)
+	t.elsewhere += indicator.Of[float64](match.elsewhere)
+	t.firstChoice += indicator.Of[float64](result.firstChoice)
 }
 
 func (t *tally) figures() Figures {

@@ -63,8 +63,8 @@ func (o *observer) report(source stream) *Report {
 	for _, match := range o.matches {
 		if match.measured {
 			r.Matches++
-			r.ForcedMatches += int(indicator.Of(match.forced))
-			r.ShortMatches += int(indicator.Of(match.short))
+			r.ForcedMatches += int(indicator.Of[float64](match.forced))
+			r.ShortMatches += int(indicator.Of[float64](match.short))
 		}
 	}
 	r.divide(&o.groups, source.dayMS)

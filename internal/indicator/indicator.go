@@ -2,7 +2,7 @@
 package indicator
 
 // Of is 1 if the condition holds, and otherwise 0.
-func Of(holds bool) float64 {
+func Of[T int | float64](holds bool) T {
 	if holds {
 		return 1
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/indicator"
 	"github.com/muster/muster/matcher/internal/model"
 	"github.com/muster/muster/matcher/internal/pool"
 	"github.com/muster/muster/matcher/internal/rule"
@@ -170,7 +171,7 @@ func (s *Estimator) rateAt(e *model.Entry, step int, now time.Duration) float64 
 		reach := (0.5 + 1/float64(s.judge.Seats)) * s.policy.Span(e, e.Wait(now)+v.grid[v.known])
 		near := ratings.Between(e.Rating-reach, e.Rating+reach)
 		v.reach[v.known], v.rate[v.known] = reach, 0
-		if near >= evidence+int(oneIf(e.Place.Since < now)) { // one that has waited is among them itself
+		if near >= evidence+indicator.Of[int](e.Place.Since < now) { // one that has waited is among them itself
 			v.rate[v.known] = v.overall * float64(near)
 		}
 	}
@@ -250,17 +251,10 @@ func (o *outlook) signs(e *model.Entry, p Prospect, rough, tick float64) Signs {
 		span(rough), span(o.arrivals), span(seconds(p.LegalIn)), span(seconds(p.DueIn)),
 		age(o.waited), age(o.oldest), age(o.backlog),
 		math.Log1p(o.rivals/o.seats), math.Log1p(o.players/o.seats), math.Log(float64(e.Price)),
-		oneIf(p.Short), oneIf(p.LegalIn == 0), oneIf(e.Elsewhere))
+		indicator.Of[float64](p.Short), indicator.Of[float64](p.LegalIn == 0), indicator.Of[float64](e.Elsewhere))
 	for i, part := range flankParts {
 		below, above := min(o.flanks[0][i], o.seats), min(o.flanks[1][i], o.seats)
 		signs = append(signs, max(below, above)/(part*o.seats), min(below, above)/(part*o.seats))
 	}
 	return Signs(signs)
-}
-
-func oneIf(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
 }

@@ -18,21 +18,21 @@ type Entry struct {
 	Players uint8
 	// NoFill says that the ticket wants a team to itself, and HasTerms that its party has terms.
 	NoFill, HasTerms bool
-	// Gone is set once the ticket no longer waits.
-	Gone bool
+	Elsewhere        bool
 	// LastTurn numbers the tick in which the ticket last looked for a match.
 	LastTurn uint32
-	// Timers holds the entry's index in each of the pool's timer heaps, plus one; 0 means absent.
-	Timers [2]int32
-
-	Tag             uint32
-	ID, FirstPlayer string
+	Tag      uint32
 	// IDHashes are those of ID and FirstPlayer in the pool's tables. Keeping them takes a tenth off a match in rooms of 25.
 	IDHashes [2]uint32
+
+	ID, FirstPlayer string
+	// Timers holds the entry's index in each of the pool's timer heaps, plus one; 0 means absent.
+	Timers [2]int32
 	// Cause numbers what the ticket has been waiting on from CauseSince on.
 	CauseSince time.Duration
 	Cause      uint16
-	Elsewhere  bool
+	// Gone is set once the ticket no longer waits.
+	Gone bool
 	// NoRating and NoTier are those of a player without a Party.
 	NoRating, NoTier bool
 	// InSupply, InHistory and InForecasts spare the pool, the matcher and the ETA a look-up when the ticket ends.

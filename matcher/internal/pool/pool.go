@@ -127,7 +127,7 @@ func (p *Pool) releaseIDs(e *model.Entry, players int) {
 }
 
 // Remove takes tickets out for good. It is quickest if they follow each other in rating.
-// It returns the tickets that stood beside them, in a slice that is valid until the next call.
+// It returns the tickets that stood beside them, some of which may be among them, in a slice that is valid until the next call.
 func (p *Pool) Remove(tickets ...*model.Entry) (neighbours []*model.Entry) {
 	p.neighbours = model.Emptied(p.neighbours)
 	for rest := tickets; len(rest) > 0; {
@@ -146,7 +146,7 @@ func (p *Pool) Remove(tickets ...*model.Entry) (neighbours []*model.Entry) {
 			p.removeParty(e)
 		}
 	}
-	return slices.DeleteFunc(p.neighbours, func(e *model.Entry) bool { return e == nil || e.Gone })
+	return slices.DeleteFunc(p.neighbours, func(e *model.Entry) bool { return e == nil })
 }
 
 func (p *Pool) removeParty(e *model.Entry) {

@@ -118,7 +118,7 @@ func TestEveryIndexEmpties(t *testing.T) {
 		t.Fatalf("it holds %d of %d tickets, or an index is unused", p.Len(), len(waiting))
 	}
 	p.Remove(waiting...)
-	left := append([]int{p.tickets.len, p.players.len, p.NotPlain, len(p.partitions), len(p.alike), len(p.Turns.timers), len(p.Deadlines.timers)}, p.Supply...)
+	left := append([]int{p.tickets.len, p.players.len, p.NotPlain, len(p.partitions), len(p.alike), p.Turns.Len(), p.Deadlines.Len()}, p.Supply...)
 	for _, x := range slices.Concat(p.bySupply, p.bySize, []Index{p.All}) {
 		left = append(left, x.Players, len(x.blocks), len(x.tops))
 	}

@@ -18,6 +18,9 @@ type timer struct {
 	entry *model.Entry
 }
 
+// Len counts the timers.
+func (h *Timers) Len() int { return len(h.timers) }
+
 // Set starts a ticket's timer, or moves it.
 func (h *Timers) Set(e *model.Entry, at time.Duration) {
 	i := int(e.Timers[h.slot]) - 1

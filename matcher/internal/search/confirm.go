@@ -54,8 +54,11 @@ func (s *Searcher) passes(p *proposal) bool {
 	l := s.lineup
 	s.judge.RemoveAll(l.Roster)
 	l.OldestToCome = model.Never
-	for i := range p.picks {
-		l.OldestToCome = min(l.OldestToCome, p.picks[i].entry.Place.Joined)
+	for _, pick := range p.picks {
+		if pick.entry.Gone {
+			return false
+		}
+		l.OldestToCome = min(l.OldestToCome, pick.entry.Place.Joined)
 	}
 	l.RolesMayChange = len(p.roles) > 0
 	for _, pick := range p.picks {

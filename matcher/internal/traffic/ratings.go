@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/muster/muster/internal/indicator"
 	"github.com/muster/muster/matcher/internal/model"
 )
 
@@ -75,8 +76,8 @@ func (r *Ratings) Between(low, high float64) int {
 	from, to := 0, 0
 	for n := len(r.sorted); n > 0; n /= 2 {
 		half := (n + 1) / 2
-		from += half * oneIf(r.sorted[from+half-1] < low)
-		to += half * oneIf(r.sorted[to+half-1] <= high)
+		from += half * indicator.Of[int](r.sorted[from+half-1] < low)
+		to += half * indicator.Of[int](r.sorted[to+half-1] <= high)
 	}
 	return to - from
 }
@@ -85,13 +86,6 @@ func (r *Ratings) Between(low, high float64) int {
 func (r *Ratings) Rank(rating float64) float64 {
 	below, _ := slices.BinarySearch(r.sorted, rating)
 	return float64(below) / float64(max(1, len(r.sorted)))
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 // Scale is the width of the middle nine tenths of the ratings. If that is 0 it is their whole range, or else 1.
