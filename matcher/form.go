@@ -72,9 +72,11 @@ func (m *Matcher) seatsOf(team int) []Seat {
 		}
 		e, waitedOn := pick.Entry, m.closeAccount(pick.Entry)
 		for player := range e.Size() {
-			r.seats = append(r.seats, Seat{Ticket: e.ID, Player: player, Tag: e.Tag, Rating: e.PlayerRating(player), WaitedOn: waitedOn})
+			r.seats = append(r.seats, Seat{})
+			seat := &r.seats[len(r.seats)-1]
+			seat.Ticket, seat.Player, seat.Tag, seat.Rating, seat.WaitedOn = e.ID, player, e.Tag, e.PlayerRating(player), waitedOn
 			if m.judge.HasRoles() {
-				r.seats[len(r.seats)-1].Role = m.judge.RoleName(l.Roles[pick.First+player])
+				seat.Role = m.judge.RoleName(l.Roles[pick.First+player])
 			}
 		}
 	}

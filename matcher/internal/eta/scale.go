@@ -29,7 +29,7 @@ type Scale struct {
 func (s Scale) Len() int { return s.count }
 
 // Index returns the band of a rating.
-func (s Scale) Index(rating float64) int {
+func (s *Scale) Index(rating float64) int {
 	// Rounding must not put a band's own start in the one before.
 	const nudge = 1e-6
 	switch band := rating*s.perRating - s.first + nudge; {

@@ -10,14 +10,10 @@ type Spread struct {
 
 // Add takes in a number.
 func (s *Spread) Add(x float64) {
-	switch {
-	case !s.Any:
-		*s = Spread{x, x, true}
-	case x < s.Low:
-		s.Low = x
-	case x > s.High:
-		s.High = x
+	if !s.Any {
+		s.Low, s.High, s.Any = x, x, true
 	}
+	s.Low, s.High = min(s.Low, x), max(s.High, x)
 }
 
 // Width is the highest minus the lowest, or 0.

@@ -147,30 +147,35 @@ func (x *Index) AppendFrom(items []Item, p Position, n int) []Item {
 }
 
 // insert adds a ticket. Knowing that it is the latest of all saves comparing ages.
-func (x *Index) insert(e *model.Entry, latest bool) {
-	x.Players += e.Size()
-	if len(x.blocks) == 0 {
-		x.blocks, x.tops = append(x.blocks, []Item{ItemOf(e)}), append(x.tops, e.Rating)
-		return
-	}
-	b := x.blockFor(e, latest)
-	block := append(x.blocks[b], Item{})
-	i := len(block) - 1
-	for ; i > 0 && (block[i-1].Rating > e.Rating || !latest && block[i-1].Rating == e.Rating && e.Before(block[i-1].Entry)); i-- {
-		block[i] = block[i-1]
-	}
-	block[i] = ItemOf(e)
-	x.blocks[b], x.tops[b] = block, block[len(block)-1].Rating
-	if len(block) >= blockSize<<min(len(x.blocks)/manyBlocks, 2) {
-		x.split(b)
-	}
-}
+func (x *Index) insert(e *model.Entry, latest bool) { x.insertInto(x.blockFor(e, latest), e, latest) }
 
+// blockFor returns the block in which a ticket belongs, or -1 in an empty index.
 func (x *Index) blockFor(e *model.Entry, latest bool) int {
 	if latest {
 		return min(x.blocksBelow(math.Nextafter(e.Rating, math.Inf(1))), len(x.blocks)-1)
 	}
 	return min(x.Find(e).block, len(x.blocks)-1)
+}
+
+func (x *Index) insertInto(b int, e *model.Entry, latest bool) {
+	x.Players += e.Size()
+	if b < 0 {
+		x.blocks, x.tops = append(x.blocks, []Item{ItemOf(e)}), append(x.tops, e.Rating)
+		return
+	}
+	block, item := append(x.blocks[b], Item{}), ItemOf(e)
+	i := len(block) - 1
+	for ; i > 0 && block[i-1].Rating > item.Rating; i-- {
+		block[i] = block[i-1]
+	}
+	for ; !latest && i > 0 && block[i-1].Rating == item.Rating && e.Before(block[i-1].Entry); i-- {
+		block[i] = block[i-1]
+	}
+	block[i] = item
+	x.blocks[b], x.tops[b] = block, block[len(block)-1].Rating
+	if len(block) >= blockSize<<min(len(x.blocks)/manyBlocks, 2) {
+		x.split(b)
+	}
 }
 
 func (x *Index) blocksBelow(rating float64) int {

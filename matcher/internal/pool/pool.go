@@ -67,12 +67,13 @@ func (p *Pool) Ticket(id string) *model.Entry { return p.tickets.get(id) }
 
 // Add takes a ticket in, or returns a [*model.FieldError] if its id or one of its players waits already.
 func (p *Pool) Add(e *model.Entry) error {
+	latest := e.Place.Joined >= p.lastPlace.Joined && e.Place.Order > p.lastPlace.Order
+	block := p.All.blockFor(e, latest) // the processor hashes the ids while it waits for this
 	if err := p.claimIDs(e); err != nil {
 		return err
 	}
-	latest := e.Place.Joined >= p.lastPlace.Joined && e.Place.Order > p.lastPlace.Order
 	p.lastPlace.Joined, p.lastPlace.Order = max(p.lastPlace.Joined, e.Place.Joined), max(p.lastPlace.Order, e.Place.Order)
-	p.All.insert(e, latest)
+	p.All.insertInto(block, e, latest)
 	if e.Party == nil {
 		return nil
 	}

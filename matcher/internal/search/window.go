@@ -78,11 +78,11 @@ func (s *Searcher) sumWindows() {
 	w.sums, w.weighed = slices.Grow(w.sums[:0], len(w.near))[:len(w.near)], false
 	w.sums[w.anchor] = windowSums{oldest: w.anchor}
 	for _, step := range [...]int{-1, 1} {
-		sums := w.sums[w.anchor]
+		offsets, squares, oldest := 0.0, 0.0, w.anchor
 		for i := w.anchor + step; i >= 0 && i < len(w.near); i += step {
 			offset := w.near[i].Rating - s.centre
-			sums.offsets, sums.squares, sums.oldest = sums.offsets+offset, sums.squares+offset*offset, w.older(sums.oldest, i)
-			w.sums[i] = sums
+			offsets, squares, oldest = offsets+offset, squares+offset*offset, w.older(oldest, i)
+			w.sums[i].offsets, w.sums[i].squares, w.sums[i].oldest = offsets, squares, oldest
 		}
 	}
 }
