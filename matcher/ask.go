@@ -15,9 +15,6 @@ import (
 const (
 	// A question's search has less patience than a turn's, and a forecast's less again.
 	askingPatience, forecastPatience = 6000, 0
-	// The joins between two ticks may spend forecastSteps on forecasts of their own, and questions askingSteps.
-	// Past that they get what is known without a search: the cause at the ticket's last turn, and the usual wait of its kind.
-	forecastSteps, askingSteps = 40_000, 60_000
 	// A question lets the script take askingScriptSteps, and nothing if one call takes that many.
 	askingScriptSteps = 3000
 )
@@ -38,12 +35,12 @@ func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 	if e == nil {
 		return Obstacle{}, false
 	}
-	if m.askingSteps > askingSteps && e.Cause != noTurnYet {
+	if m.budget.questions < 0 && e.Cause != noTurnYet {
 		return m.causes.known[e.Cause].Obstacle, true
 	}
 	m.startAsking()
 	cause := m.presentCause(e, now)
-	m.askingSteps += m.stepsAsked()
+	m.budget.questions -= m.stepsAsked()
 	if m.judge.Meter.Interrupted && cause.Code != NeedsTick { // the script is too slow to ask again
 		return m.causes.known[e.Cause].Obstacle, true
 	}
@@ -99,13 +96,13 @@ func (m *Matcher) prospect(e *model.Entry, now time.Duration) eta.Prospect {
 
 // firstForecast is that of a ticket which has just joined.
 func (m *Matcher) firstForecast(e *model.Entry, now time.Duration) Forecast {
-	if usual, ok := m.estimator.Usual(e, m.forecastSteps > forecastSteps, now); ok {
+	if usual, ok := m.estimator.Usual(e, m.budget.forecasts < 0, now); ok {
 		return usual
 	}
 	m.followTraffic(now)
 	e.Price = m.policy.Price(e)
 	f := m.estimator.Track(e, m.prospect(e, now), now)
-	m.forecastSteps += m.stepsAsked()
+	m.budget.forecasts -= m.stepsAsked()
 	return f
 }
 
@@ -120,11 +117,11 @@ func (m *Matcher) forecast(e *model.Entry, now time.Duration) Forecast {
 	if m.estimator.Paused() {
 		return m.estimator.Hopeless(e, now)
 	}
-	if m.askingSteps > askingSteps {
+	if m.budget.questions < 0 {
 		return m.estimator.Guess(e, now)
 	}
 	f := m.estimator.Forecast(e, m.prospect(e, now), now)
-	m.askingSteps += m.stepsAsked()
+	m.budget.questions -= m.stepsAsked()
 	return f
 }
 

@@ -9,8 +9,6 @@ import (
 )
 
 const (
-	// idleFillSteps is what a tick may spend on games for which it finds nobody. The next starts with those that were left.
-	idleFillSteps = 100_000
 	// longestGameRest keeps a game watching the widening limits of the tickets.
 	longestGameRest = time.Second
 	// widestFill is the most times the usual candidates that a game gathers, after it has failed again and again.
@@ -33,8 +31,8 @@ type games struct {
 	byID map[string]*game
 	// line is oldest first, and may still hold closed games.
 	line []*game
-	// next is the index in line of the game whose turn comes next. left counts the turns, and idle the steps, that the tick still has.
-	next, left, idle int
+	// next is the index in line of the game whose turn comes next. left counts the turns that the tick still has.
+	next, left int
 }
 
 // SetGame offers a running game's open seats to waiting tickets, and returns how
@@ -109,7 +107,7 @@ func (all *games) startRound() {
 	if all.left == 0 {
 		all.next = 0
 	}
-	all.left, all.idle = len(all.line), idleFillSteps
+	all.left = len(all.line)
 }
 
 // startFill begins the next game's turn if it needs one, and reports whether the round goes on.
@@ -118,7 +116,7 @@ func (m *Matcher) startFill() bool {
 	if m.Len() == 0 {
 		all.left = 0
 	}
-	if all.left == 0 || all.idle <= 0 {
+	if all.left == 0 || m.budget.games <= 0 {
 		return false
 	}
 	g := all.line[all.next%len(all.line)]

@@ -26,13 +26,12 @@ type Matcher struct {
 
 	newcomers newcomers
 	tick      tick
+	budget    budget
 	results   results
 	// now is the latest time at which a ticket joined or a tick was started.
 	now time.Duration
 	// lastOrder is the highest that any ticket's place has had, and joins counts the tickets ever added.
 	lastOrder, joins uint64
-	// These count the work on joins' forecasts, and on questions, since the last tick.
-	forecastSteps, askingSteps int
 }
 
 // newcomers are the tickets that have yet to take their first turn. Some may have left again.
@@ -58,7 +57,7 @@ func New(rules Rules) (*Matcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Matcher{causes: newCauses(), games: games{byID: map[string]*game{}}, tick: tick{credit: mostCredit}, now: -model.Never}
+	m := &Matcher{causes: newCauses(), games: games{byID: map[string]*game{}}, budget: fullBudget(), now: -model.Never}
 	m.useRules(judge, newPool(judge))
 	return m, nil
 }

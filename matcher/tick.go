@@ -23,21 +23,6 @@ const (
 	paused
 )
 
-// Work is counted in steps of about 50 ns, never in time, so that runs repeat exactly.
-const (
-	// sliceSteps is the work after which [Matcher.Continue] returns.
-	// In a pool that is too large for the processor's cache, that takes over a millisecond.
-	sliceSteps = 5000
-	// scriptSteps is what a script may take in one search.
-	scriptSteps = 20_000
-	// idleSteps is what a tick may spend on timed turns that find no match. The rest come first in the next tick.
-	idleSteps = 100_000
-	// Searches that ran out of steps go on from a credit, which gains creditPerTick up to mostCredit.
-	creditPerTick, mostCredit = 5000, 4_000_000
-	// ticketSteps is the bookkeeping for one ticket.
-	ticketSteps = 6
-)
-
 // outageGrace is how far past its deadline a ticket may still be matched. Beyond it the player has surely given up.
 const outageGrace = 30 * time.Second
 
@@ -56,8 +41,8 @@ type tick struct {
 
 	// effort is how long each turn may improve on the first match that it finds.
 	effort int
-	// spent counts the steps of the present slice, and idle those left for turns that find nothing.
-	spent, idle, credit int
+	// spent counts the steps of the present slice.
+	spent int
 }
 
 // Tick fills running games, forms matches, and ends the tickets whose time is up.
@@ -77,19 +62,19 @@ func (m *Matcher) finishTick() Outcome {
 
 // StartTick begins a tick that [Matcher.Continue] carries out. If one is under way it goes on, at the new time.
 func (m *Matcher) StartTick(now time.Duration) {
-	m.now, m.forecastSteps, m.askingSteps = max(m.now, now), 0, 0
+	m.now = max(m.now, now)
+	m.budget.renew(len(m.newcomers.tickets))
 	t := &m.tick
-	t.credit = min(t.credit+creditPerTick, mostCredit)
 	if m.Ticking() && t.phase != paused {
 		return
 	}
 	if m.pool.Oversized() {
 		m.useRules(m.judge, newPool(m.judge))
-		m.newcomers, *t = newcomers{}, tick{number: t.number, credit: t.credit}
+		m.newcomers, *t = newcomers{}, tick{number: t.number}
 	}
 	m.followTraffic(now)
 	m.judge.ForgetAnswers()
-	t.phase, t.number, t.now, t.idle = findingTimedOut, t.number+1, now, idleSteps
+	t.phase, t.number, t.now = findingTimedOut, t.number+1, now
 	m.takeNewcomers()
 }
 
@@ -217,7 +202,8 @@ func (m *Matcher) Expire(now time.Duration) []string {
 // StartPausedTick begins an [Matcher.Expire] that [Matcher.Continue] carries out. It ends any tick that is under way.
 func (m *Matcher) StartPausedTick(now time.Duration) {
 	m.abandonTick()
-	m.now, m.askingSteps, m.tick.phase = max(m.now, now), 0, paused
+	m.now, m.tick.phase = max(m.now, now), paused
+	m.budget.renew(0)
 	m.followTraffic(now)
 	m.estimator.Ticked(now, true)
 }

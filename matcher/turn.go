@@ -13,7 +13,7 @@ import (
 //  1. If one is due, it forms. Only if that lineup is overdue, and so was due whatever
 //     its cost, do a few older tickets nearby take their turns first.
 //  2. If none is, the ticket notes why, and sleeps until the first will be.
-//  3. If the search ran out of steps, it goes on for as long as the queue has credit.
+//  3. If the search ran out of steps, it goes on for as long as the budget allows (budget.go).
 //
 // Nobody need be woken when a ticket joins: every new lineup holds the newcomer, whose own turn
 // finds it. But a search of a large pool can miss one, so sleeping tickets look again now and then.
@@ -42,23 +42,11 @@ const (
 	fillTurn
 )
 
-// A tick's turns share tickEffort for improving on the first match that each finds.
-// One that has found none may go on for patienceFactor times its share, and leastPatience more.
-const (
-	tickEffort     = 40_000
-	leastEffort    = 100
-	mostEffort     = 3000
-	patienceFactor = 2
-	leastPatience  = 1500
-)
-
-func shareOfEffort(turns int) int { return min(max(tickEffort/(1+turns), leastEffort), mostEffort) }
-
 // startTurn begins the next ticket's turn, and reports whether there was one.
 func (m *Matcher) startTurn() bool {
 	t := &m.tick
 	e, kind := next(t.timedOut, &t.timedOutDone), owedTurn
-	if e == nil && (t.idle > 0 || m.Len() <= search.SmallPool) {
+	if e == nil && (m.budget.timedTurns > 0 || m.Len() <= search.SmallPool) {
 		e, kind = m.pool.Turns.Pop(t.now), timedTurn
 	}
 	if e == nil {
@@ -94,8 +82,8 @@ func (m *Matcher) playTurn(turn *turn) bool {
 		return true
 	}
 	if result.Found && m.form(turn.game) {
-		// A search that paid off costs no credit. The ticket may have lost its seat to an earlier one, and then looks again.
-		m.tick.credit += turn.resumed
+		// A search that paid off costs the budget nothing. The ticket may have lost its seat to an earlier one, and then looks again.
+		m.budget.resuming += turn.resumed
 		turn.resumeSteps, turn.resumed = 0, 0
 		return true
 	}
@@ -116,7 +104,7 @@ const mostInterruptions = 64
 // search runs a turn's search, and also returns its steps with the script's real work.
 func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	t, e := &m.tick, turn.ticket
-	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFactor*t.effort + leastPatience}
+	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFor(t.effort)}
 	if t.effort == leastEffort && turn.kind == owedTurn {
 		request.Hasty, request.Patience = true, 0
 	}
@@ -145,20 +133,20 @@ func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 
 // charge takes the steps of a search that found nothing from the budget that allowed it.
 func (m *Matcher) charge(turn *turn, steps int) {
-	switch t := &m.tick; {
+	switch b := &m.budget; {
 	case turn.kind == fillTurn:
-		m.games.idle -= steps
+		b.games -= steps
 	case turn.resumeSteps > 0:
-		t.credit, turn.resumed = t.credit-steps, turn.resumed+steps
+		b.resuming, turn.resumed = b.resuming-steps, turn.resumed+steps
 	case turn.kind == timedTurn:
-		t.idle -= steps
+		b.timedTurns -= steps
 	}
 }
 
 // yieldToOlder starts the turns of older tickets that should choose first, and reports whether there are any.
 func (m *Matcher) yieldToOlder(current *turn) bool {
 	t := &m.tick
-	if current.yielded || current.kind > timedTurn || t.idle <= 0 {
+	if current.yielded || current.kind > timedTurn || m.budget.timedTurns <= 0 {
 		return false
 	}
 	current.yielded = true
@@ -170,16 +158,16 @@ func (m *Matcher) yieldToOlder(current *turn) bool {
 }
 
 // stepsToResume is how long a search that ran out of steps may go on in this turn.
-// Timed turns leave half of the credit to newcomers, any of whom may be the missing player.
+// Timed turns leave half of the budget to newcomers, any of whom may be the missing player.
 func (m *Matcher) stepsToResume(turn *turn, result search.Result) int {
-	switch credit := m.tick.credit; {
-	case !result.Unfinished || credit <= 0:
+	switch saved := m.budget.resuming; {
+	case !result.Unfinished || saved <= 0:
 		return 0
 	case result.Small:
-		return credit / 2
+		return saved / 2
 	case turn.kind == owedTurn && (m.judge.ByTeam || m.judge.HasScript() || m.deadline(turn.ticket) <= m.tick.now):
-		return credit / 4
-	case credit > mostCredit/2 && m.isStraggler(turn.ticket):
+		return saved / 4
+	case saved > mostResuming/2 && m.isStraggler(turn.ticket):
 		return 1
 	}
 	return 0

@@ -32,7 +32,7 @@ const (
 	// fewForecasts how many do where waits are too short for it to matter.
 	manyForecasts, fewForecasts = 256, 16
 	// forecastEvery keeps the bands current through the rest of the flood.
-	forecastEvery = 512
+	forecastEvery = 2048
 )
 
 // Usual counts a join, and returns [Estimator.Guess] if that will do. It always will if there is no time for a forecast.

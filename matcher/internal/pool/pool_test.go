@@ -30,8 +30,12 @@ func TestAnIndexStaysInOrder(t *testing.T) {
 		} else {
 			from := random.IntN(len(want))
 			to := min(from+1+random.IntN(3), len(want))
-			x.remove(want[from:to]...)
-			want = slices.Delete(want, from, to)
+			n, beside := x.removeRun(want[from:to])
+			padded := slices.Concat([]*model.Entry{nil}, want, []*model.Entry{nil})
+			if beside != [2]*model.Entry{padded[from], padded[from+n+1]} {
+				t.Fatalf("step %d: the wrong tickets stood beside %d from %d", step, n, from)
+			}
+			want = slices.Delete(want, from, from+n)
 		}
 		if step%100 == 0 {
 			wantEntries(t, &x, want)
