@@ -17,8 +17,8 @@ type causes struct {
 	indexes map[causeKey]uint16
 	// history holds the time that a ticket has spent on causes before its present one.
 	history map[*model.Entry][]Spent
-	// sinceMS adds up the starts of the waiting players' time limits. It may wrap around.
-	sinceMS int64
+	// exclusive counts the waiting players who have no other queue. sinceMS adds up the starts of their time limits, and may wrap around.
+	exclusive, sinceMS int64
 	// pauses holds the queue's pauses in order, so that one costs nothing for each ticket.
 	pauses []pause
 }
@@ -79,7 +79,9 @@ func (c *causes) end(e *model.Entry) {
 
 func (c *causes) count(e *model.Entry, players int) {
 	c.known[e.Cause].players += players
-	c.sinceMS += int64(players) * e.Place.Since.Milliseconds()
+	if !e.Elsewhere {
+		c.exclusive, c.sinceMS = c.exclusive+int64(players), c.sinceMS+int64(players)*e.Place.Since.Milliseconds()
+	}
 }
 
 // carry gives a ticket's account to the entry that takes its place.
@@ -180,9 +182,19 @@ func (m *Matcher) Blockers() (blockers []Blocker) {
 // RecentWait returns the mean wait of the latest players to be matched or to expire. The queue misses
 // its target wait if that is well above it, or if those who still wait have waited far longer.
 func (m *Matcher) RecentWait() (mean time.Duration, missesTarget bool) {
-	var waiting time.Duration
-	if players := int64(m.pool.All.Players); players > 0 {
-		waiting = time.Duration((players*m.now.Milliseconds()-m.causes.sinceMS)/players) * time.Millisecond
+	return m.policy.Target.RecentWait(m.causes.waitedSoFar(m.now))
+}
+
+// WantedYield is the [Ticket.Yield] that this queue asks of shared tickets in smaller ones, for the sake of the players who have
+// no other queue. It is as long as those wait, and 0 while none does or the target wait is met.
+func (m *Matcher) WantedYield(now time.Duration) time.Duration {
+	if m.causes.exclusive == 0 {
+		return 0
 	}
-	return m.policy.Target.RecentWait(waiting)
+	return m.policy.Target.Shortfall(m.causes.waitedSoFar(now))
+}
+
+// waitedSoFar is the mean among the waiting players who have no other queue.
+func (c *causes) waitedSoFar(now time.Duration) time.Duration {
+	return time.Duration((c.exclusive*now.Milliseconds()-c.sinceMS)/max(1, c.exclusive)) * time.Millisecond
 }

@@ -54,6 +54,39 @@ func TestTheLargerMatchChoosesFirst(t *testing.T) {
 	tb.equal("the queue", tb.matches(codec.MatchFormed, 1)[0].Queue, "q")
 }
 
+// starved has a player who waits only in the 2v2 queue, and has done so for 30 s. Two more then join it and the duel queue.
+func starved(t *testing.T) *table {
+	t.Helper()
+	tb := newTable(t, twoOnTwo)
+	tb.join("only")
+	tb.pass(30_000)
+	tb.joinAlso("a", "other")
+	tb.joinAlso("b", "other")
+	tb.pass(9000)
+	tb.expect("queued", "a", "b")
+	return tb
+}
+
+func TestAQuickModeLeavesSharedPlayersToAStarvedLargerOne(t *testing.T) {
+	tb := starved(t)
+	tb.joinAlso("c", "other")
+	tb.pass(100)
+	tb.expect("matched", "only", "a", "b", "c")
+}
+
+func TestSharedPlayersYieldOnlyForAWhile(t *testing.T) {
+	tb := starved(t)
+	tb.pass(1100)
+	tb.equal("the queue", tb.matches(codec.MatchFormed, 1)[0].Queue, "other")
+}
+
+func TestAPlayerOfTheQuickModeAloneIsNotHeldBySharedOnes(t *testing.T) {
+	tb := starved(t)
+	tb.do("other/join", `{"players":[{"id":"duellist","rating":2}]}`)
+	tb.pass(100)
+	tb.expect("matched", "duellist", "a")
+}
+
 func TestAFailedReadyCheckReturnsATicketToAllItsQueues(t *testing.T) {
 	tb := newTable(t, duel+", accept_within: 10s")
 	tb.joinAlso("a", "other")

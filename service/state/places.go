@@ -2,9 +2,11 @@ package state
 
 import (
 	"iter"
+	"time"
 
 	"github.com/muster/muster/codec"
 	"github.com/muster/muster/matcher"
+	"github.com/muster/muster/service/config"
 	"github.com/muster/muster/service/internal/store"
 )
 
@@ -34,7 +36,21 @@ func (l *Leader) firstQueue(t *store.Ticket) *queueRuntime {
 func (l *Leader) enter(q *queueRuntime, t *store.Ticket) (matcher.Forecast, error) {
 	offered := l.offered(t)
 	offered.Tag, offered.Elsewhere = uint32(t.Tag), len(t.Places) > 1
+	if offered.Elsewhere {
+		offered.Yield = l.yieldIn(q, t)
+	}
 	return q.matcher.Enter(offered, matcher.Place{Joined: duration(t.JoinedAt), Order: t.Order, Since: duration(t.Since)}, l.clock())
+}
+
+// yieldIn is how long a ticket leaves the first choice to its larger queues.
+// Otherwise a quick mode would take every shared player, long before a large one had enough of them.
+func (l *Leader) yieldIn(q *queueRuntime, t *store.Ticket) (yield time.Duration) {
+	for other := range l.queuesOf(t) {
+		if other.seats() > q.seats() && other.state != config.Paused {
+			yield = max(yield, other.matcher.WantedYield(l.clock()))
+		}
+	}
+	return yield
 }
 
 // reenter is enter for a ticket that has waited before, once any delay is over.

@@ -26,6 +26,7 @@ type Entry struct {
 	IDHashes [2]uint32
 
 	ID, FirstPlayer string
+	Yield           time.Duration
 	// Timers holds the entry's index in each of the pool's timer heaps, plus one; 0 means absent.
 	Timers [2]int32
 	// Cause numbers what the ticket has been waiting on from CauseSince on.
@@ -139,7 +140,7 @@ func (e *Entry) Wait(now time.Duration) time.Duration { return max(0, now-e.Plac
 
 // Ticket returns the ticket as it was given, but for its head start.
 func (e *Entry) Ticket() Ticket {
-	t := Ticket{ID: e.ID, Tag: e.Tag, NoFill: e.NoFill, Elsewhere: e.Elsewhere}
+	t := Ticket{ID: e.ID, Tag: e.Tag, NoFill: e.NoFill, Elsewhere: e.Elsewhere, Yield: e.Yield}
 	if p := e.Party; p != nil {
 		t.Players, t.Attributes, t.Avoid, t.Require = p.Given, p.Attributes, p.Avoid, p.Require
 	} else {

@@ -21,6 +21,9 @@ type Ticket struct {
 	HeadStart time.Duration
 	// Elsewhere says that the ticket waits in other queues too.
 	Elsewhere bool
+	// Yield is how long such a ticket leaves the first choice to those queues, up to a third
+	// of MaxWait. It holds back only a match whose tickets all still yield.
+	Yield time.Duration
 	// Tag is any number of the caller's. It comes back as [Seat.Tag].
 	Tag uint32
 }

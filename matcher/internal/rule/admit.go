@@ -106,7 +106,7 @@ func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, erro
 
 func startEntry(e *model.Entry, t *model.Ticket, place model.Place) {
 	e.Place, e.ID, e.FirstPlayer, e.Tag = place, t.ID, t.Players[0].ID, t.Tag
-	e.Price, e.Players, e.NoFill, e.Elsewhere = 1, uint8(len(t.Players)), t.NoFill, t.Elsewhere
+	e.Price, e.Players, e.NoFill, e.Elsewhere, e.Yield = 1, uint8(len(t.Players)), t.NoFill, t.Elsewhere, t.Yield
 }
 
 // isBare reports whether an entry can hold all that there is to know of a ticket.

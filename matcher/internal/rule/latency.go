@@ -40,7 +40,7 @@ type region struct {
 }
 
 // A player's penalty is 1 for each msPerPenalty more ping than in their best region.
-const msPerPenalty = 250.0
+const msPerPenalty = 60.7
 
 func addLatency(j *Judge) error {
 	curve := j.Config.LatencyMS

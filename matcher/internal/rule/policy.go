@@ -25,28 +25,29 @@ type Policy struct {
 	spanPerDeviation        float64
 	teamWeight, partyWeight float64
 	// Under curves, a usual allowance is the rating gap at waitFactor times the wait, times curveShare.
-	curveShare    float64
-	sparsityPower float64
+	curveShare float64
 	// crowd is how many players in range the load factor asks for.
 	crowd int
 
 	// withinParties is the variance of ratings that parties bring, however close the tickets, and partyDeviation its root.
 	scale, withinParties, partyDeviation float64
+	sparsityPower                        float64
 	// scarcities follows the demands. usualNeeds holds what a full match of solo players needs of each.
 	scarcities []float64
 	usualNeeds []int
 }
 
 // The weights of a lineup's cost, beside the deviation of its ratings. They are ratios,
-// so they suit any rating scale. On simulated traffic, a tenth more or less of one moves the figures no more than another seed does.
+// so they suit any rating scale. They are fitted to simulated traffic, on which a tenth more or less of one moves the figures no more than another seed does.
 const (
 	// teamGapWeight is how much deviation one point of team gap is worth.
-	teamGapWeight = 0.913
-	// Under curves it is worth less, and least where team_gap says what gap will do.
-	curveTeamGapWeight   = 0.6
-	limitedTeamGapWeight = 0.4
+	teamGapWeight = 0.897
+	// Under curves it is worth less, since the rating curve does not allow for it.
+	curveTeamGapWeight = 0.509
+	// The gap between the extremes grows with the number of teams, so it is divided by this power of that.
+	teamsPower = 0.41
 	// lopsidedPenalty is each player's penalty for each squared step of party gap.
-	lopsidedPenalty = 0.22
+	lopsidedPenalty = 0.259
 	// unlimitedLopsidedPenalty is that in a queue which cares too little to limit the gap.
 	unlimitedLopsidedPenalty = 0.0154
 )
@@ -54,15 +55,13 @@ const (
 // Under curves, these parts of a ticket's wait count.
 const (
 	// A player should accept a match that would fit the rating curve at waitFactor times their wait.
-	waitFactor = 2.5
-	// It must fit were it so many times as wide: in a duel, between two teams, and otherwise.
-	duelStrictness  = 1.7
-	rivalStrictness = 1.2
-	strictness      = 1.16
+	waitFactor = 2.2
+	// It must fit were it strictness times as wide, and wider by the share of one seat: a small match is soon bettered.
+	strictness = 1.06
 	// unitWait is the part at which the cost of a penalty is read off the curve.
-	unitWait = 0.3
+	unitWait = 0.264
 	// worthWait is the part that counts towards a ticket's worth.
-	worthWait = 0.05
+	worthWait = 0.0816
 )
 
 // SetRules starts the policy, or changes it. What has been learned of waits carries over.
@@ -72,32 +71,18 @@ func (p *Policy) SetRules(j *Judge, t *traffic.Traffic) {
 	p.Target.setRules(j, t)
 	p.weighGaps()
 	p.spanPerDeviation = math.Sqrt(12 * max(1, seats-1) / (seats + 1))
-	switch {
-	case seats == 2:
-		p.curveShare = 1 / (duelStrictness * p.spanPerDeviation)
-	case teams == 2:
-		p.curveShare = 1 / (rivalStrictness * p.spanPerDeviation)
-	default:
-		p.curveShare = 1 / (strictness * p.spanPerDeviation)
-	}
-	p.sparsityPower = curvePower
-	if p.Aims() {
-		p.sparsityPower = min(pairPower+powerPerDoubling*math.Log2(seats/2), mostPower)
-	}
+	p.curveShare = 1 / (strictness * (1 + 1/seats) * p.spanPerDeviation)
 	p.crowd = int(min(math.Ceil(c.LoadFactor*seats/teams), math.MaxInt32))
 	p.usualNeeds, p.scarcities = j.fullNeeds(), nil
 }
 
 func (p *Policy) weighGaps() {
 	j := p.judge
-	// The gap between the extremes grows with the number of teams.
-	share := 1 / math.Sqrt(float64(max(1, len(j.Teams)-1)))
+	share := math.Pow(float64(max(1, len(j.Teams)-1)), -teamsPower)
 	p.teamWeight, p.partyWeight = share*teamGapWeight, share*lopsidedPenalty
 	switch {
 	case j.OneSplit():
 		p.teamWeight = 0 // it follows from the ratings, which count already
-	case !p.Aims() && j.Config.TeamGap.Limits():
-		p.teamWeight = share * limitedTeamGapWeight
 	case !p.Aims():
 		p.teamWeight = share * curveTeamGapWeight
 	}
@@ -110,7 +95,7 @@ func (p *Policy) weighGaps() {
 func (p *Policy) Update(now time.Duration, waiting int, supply []int) {
 	p.priceDemands(supply)
 	p.scale, p.withinParties = p.traffic.Ratings.Scale(), p.traffic.Ratings.WithinParties
-	p.partyDeviation = math.Sqrt(p.withinParties)
+	p.partyDeviation, p.sparsityPower = math.Sqrt(p.withinParties), p.powerOfSparsity()
 	if p.Aims() {
 		p.Target.update(now, waiting)
 	}
@@ -229,6 +214,15 @@ func (p *Policy) HoldsUntil(e *model.Entry) time.Duration {
 		return min(deadline, e.Place.Joined+p.Target.wait)
 	}
 	return deadline
+}
+
+// YieldsFor is the time for which a ticket still leaves the first choice to a larger queue.
+func (p *Policy) YieldsFor(e *model.Entry, now time.Duration) time.Duration {
+	const mostOfMaxWait = 3
+	if !e.Elsewhere {
+		return 0
+	}
+	return max(0, e.Place.Since+min(e.Yield, p.judge.Config.MaxWait/mostOfMaxWait)-now)
 }
 
 // Crowd is how many players in range the load factor asks a ticket to wait for, and until when.

@@ -11,10 +11,10 @@ import (
 const (
 	// partyPremium is what each further player of a party adds. Parties are the hardest
 	// to fit, and the solo players whom they leave behind the easiest.
-	partyPremium = 0.3
+	partyPremium = 0.345
 	// scarcityDiscount is the most that is taken off for a player of whom a match needs more than there are.
 	// Without it the first matches use up those who could play support, where others would have done.
-	scarcityDiscount = 0.3
+	scarcityDiscount = 0.327
 	// elsewhereDiscount is taken off for a ticket that has other queues to hope for.
 	elsewhereDiscount = 0.149
 	// With a target wait, a price follows a power of its rating's sparsity. At 1 every rating would wait equally long.
@@ -24,9 +24,11 @@ const (
 	mostPower        = 0.9
 	// Sparsity is judged over this part of the ratings that a match's share of the traffic would span.
 	sparsityReach = 0.208
-	// Under curves, which widen for a rare rating anyway, the power and the part are fixed.
-	curvePower = 0.3
-	curveReach = 0.075
+	// Curves widen for a rare rating anyway, so under them the power is small, and the part is fixed. The power
+	// grows with the size of parties: what lies within them makes the cost rise faster with a match's width.
+	curvePower = 0.178
+	partyPower = 0.16
+	curveReach = 0.084
 )
 
 // Price returns a ticket's present price.
@@ -57,6 +59,13 @@ func (p *Policy) kindPrice(e *model.Entry) float64 {
 		price *= 1 - elsewhereDiscount
 	}
 	return price
+}
+
+func (p *Policy) powerOfSparsity() float64 {
+	if p.Aims() {
+		return min(pairPower+powerPerDoubling*math.Log2(float64(p.judge.Seats)/2), mostPower)
+	}
+	return min(curvePower+partyPower*max(0, p.traffic.Ratings.PartySize-1), mostPower)
 }
 
 // sparsity is above 1 at a rating where fewer players come than usual.

@@ -258,7 +258,7 @@ func (r *roles) weigh(l *model.Lineup, players []sitter) (penalty float64, delay
 
 const (
 	// missPenalty is that of a player who gets their second role.
-	missPenalty = 0.8
+	missPenalty = 0.839
 	// autofillMisses is how many times that an unasked role counts.
 	autofillMisses = 8
 )

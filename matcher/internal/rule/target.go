@@ -35,19 +35,19 @@ type Target struct {
 const (
 	// In a match of n seats, allowances grow by growthPerTarget times the root of n for each target wait.
 	// A straggler's allowance is shared among all its match's players, so it must grow faster in a larger one.
-	growthPerTarget = 0.104
+	growthPerTarget = 0.0961
 	// The rate of traffic is measured over at least rateArrivals.
 	rateArrivals = 120
 	// takenElsewhere is the part of those in several queues that is left out of the rate, as another queue will have them.
 	takenElsewhere = 0.75
 	// The gain starts at firstGain, and stays within a factor of gainRange of that.
-	firstGain = 0.09
+	firstGain = 0.1
 	gainRange = 50
 	// Each player moves the gain's logarithm by gainStep times their error, or by firstSteps over their number if that is more.
-	gainStep   = 0.0022
+	gainStep   = 0.00212
 	firstSteps = 2.0
 	// A band of ratings is left alone while its waits are within bandSlack of the target.
-	bandSlack = 0.276
+	bandSlack = 0.2
 	// A ticket that had no legal match for blockedTargets times the target teaches nothing.
 	blockedTargets = 3
 	// recentPlayers is about how many players' waits make the recent mean.
@@ -111,10 +111,19 @@ func (t *Target) Ended(e *model.Entry, waited, blocked time.Duration) {
 	*band = min(max(*band, -widest), widest)
 }
 
+// overstay allows for those who wait long being the likeliest to be found waiting: their mean is higher even on target.
+const overstay = 3
+
+// Shortfall is the present wait, given the mean so far of those who wait. Under a target it is 0 until that is missed, and then soon all of it.
+func (t *Target) Shortfall(waiting time.Duration) time.Duration {
+	const steepness = 3
+	recent, _ := t.RecentWait(0)
+	wait := max(recent, waiting/overstay)
+	return max(0, min(wait, steepness*(wait-time.Duration(missedBy*float64(t.wait)))))
+}
+
 // RecentWait returns the mean wait of the latest players, and whether the target is missed, given the mean wait so far of those who wait.
 func (t *Target) RecentWait(waiting time.Duration) (mean time.Duration, missed bool) {
 	mean = time.Duration(t.recentWait * float64(time.Second))
-	// Those who wait long are the likeliest to be found waiting, so their mean is higher even on target.
-	const overstay = 3
 	return mean, t.wait > 0 && (float64(mean) > missedBy*float64(t.wait) || waiting > overstay*t.wait)
 }

@@ -140,6 +140,7 @@ func (s *Searcher) consider(within time.Duration) {
 		overdueIn = 0
 	}
 	dueIn := s.dueIn(legalIn, overdueIn, cost, t.allowance/players, t.growth/players)
+	dueIn = max(dueIn, s.yieldsFor(len(s.seated), func(i int) *model.Entry { return s.seated[i].entry }))
 	if legalIn < s.LegalIn && legalIn > 0 {
 		s.nearMiss.note(l)
 	}
@@ -148,6 +149,15 @@ func (s *Searcher) consider(within time.Duration) {
 		s.best.note(l)
 		s.Found, s.best.rank, s.best.overdue = true, r, overdueIn == 0
 	}
+}
+
+// yieldsFor is the time for which all of a lineup's tickets leave the first choice to other queues.
+func (s *Searcher) yieldsFor(tickets int, nth func(int) *model.Entry) time.Duration {
+	least := s.anchorYields
+	for i := 0; i < tickets && least > 0; i++ {
+		least = min(least, s.policy.YieldsFor(nth(i), s.Now))
+	}
+	return least
 }
 
 // dueIn is the time until a lineup is to be formed.

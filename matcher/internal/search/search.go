@@ -95,6 +95,8 @@ type task struct {
 	// Ratings are measured from centre, to keep their digits. unit is what a penalty of 1 costs.
 	centre, unit float64
 	holds        bool
+	// anchorYields is the time for which the anchor leaves the first choice to other queues.
+	anchorYields time.Duration
 	// mostPrice is the highest among the tickets that have been weighed.
 	mostPrice float32
 	// crowdIn is the time for which the load factor still holds every lineup, and crowd what it asks for.
@@ -139,9 +141,12 @@ func (s *Searcher) begin(r Request) {
 	}
 	s.holds = !r.Forced && !r.NoHold && r.Now < s.policy.HoldsUntil(r.Anchor)
 	if s.holds {
+		s.anchorYields = s.policy.YieldsFor(r.Anchor, r.Now)
 		s.awaitCrowd()
 	}
 }
+
+func (s *Searcher) stopHolding() { s.holds, s.anchorYields = false, 0 }
 
 func (s *Searcher) end() Result {
 	s.Steps = s.lineup.Steps
@@ -238,7 +243,8 @@ func (s *Searcher) preferFuller() {
 	} else if !s.holds {
 		return
 	}
-	s.holds, s.Effort, s.Patience = false, s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
+	s.stopHolding()
+	s.Effort, s.Patience = s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
 	s.build()
 	s.searchTree()
 }

@@ -152,6 +152,7 @@ func (s *Searcher) windowDueIn(start int, wait time.Duration, variance float64) 
 		growth := (w.sums[start].growth + w.sums[last].growth + s.anchor.growth) / n
 		dueIn, ratio = s.dueIn(legalIn, overdueIn, cost, allowance, growth), cost/allowance
 	}
+	dueIn = max(dueIn, s.yieldsFor(s.judge.Seats, func(i int) *model.Entry { return w.near[start+i].Entry }))
 	s.LegalIn, s.DueIn = min(s.LegalIn, legalIn), min(s.DueIn, dueIn)
 	return dueIn, ratio
 }
@@ -173,7 +174,8 @@ func (s *Searcher) proposeWindow(start int) {
 	for _, p := range b.picks {
 		tickets = append(tickets, p.entry)
 	}
-	s.earlier.tickets, s.Anchor, s.holds, s.Found = tickets, tickets[0], false, false
+	s.earlier.tickets, s.Anchor, s.Found = tickets, tickets[0], false
+	s.stopHolding()
 	s.recall(tickets[1:])
 	s.build()
 	if len(tickets) <= largeLineup {
