@@ -147,3 +147,90 @@ func TestTicketsThatBreakARuleByThemselvesAreRefused(t *testing.T) {
 		wantRefusal(t, err, c.field, c.cause)
 	}
 }
+
+func TestMinimumsOfDifferentPlayersMustFitTogether(t *testing.T) {
+	const fits = ""
+	type rules = []matcher.Rule
+	atLeast := func(players int, c matcher.Condition) matcher.Rule { return matcher.Rule{Count: &c, Min: &players} }
+	inEachTeam := func(players int, c matcher.Condition) matcher.Rule {
+		return matcher.Rule{Count: &c, Min: &players, WithinTeam: true}
+	}
+	tier := func(x float64) matcher.Condition { return matcher.Condition{Attribute: "tier", Min: &x, Max: &x} }
+	medic, other, tank := oneOf("class", "medic"), noneOf("class", "medic"), oneOf("class", "tank")
+	lapsing := atLeast(2, other)
+	lapsing.Until = second
+	for _, c := range []struct {
+		declared     rules
+		field, cause string
+	}{
+		{rules{atLeast(3, medic), atLeast(2, other)}, "rules[1].min", "rules[0] and rules[1] count different players and need 5 seats, but a match has 4"},
+		{rules{inEachTeam(2, medic), inEachTeam(1, other)}, "rules[1].min", "need 3 seats, but a team has 2"},
+		{rules{inEachTeam(1, medic), atLeast(3, other)}, "rules[1].min", "need 5 seats"},
+		{rules{atLeast(2, tier(1)), atLeast(4, medic), atLeast(2, tier(2)), atLeast(1, tier(3))}, "rules[3].min", "rules[0] and rules[2] and rules[3] count"},
+		{rules{atLeast(3, oneOf("tier", numbers(1)...)), atLeast(2, oneOf("tier", numbers(2)[0], numbers(3)[0]))}, "rules[1].min", "need 5 seats"},
+		{rules{atLeast(3, oneOf("tier", numbers(1)...)), atLeast(2, tier(2))}, "rules[1].min", "need 5 seats"},
+		{rules{atLeast(2, medic), atLeast(2, other)}, fits, ""},
+		{rules{atLeast(3, medic), atLeast(3, tank)}, fits, ""}, // a player may list both
+		{rules{atLeast(2, medic), atLeast(2, other), atLeast(2, medic)}, fits, ""},
+		{rules{atLeast(3, medic), lapsing}, fits, ""},
+	} {
+		r := open(2, 2)
+		r.Declared = c.declared
+		if err := r.Validate(); c.field != fits {
+			wantRefusal(t, err, c.field, c.cause)
+		} else if err != nil {
+			t.Error(err)
+		}
+	}
+
+	most := open(matcher.MaxRules)
+	for i := range matcher.MaxRules {
+		most.Declared = append(most.Declared, atLeast(1, tier(float64(i))))
+	}
+	if err := most.Validate(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestATicketThatAsksOthersForItsOwnIDsIsRefusedUnlessItCanPlayWithoutThem(t *testing.T) {
+	const everyone, teammates, opponents = matcher.OfEveryone, matcher.OfTeammates, matcher.OfOpponents
+	for keys, refusedOf := range map[string][]matcher.Scope{
+		`teams: [3, 3]`: {everyone, teammates, opponents},
+		`teams: [2, 2]`: {everyone, opponents},
+		`teams: [1, 3]`: {everyone, teammates, opponents},
+		`teams: [3]`:    {everyone, teammates},
+		`teams: [2]`:    nil,
+		`teams: [{size: 3, count: 2, min_size: {30s: 2}}]`:              {everyone, opponents},
+		`teams: [{size: 3, count: 2, min_count: {30s: 1}}]`:             {everyone, teammates},
+		`teams: [{size: 3, count: 2, min_size: {30s: 0}}], size_gap: 3`: nil,
+		`teams: [3, 3], on_timeout: start, min_players: 2`:              {everyone, opponents},
+		`teams: [3, 3], on_timeout: start, min_players: 1`:              nil,
+		`teams: [4], on_timeout: start, min_players: 2`:                 nil,
+		`teams: [4], on_timeout: start, min_players: 3`:                 {everyone, teammates},
+	} {
+		q := newQueue(t, configured(t, "{rating_gap: 100, "+keys+"}"))
+		for _, scope := range []matcher.Scope{everyone, teammates, opponents} {
+			duo := partyOf("duo", 2, 0)
+			duo.Require = []matcher.Requirement{{Condition: oneOf("id", duo.Players[1].ID), Of: scope}}
+			if err := q.Check(duo); (err != nil) != slices.Contains(refusedOf, scope) {
+				t.Errorf("%s, scope %d: got %v", keys, scope, err)
+			}
+		}
+	}
+
+	q, duo := newQueue(t, open(3, 3)), partyOf("duo", 2, 0)
+	check := func(term matcher.Requirement) error {
+		duo.Require = []matcher.Requirement{term}
+		return q.Check(duo)
+	}
+	own := duo.Players[0].ID
+	wantRefusal(t, check(matcher.Requirement{Condition: oneOf("id", own)}), "require[0]", "lists only ids that are on this ticket")
+	if err := errors.Join(
+		check(matcher.Requirement{Condition: oneOf("id", own), Until: second}),
+		check(matcher.Requirement{Condition: oneOf("id", own, "friend"), Of: teammates}),
+	); err != nil {
+		t.Error(err)
+	}
+	duo.Avoid = []string{"friend"}
+	wantRefusal(t, check(matcher.Requirement{Condition: oneOf("id", "friend"), Of: teammates}), "require[0]", "can never hold")
+}

@@ -76,8 +76,13 @@ func (a *Attributes) Given(p *Player, ticket map[string][]string, name string) [
 
 // Meets reports whether a player meets a condition, which must be [Condition.Sorted].
 func (a *Attributes) Meets(e *Entry, player int, c *Condition) bool {
+	return c.Passes(a.Of(e, player, c.Attribute))
+}
+
+// Passes reports whether a player with these values meets the condition, which must be [Condition.Sorted].
+func (c *Condition) Passes(values []string) bool {
 	listed, low, high := false, math.Inf(1), math.Inf(-1)
-	for _, value := range a.Of(e, player, c.Attribute) {
+	for _, value := range values {
 		if inSorted(c.NotIn, value) {
 			return false
 		}

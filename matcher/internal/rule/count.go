@@ -29,7 +29,7 @@ func addCount(j *Judge, d declaration) error {
 	}
 	room := j.Seats
 	if d.WithinTeam {
-		room = slices.MinFunc(j.Teams, func(a, b Team) int { return a.Size - b.Size }).Size
+		room = j.smallestTeam()
 	}
 	switch cause := conditionFault(*d.Count); {
 	case cause != "":
@@ -61,9 +61,7 @@ func addCount(j *Judge, d declaration) error {
 
 // isBarredBy reports whether no team may have a player who meets the condition.
 func (r *count) isBarredBy(teams []Team) bool {
-	refuses := func(required model.Condition) bool {
-		return bars(required.Sorted(), r.condition) || bars(r.condition, required)
-	}
+	refuses := func(required model.Condition) bool { return excludes(required.Sorted(), r.condition) }
 	return !slices.ContainsFunc(teams, func(t Team) bool { return !slices.ContainsFunc(t.Require, refuses) })
 }
 

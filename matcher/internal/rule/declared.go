@@ -62,7 +62,7 @@ func addDeclared(j *Judge) error {
 			return err
 		}
 	}
-	return nil
+	return checkCountsFit(j)
 }
 
 func (j *Judge) declare(d Declared, key string) declaration {

@@ -18,6 +18,10 @@ type Layout struct {
 // OneSplit reports whether the match has one team, or one seat a team, so that there is nothing to balance.
 func (l *Layout) OneSplit() bool { return len(l.Teams) == 1 || l.LargestTeam == 1 }
 
+func (l *Layout) smallestTeam() int {
+	return slices.MinFunc(l.Teams, func(a, b Team) int { return a.Size - b.Size }).Size
+}
+
 // Team is one of them.
 type Team struct {
 	model.Shape

@@ -144,6 +144,37 @@ func (j *Judge) minSize(team int, wait time.Duration) int {
 	return int(j.Teams[team].MinSize.At(wait, float64(j.Teams[team].Size)))
 }
 
+// needsOthers reports whether every new match with a ticket has another within a scope, however long they have waited.
+func (j *Judge) needsOthers(e *model.Entry, scope model.Scope) bool {
+	if c := &j.Config; c.OnTimeout == Start {
+		if several := len(j.Teams) > 1; c.MinPlayers == 1 || several && scope == model.OfTeammates || !several && e.Size() >= c.MinPlayers {
+			return false
+		}
+	}
+	for own, team := range j.Teams {
+		teammates := scope != model.OfOpponents && !e.NoFill && e.Size() < j.minSize(own, ever)
+		opponents := scope != model.OfTeammates && j.needsOpponents(own)
+		if e.Size() <= team.Size && !teammates && !opponents {
+			return false
+		}
+	}
+	return true
+}
+
+// needsOpponents reports whether another team always has players when one has.
+func (j *Judge) needsOpponents(own int) bool {
+	for i, team := range j.Teams {
+		playing := j.minCount(i, ever)
+		if team.Item == j.Teams[own].Item {
+			playing--
+		}
+		if playing > 0 && j.minSize(i, ever) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // PlaysEmpty reports whether a team of the present lineup plays even with nobody in it.
 func (j *Judge) PlaysEmpty(team int) bool { return j.playsEmpty(team, j.Lineup.Wait()) }
 

@@ -12,13 +12,14 @@ import (
 // terms is the rule that each ticket's own requirements hold. To avoid a player is one of them.
 type terms struct {
 	base
+	judge      *Judge
 	attributes *model.Attributes
 	// latest holds one more than the index of the latest pick that has terms.
 	latest running[int]
 }
 
 func addTerms(j *Judge) error {
-	j.add(&terms{attributes: &j.attributes}, Traits{
+	j.add(&terms{judge: j, attributes: &j.attributes}, Traits{
 		Obstacle:    model.Obstacle{Code: model.NeedsRequirement, Message: "too few players in range suit this ticket's terms, or have terms that it suits"},
 		SparesSolos: true,
 	})
@@ -40,11 +41,6 @@ func (r *terms) Admit(e *model.Entry) error {
 		term.Condition = term.Sorted()
 		p.Terms = append(p.Terms, term)
 	}
-	for i := range p.Terms {
-		if slices.ContainsFunc(p.Terms, func(other model.Requirement) bool { return barsForGood(other, p.Terms[i]) }) {
-			return barred("require", i)
-		}
-	}
 	if i := slices.IndexFunc(p.Avoid, e.Has); i >= 0 {
 		return model.Errorf("avoid", "%q is on this ticket", p.Avoid[i])
 	}
@@ -52,7 +48,21 @@ func (r *terms) Admit(e *model.Entry) error {
 		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: model.SortedSet(p.Avoid)}})
 	}
 	e.HasTerms = len(p.Terms) > 0
+	for i, term := range p.Terms {
+		if slices.ContainsFunc(p.Terms, func(other model.Requirement) bool { return barsForGood(other, term) }) {
+			return barred("require", i)
+		}
+		if asksOnlyForOwn(e, term) && r.judge.needsOthers(e, term.Of) {
+			return model.Errorf(fmt.Sprintf("require[%d]", i), "can never hold: it tests the other tickets' players, but lists only ids that are on this ticket")
+		}
+	}
 	return nil
+}
+
+// asksOnlyForOwn reports whether a term asks for good for ids that only its own ticket has.
+func asksOnlyForOwn(e *model.Entry, term model.Requirement) bool {
+	isAnothers := func(id string) bool { return !e.Has(id) }
+	return term.Until == 0 && term.Attribute == "id" && term.In != nil && !slices.ContainsFunc(term.In, isAnothers)
 }
 
 // barsForGood reports whether one term leaves nobody who could ever meet another.

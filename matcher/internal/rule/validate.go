@@ -145,24 +145,26 @@ func conditionFault(c model.Condition) string {
 	case c.Min != nil && c.Max != nil && *c.Min > *c.Max:
 		return fmt.Sprintf("can never hold: min %v is above max %v", *c.Min, *c.Max)
 	case c.In != nil && bars(c.Sorted(), c):
-		return "can never hold: not_in lists every value of in"
+		return "can never hold: its other parts refuse every value of in"
 	}
 	return ""
 }
 
 // bars reports whether a sorted condition refuses every value that another asks for.
 func bars(sorted, other model.Condition) bool {
-	allowed := func(value string) bool {
-		_, barred := slices.BinarySearch(sorted.NotIn, value)
-		return !barred
-	}
 	if sorted.Attribute != other.Attribute {
 		return false
 	}
-	// Any other attribute may be a list, with one value for each bound.
-	isOneNumber := other.Attribute == "rating" || other.Attribute == "tier"
-	if isOneNumber && sorted.Max != nil && other.Min != nil && *sorted.Max < *other.Min {
+	// Any other attribute may be a list, with one value for each thing that is asked of it.
+	hasOneValue := other.Attribute == "id" || other.Attribute == "rating" || other.Attribute == "tier"
+	if !hasOneValue {
+		sorted = model.Condition{NotIn: sorted.NotIn}
+	}
+	if sorted.Max != nil && other.Min != nil && *sorted.Max < *other.Min {
 		return true
 	}
-	return len(other.In) > 0 && !slices.ContainsFunc(other.In, allowed)
+	return len(other.In) > 0 && !slices.ContainsFunc(other.In, func(value string) bool { return sorted.Passes([]string{value}) })
 }
+
+// excludes reports whether no player could meet both of two sorted conditions.
+func excludes(a, b model.Condition) bool { return bars(a, b) || bars(b, a) }
