@@ -89,6 +89,11 @@ func TestAFaultIsNamed(t *testing.T) {
 		`attribute "a": type is "bool"`:               []byte(`{"playerAttributes": [{"name": "a", "type": "bool"}]}`),
 		`attribute "a": default: "x" is not a number`: []byte(`{"playerAttributes": [{"name": "a", "type": "number", "default": "x"}]}`),
 
+		`attribute "id": in Muster this name means the player's own id`: []byte(`{"playerAttributes": [{"name": "id", "type": "number", "default": 1}]}`),
+		"rating, which is a number, so it cannot have this default":     []byte(`{"playerAttributes": [{"name": "rating", "type": "string", "default": "5"}]}`),
+		"tier, which is a whole number, so it cannot":                   []byte(`{"playerAttributes": [{"name": "tier", "type": "string_list", "default": ["gold"]}]}`),
+		"Rename the attribute, or take its default out":                 []byte(`{"playerAttributes": [{"name": "tier", "type": "number", "default": 1.5}]}`),
+
 		`team "a": minPlayers is above maxPlayers`:   sample{teams: `{'name': 'a', 'minPlayers': 3, 'maxPlayers': 2}`}.json(),
 		`team "a": maxPlayers must be a whole`:       sample{teams: `{'name': 'a', 'minPlayers': 3}`}.json(),
 		`team "red": it needs a name of its own`:     sample{teams: trio + "," + trio}.json(),

@@ -198,8 +198,26 @@ func (set *ruleSet) addAttribute(given attributeJSON, notes *notes) error {
 	if err != nil {
 		return fmt.Errorf("default: %w", err)
 	}
+	if own := reservedFor(given.Name, values); own != "" {
+		return fmt.Errorf("in Muster this name means the player's own %s, so it cannot have this default. Rename the attribute, or take its default out", own)
+	}
 	set.attributes = append(set.attributes, attribute{given.Name, given.Type, values})
 	return nil
+}
+
+// reservedFor says what a config means by an attribute's name, if that rules out its defaults.
+func reservedFor(name string, defaults []value) string {
+	isNumber := len(defaults) == 1 && defaults[0].isNumber
+	switch {
+	case len(defaults) == 0:
+	case name == "id":
+		return "id"
+	case name == "rating" && !isNumber:
+		return "rating, which is a number"
+	case name == "tier" && (!isNumber || defaults[0].number != math.Trunc(defaults[0].number)):
+		return "tier, which is a whole number"
+	}
+	return ""
 }
 
 func (set *ruleSet) checkAlgorithm() error {
