@@ -15,7 +15,7 @@ const (
 	ticketSteps = 6
 )
 
-// A tick's turns share tickEffort for improving on the first match that each finds.
+// A turn's effort is the steps that it may spend on improving the first match that it finds. A tick's turns share tickEffort.
 // A tick with so many that each gets leastEffort is a flood.
 const (
 	tickEffort  = 40_000

@@ -179,14 +179,15 @@ func (m *Matcher) Blockers() (blockers []Blocker) {
 	return blockers
 }
 
-// RecentWait returns the mean wait of the latest players to be matched or to expire. The queue misses
-// its target wait if that is well above it, or if those who still wait have waited far longer.
+// RecentWait returns the mean wait of the latest players to be matched or to expire, of those who had no other queue.
+// The queue misses its target wait if that is well above it, or if those who still wait have waited far longer.
 func (m *Matcher) RecentWait() (mean time.Duration, missesTarget bool) {
 	return m.policy.Target.RecentWait(m.causes.waitedSoFar(m.now))
 }
 
-// WantedYield is the [Ticket.Yield] that this queue asks of shared tickets in smaller ones, for the sake of the players who have
-// no other queue. It is as long as those wait, and 0 while none does or the target wait is met.
+// WantedYield returns the [Ticket.Yield] for a ticket that waits both here and in a queue of smaller matches; give it
+// to that queue's matcher. It is about the wait of the players who have only this queue, whose matches need such tickets.
+// It is 0 while none of them waits, or while this queue meets its target wait.
 func (m *Matcher) WantedYield(now time.Duration) time.Duration {
 	if m.causes.exclusive == 0 {
 		return 0

@@ -4,8 +4,9 @@
 // and results are values. It has no I/O, clock, goroutine or lock.
 //
 // This package has the public names, and the order of a tick. To read it, start with tick.go
-// for what happens when, turn.go for one ticket's turn, and budget.go for what bounds the work. The rest is under internal,
-// where each package opens with an account of itself and imports only those below it:
+// for what happens when, turn.go for one ticket's turn, and budget.go for what bounds the work.
+// The rest is under internal, where each package opens with an account of itself and imports
+// only those below it:
 //
 //	search   finds the best lineup around a ticket
 //	eta      forecasts waits

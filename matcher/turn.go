@@ -8,10 +8,11 @@ import (
 	"github.com/muster/muster/matcher/internal/search"
 )
 
-// In its turn a ticket looks for the best lineup that holds it:
+// In its turn a ticket looks for the best lineup that holds it. A lineup is legal once the rules allow it, and
+// due once it is also good enough for its players' waits, or has been held for as long as it may be (overdue).
 //
-//  1. If one is due, it forms. Only if that lineup is overdue, and so was due whatever
-//     its cost, do a few older tickets nearby take their turns first.
+//  1. If one is due, it forms. If it is overdue, and so was due whatever its cost,
+//     a few older tickets nearby take their turns first.
 //  2. If none is, the ticket notes why, and sleeps until the first will be.
 //  3. If the search ran out of steps, it goes on for as long as the budget allows (budget.go).
 //
@@ -24,8 +25,8 @@ type turn struct {
 	ticket *model.Entry
 	game   *game
 	kind   turnKind
-	// yielded says that older tickets have had their chance.
-	yielded bool
+	// olderHaveChosen says that older tickets have had their chance.
+	olderHaveChosen bool
 	// resumeSteps, while it is above 0, is how long a search that ran out of steps may go on. resumed is how long it has.
 	resumeSteps, resumed int
 	// interruptions counts the times that the script has used up a slice.
@@ -38,6 +39,7 @@ const (
 	// An owed turn, a ticket's first or last, is always taken. A timed one is taken while the tick has steps to spare.
 	owedTurn turnKind = iota
 	timedTurn
+	// In a forced turn a ticket whose time is up starts a match with whoever is there. In a fill turn a running game looks for newcomers.
 	forcedTurn
 	fillTurn
 )
@@ -78,7 +80,7 @@ func (m *Matcher) playTurn(turn *turn) bool {
 		m.charge(turn, steps)
 		return true
 	}
-	if result.Found && m.yieldToOlder(turn) {
+	if result.Found && m.letOlderChoose(turn) {
 		return true
 	}
 	if result.Found && m.form(turn.game) {
@@ -143,16 +145,16 @@ func (m *Matcher) charge(turn *turn, steps int) {
 	}
 }
 
-// yieldToOlder starts the turns of older tickets that should choose first, and reports whether there are any.
-func (m *Matcher) yieldToOlder(current *turn) bool {
+// letOlderChoose starts the turns of older tickets that should choose first, and reports whether there are any.
+func (m *Matcher) letOlderChoose(current *turn) bool {
 	t := &m.tick
-	if current.yielded || current.kind > timedTurn || m.budget.timedTurns <= 0 {
+	if current.olderHaveChosen || current.kind > timedTurn || m.budget.timedTurns <= 0 {
 		return false
 	}
-	current.yielded = true
+	current.olderHaveChosen = true
 	older := m.searcher.OlderRivals(nil, func(e *model.Entry) bool { return e.LastTurn == t.number })
 	for _, e := range slices.Backward(older) {
-		t.turns = append(t.turns, turn{ticket: e, kind: timedTurn, yielded: true})
+		t.turns = append(t.turns, turn{ticket: e, kind: timedTurn, olderHaveChosen: true})
 	}
 	return len(older) > 0
 }

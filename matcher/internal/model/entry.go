@@ -18,7 +18,8 @@ type Entry struct {
 	Players uint8
 	// NoFill says that the ticket wants a team to itself, and HasTerms that its party has terms.
 	NoFill, HasTerms bool
-	Elsewhere        bool
+	// Elsewhere, and Yield below, are those of the [Ticket].
+	Elsewhere bool
 	// LastTurn numbers the tick in which the ticket last looked for a match.
 	LastTurn uint32
 	Tag      uint32

@@ -22,7 +22,8 @@ type Ticket struct {
 	// Elsewhere says that the ticket waits in other queues too.
 	Elsewhere bool
 	// Yield is how long such a ticket leaves the first choice to those queues, up to a third
-	// of MaxWait. It holds back only a match whose tickets all still yield.
+	// of MaxWait. It holds back only a match whose tickets all still yield. Set it to the longest
+	// WantedYield among the matchers of the ticket's larger queues.
 	Yield time.Duration
 	// Tag is any number of the caller's. It comes back as [Seat.Tag].
 	Tag uint32

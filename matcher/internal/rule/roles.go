@@ -194,7 +194,7 @@ func (r *roles) Add(l *model.Lineup) Verdict {
 	players, penalty, moved := r.players[team][:len(after.roles)], after.penalty, false
 	for i, wish := range r.fact(e).Values {
 		players = append(players, sitter{wish: wish, index: top.First + i, fixed: l.InRoster, autofillIn: r.autofillIn(e, l.Now)})
-		after.yields = after.yields || wish == "" && !l.InRoster
+		after.hasFlexible = after.hasFlexible || wish == "" && !l.InRoster
 		switch {
 		case l.InRoster:
 			after.take(l.Game.Parties[len(l.Picks)-1].Roles[i])
@@ -221,7 +221,7 @@ func (j *Judge) LikelyPenalty(e *model.Entry, team int) (penalty float64) {
 	}
 	seating := r.seatings.ofTeam(l, team)
 	for _, wish := range r.fact(e).Values {
-		if wish != "" && seating.free[wish[0]] <= 0 && !seating.yields {
+		if wish != "" && seating.free[wish[0]] <= 0 && !seating.hasFlexible {
 			penalty += missPenalty
 		}
 	}

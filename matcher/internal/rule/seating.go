@@ -62,8 +62,8 @@ type seating struct {
 	free    []int16
 	penalty float64
 	delay   time.Duration
-	// yields says that one of them takes any role, and so gives theirs up at no cost.
-	yields bool
+	// hasFlexible says that one of them takes any role, and so gives theirs up at no cost.
+	hasFlexible bool
 }
 
 // start copies the seating before, or empties the team.
@@ -72,7 +72,7 @@ func (s *seating) start(before *seating, seats []int16, empty bool) {
 		before = &seating{free: seats}
 	}
 	s.roles, s.free = append(s.roles[:0], before.roles...), append(s.free[:0], before.free...)
-	s.penalty, s.delay, s.yields = before.penalty, before.delay, before.yields
+	s.penalty, s.delay, s.hasFlexible = before.penalty, before.delay, before.hasFlexible
 }
 
 // takeFirstChoice gives the next player a free role that fits them best, and reports whether there was one.
