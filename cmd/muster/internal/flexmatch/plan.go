@@ -48,12 +48,7 @@ func newPlan(set *ruleSet, queueName string, notes *notes) (*plan, error) {
 		return nil, err
 	}
 	// What a rule on teams' means needs depends on whether the teams are of one size.
-	sizesFirst := slices.SortedStableFunc(slices.Values(p.required), func(a, b *statement) int { return sizeRank(a) - sizeRank(b) })
-	for _, s := range sizesFirst {
-		if s.rule == nil || !p.tryToDeclare(s.rule) {
-			p.scripted = append(p.scripted, s)
-		}
-	}
+	p.shareOut(slices.SortedStableFunc(slices.Values(p.required), func(a, b *statement) int { return sizeRank(a) - sizeRank(b) }))
 	for _, r := range p.scriptedRules() {
 		if r.kind == latency {
 			notes.add(Stricter, "rule %s is judged in the one region that Muster picks, even if another would pass", r.name)
@@ -72,16 +67,36 @@ func sizeRank(s *statement) int {
 	return 1
 }
 
-// tryToDeclare takes back a declaration that a config cannot hold, such as one rule too many.
-func (p *plan) tryToDeclare(r *rule) (suffices bool) {
-	before, notesBefore := p.declared, len(*p.notes)
-	suffices = p.declare(r)
-	if err := p.check(); err != nil {
-		p.declared, *p.notes = before, (*p.notes)[:notesBefore]
-		p.notes.add(Check, "rule %s is left to the script, since the config would be refused: %v", r.name, err)
-		return false
+// shareOut gives each requirement to the config or the script. Each try loads
+// the whole config, so it takes twice as many as the last, until one is refused.
+func (p *plan) shareOut(left []*statement) {
+	for count := 1; len(left) > 0; {
+		count = min(count, len(left))
+		switch err := p.tryToDeclare(left[:count]); {
+		case err == nil:
+			left, count = left[count:], 2*count
+		case count > 1:
+			count = 1
+		default:
+			p.notes.add(Check, "rule %s is left to the script, since the config would be refused: %v", left[0].rule.name, err)
+			p.scripted, left = append(p.scripted, left[0]), left[1:]
+		}
 	}
-	return suffices
+}
+
+// tryToDeclare takes back all of the declarations if a config cannot hold them, as with one rule too many.
+func (p *plan) tryToDeclare(statements []*statement) error {
+	declared, scripted, notes := p.declared, p.scripted, *p.notes
+	for _, s := range statements {
+		if s.rule == nil || !p.declare(s.rule) {
+			p.scripted = append(p.scripted, s)
+		}
+	}
+	err := p.check()
+	if err != nil {
+		p.declared, p.scripted, *p.notes = declared, scripted, notes
+	}
+	return err
 }
 
 // check loads the config so far, as the service would.
