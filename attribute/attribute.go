@@ -27,7 +27,9 @@ func Number(x float64) string {
 	} else {
 		bits = ^bits
 	}
-	return string(binary.BigEndian.AppendUint64([]byte{numberMark}, bits))
+	value := [numberLength]byte{numberMark}
+	binary.BigEndian.PutUint64(value[1:], bits)
+	return string(value[:])
 }
 
 // AsNumber returns the number that a value stands for. It reports false for text.
