@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -39,12 +40,25 @@ func TestARuleSetAsPeopleSaveIt(t *testing.T) {
 	}
 }
 
+// countRules gives rules that each take one of a config's, named from R0 on.
+func countRules(count int) (rules string) {
+	for i := range count {
+		rules += named(fmt.Sprint("R", i), collectionRule("flatten(*:tags)", contains, fmt.Sprintf(`'referenceValue': 't%d', 'maxCount': 1`, i)))
+	}
+	return rules
+}
+
+func TestOnlyTheRulesThatAConfigCannotHoldAreLeftToTheScript(t *testing.T) {
+	const extra = 3
+	result := mustImport(t, sample{rules: countRules(matcher.MaxRules+extra) + batchSkill + "}"}.json())
+	rules, left := rulesOf(t, result), bytes.Count(result.Config, []byte("is left to the script"))
+	if len(rules.Declared) != matcher.MaxRules || left != extra || math.IsInf(rules.RatingGap.At(0), 1) {
+		t.Errorf("got\n%s", result.Config)
+	}
+}
+
 func TestNotes(t *testing.T) {
 	ping := `{'name': 'Ping', 'type': 'latency', 'maxLatency': 50}`
-	var many []string
-	for i := range matcher.MaxRules + 1 {
-		many = append(many, named(fmt.Sprint("R", i), collectionRule("flatten(*:tags)", contains, fmt.Sprintf(`'referenceValue': 't%d', 'maxCount': 1`, i))))
-	}
 	for want, s := range map[string]sample{
 		"stricter: rule Ping: each player of a party counts with their own latency": {teams: pairs, rules: ping},
 		"stricter: rule Ping: maxLatency expands with each ticket's own wait":       {rules: ping, expansions: expansion("rules[Ping].maxLatency", 5, 90), algorithm: oldest},
@@ -60,7 +74,7 @@ func TestNotes(t *testing.T) {
 		"joins: attribute votes: leave it out":                                      {},
 		`joins: an attribute cannot be empty text: send "(empty)"`:                  {rules: comparisonRule("red:mode", "=", "''")},
 		"check: max_wait is 720s":                                                   {rules: ping, expansions: expansion("rules[Ping].maxLatency", 600, 90)},
-		"check: rule R32 is left to the script":                                     {rules: strings.Join(many, "")},
+		"check: rule R32 is left to the script":                                     {rules: countRules(matcher.MaxRules + 1)},
 	} {
 		result := mustImport(t, s.json())
 		if !slices.ContainsFunc(result.Notes, func(n Note) bool { return strings.HasPrefix(n.String(), want) }) {
