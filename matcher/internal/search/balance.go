@@ -12,19 +12,29 @@ type balancer struct {
 	tickets []movable
 	// sides holds each team's players and the sum of their ratings.
 	sides  []model.Side
-	others []otherTeam
+	rivals []rival
 }
 
-// otherTeam is how far a team's mean lies below that of the one in hand, and how much of that an exchanged rating point closes.
-type otherTeam struct{ gap, leverage float64 }
+// rival is a ticket of another team than the one in hand.
+type rival struct {
+	movable
+	index int
+	// gap is how far its team's mean lies below ours, and leverage how much of that an exchanged rating point closes.
+	gap, leverage float64
+}
 
 // movable is a seated candidate that may change teams.
 type movable struct {
 	*candidate
-	team int
-	sum  float64
-	// Only tickets that hold the same roles change places, so that nobody loses theirs.
-	roles uint64
+	team  int
+	sum   float64
+	shape shape
+}
+
+// shape is what two tickets must have in common to change places. With the same roles, nobody loses theirs.
+type shape struct {
+	size, seats int32
+	roles       uint64
 }
 
 // floodGap is the team gap, as a part of a lineup's deviation, that will do in a flood.
@@ -60,9 +70,9 @@ func (b *balancer) read(l *model.Lineup, seated []*candidate, hasRoles bool) {
 	b.tickets, b.sides = b.tickets[:0], append(b.sides[:0], l.Sides...)
 	for i, c := range seated {
 		p := &l.Picks[l.Roster+i]
-		m := movable{candidate: c, team: p.Team, sum: c.entry.Sum()}
+		m := movable{candidate: c, team: p.Team, sum: c.entry.Sum(), shape: shape{size: int32(c.size), seats: int32(c.seats)}}
 		for k := 0; hasRoles && k < c.size; k++ {
-			m.roles += 1 << (l.Roles[p.First+k] % model.MaxRoles)
+			m.shape.roles += 1 << (l.Roles[p.First+k] % model.MaxRoles)
 		}
 		b.tickets = append(b.tickets, m)
 	}
@@ -100,31 +110,33 @@ func (s *Searcher) bestExchange(team int, allowed func(x, y *movable) bool) (out
 	// Gains smaller than this part of the ratings are rounding errors.
 	const noise = 1e-12
 	b := &s.balancer
-	b.others = b.others[:0]
-	ours := &b.sides[team]
-	for i := range b.sides {
-		theirs := &b.sides[i]
-		b.others = append(b.others, otherTeam{gap: ours.Mean() - theirs.Mean(), leverage: 1/float64(ours.Players) + 1/float64(theirs.Players)})
-	}
-	most := noise * math.Abs(ours.Mean())
+	b.listRivals(team)
+	most := noise * math.Abs(b.sides[team].Mean())
 	for i := range b.tickets {
 		x := &b.tickets[i]
 		if x.team != team {
 			continue
 		}
 		s.lineup.Steps += len(b.tickets) / (2 * itemsPerStep)
-		for k := range b.tickets {
-			y := &b.tickets[k]
-			if y.team == team || y.size != x.size || y.seats != x.seats || y.roles != x.roles {
-				continue
-			}
-			gap, shift := b.others[y.team].gap, (x.sum-y.sum)*b.others[y.team].leverage
-			if gain := math.Abs(gap) - math.Abs(gap-shift); gain > most && allowed(x, y) {
-				out, in, most = x, y, gain
+		for k := range b.rivals {
+			y := &b.rivals[k]
+			gain := math.Abs(y.gap) - math.Abs(y.gap-(x.sum-y.sum)*y.leverage)
+			if gain > most && y.shape == x.shape && allowed(x, &b.tickets[y.index]) {
+				out, in, most = x, &b.tickets[y.index], gain
 			}
 		}
 	}
 	return out, in
+}
+
+func (b *balancer) listRivals(team int) {
+	b.rivals = b.rivals[:0]
+	ours := &b.sides[team]
+	for i, m := range b.tickets {
+		if theirs := &b.sides[m.team]; m.team != team {
+			b.rivals = append(b.rivals, rival{m, i, ours.Mean() - theirs.Mean(), 1/float64(ours.Players) + 1/float64(theirs.Players)})
+		}
+	}
 }
 
 func (b *balancer) exchange(x, y *movable) {

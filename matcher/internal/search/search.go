@@ -173,7 +173,7 @@ func (s *Searcher) searchHastily() bool {
 	}
 	s.unprobed = true
 	s.gather()
-	if !s.hopeless && !s.mayBeShort() {
+	if !s.mayBeShort() && !s.findShortage() {
 		s.rankCandidates()
 		// A script would be asked about every candidate that is weighed. It is asked about the chosen ones instead.
 		s.judge.Meter.Muted = true

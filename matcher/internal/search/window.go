@@ -143,7 +143,7 @@ func (s *Searcher) windowDueIn(start int, wait time.Duration, variance float64) 
 	}
 	legalIn, overdueIn := max(0, gapWait-wait), s.policy.OverdueIn(gapWait, wait)
 	dueIn = max(legalIn, s.crowdIn)
-	if overdueIn > 0 {
+	if overdueIn > 0 && (legalIn == 0 || !s.Hasty) { // in a flood it is soon enough to weigh a window once it is legal
 		if !w.weighed {
 			s.weighWindows()
 		}
