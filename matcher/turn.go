@@ -107,7 +107,7 @@ const mostInterruptions = 64
 func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	t, e := &m.tick, turn.ticket
 	request := search.Request{Now: t.now, Anchor: e, Effort: t.effort, Patience: patienceFor(t.effort)}
-	if t.effort == leastEffort && turn.kind == owedTurn {
+	if m.isHasty(turn) {
 		request.Hasty, request.Patience = true, 0
 	}
 	switch turn.kind {
@@ -131,6 +131,11 @@ func (m *Matcher) search(turn *turn) (result search.Result, steps int) {
 	steps = ticketSteps + result.Steps + m.judge.Meter.Spent
 	t.spent += steps
 	return result, steps
+}
+
+// isHasty reports whether a turn is one of a flood of first and last turns.
+func (m *Matcher) isHasty(turn *turn) bool {
+	return m.tick.effort == leastEffort && turn.kind == owedTurn
 }
 
 // charge takes the steps of a search that found nothing from the budget that allowed it.
@@ -164,6 +169,8 @@ func (m *Matcher) letOlderChoose(current *turn) bool {
 func (m *Matcher) stepsToResume(turn *turn, result search.Result) int {
 	switch saved := m.budget.resuming; {
 	case !result.Unfinished || saved <= 0:
+		return 0
+	case m.isHasty(turn) && m.deadline(turn.ticket) > m.tick.now: // its next turn is soon enough
 		return 0
 	case result.Small:
 		return saved / 2
