@@ -45,18 +45,19 @@ type budget struct {
 
 const resumingPerTick, mostResuming = 5000, 4_000_000
 
-func fullBudget() budget {
-	b := budget{resuming: mostResuming}
-	b.renew(0)
-	return b
-}
-
 // renew starts a tick that follows so many joins. The nearer that is to a flood, the less it can spare, down to a quarter.
-func (b *budget) renew(joins int) {
+// A tick that overruns gets no more for its own work, or it might never end.
+func (b *budget) renew(joins int, overruns bool) {
 	const calm = 4 * leastEffort
 	spare := func(steps int) int { return steps * min(shareOfEffort(joins), calm) / calm }
-	*b = budget{
-		timedTurns: spare(100_000), games: 100_000, forecasts: spare(40_000), questions: spare(60_000),
-		resuming: min(b.resuming+resumingPerTick, mostResuming),
+	b.forecasts, b.questions, b.resuming = spare(40_000), spare(60_000), min(b.resuming+resumingPerTick, mostResuming)
+	if !overruns {
+		b.timedTurns, b.games = spare(100_000), 100_000
 	}
+}
+
+func fullBudget() budget {
+	b := budget{resuming: mostResuming}
+	b.renew(0, false)
+	return b
 }

@@ -130,3 +130,23 @@ func TestManyMapsModesAndRegionsStallNobody(t *testing.T) {
 	}))
 	q.tickCheaply(50, 50, func() {})
 }
+
+// Each new start must not give the sleeping tickets more steps, ahead of the newcomers.
+func TestATickThatOverrunsStillEnds(t *testing.T) {
+	q := newQueue(t, configured(t, "{teams: [2, 2], roles: [a, b], rating_gap: 100}"), makeTickets(5000, "p", func(_ *rand.Rand, id string) matcher.Ticket {
+		return playing(id, 1500, "a")
+	})...)
+	q.tick()
+	q.now += second
+	q.StartTick(q.now)
+	for slice := 0; q.Ticking(); slice++ {
+		if slice == 50 {
+			t.Fatal("the tick has not ended")
+		}
+		if slice%5 == 0 {
+			q.now += tick
+			q.StartTick(q.now)
+		}
+		q.Continue()
+	}
+}

@@ -63,9 +63,10 @@ func (m *Matcher) finishTick() Outcome {
 // StartTick begins a tick that [Matcher.Continue] carries out. If one is under way it goes on, at the new time.
 func (m *Matcher) StartTick(now time.Duration) {
 	m.now = max(m.now, now)
-	m.budget.renew(len(m.newcomers.tickets))
 	t := &m.tick
-	if m.Ticking() && t.phase != paused {
+	overruns := m.Ticking() && t.phase != paused
+	m.budget.renew(len(m.newcomers.tickets), overruns)
+	if overruns {
 		return
 	}
 	if m.pool.Oversized() {
@@ -203,7 +204,7 @@ func (m *Matcher) Expire(now time.Duration) []string {
 func (m *Matcher) StartPausedTick(now time.Duration) {
 	m.abandonTick()
 	m.now, m.tick.phase = max(m.now, now), paused
-	m.budget.renew(0)
+	m.budget.renew(0, false)
 	m.followTraffic(now)
 	m.estimator.Ticked(now, true)
 }
