@@ -1,8 +1,11 @@
 package matcher_test
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,6 +30,52 @@ func TestATargetWaitHoldsAtAnyPaceAndScale(t *testing.T) {
 				t.Errorf("the mean wait is %v, and lately %v; missed: %v", mean, recent, missed)
 			}
 		})
+	}
+}
+
+// In each game the traffic doubles halfway. Every fifth of the ratings must stay within 30% of the target, and the whole within 17%.
+func TestATargetWaitHoldsForEveryRatingInAnyGame(t *testing.T) {
+	twoPeaks := func(random *rand.Rand) matcher.Ticket {
+		return ratedAt([]float64{800, 2600}[weighted(random, 35, 65)] + 150*random.NormFloat64())
+	}
+	for _, c := range []struct {
+		name, keys string
+		tickets    int
+		perSecond  float64
+		next       func(*rand.Rand) matcher.Ticket
+	}{
+		{"roles", "teams: [5, 5], roles: [top, jungle, mid, bot, support], target_wait: 45s", 5000, 0.6,
+			func(random *rand.Rand) matcher.Ticket { return mobaTicket(random, "") }},
+		{"rooms", "teams: [25], target_wait: 12s", 6000, 7, bellRated},
+		{"two peaks", "teams: [2, 2], target_wait: 18s", 3000, 0.9, twoPeaks},
+		{"one a minute", "teams: [1, 1], target_wait: 150s", 6000, 1.0 / 60, bellRated},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			q := newETAQueue(t, configured(t, "{"+c.keys+", max_wait: 1h, tick: 500ms}"))
+			for _, pace := range []float64{1, 2} {
+				joins := q.play(c.tickets, pace*c.perSecond, c.next)
+				wantMeanWait(t, joins, q.rules.TargetWait, 0.17)
+				slices.SortFunc(joins, func(a, b etaJoin) int { return cmp.Compare(a.ticket.Players[0].Rating, b.ticket.Players[0].Rating) })
+				for fifth := range slices.Chunk(joins, len(joins)/5+1) {
+					wantMeanWait(t, fifth, q.rules.TargetWait, 0.3)
+				}
+			}
+		})
+	}
+}
+
+func wantMeanWait(t *testing.T, joins []etaJoin, target time.Duration, leeway float64) {
+	t.Helper()
+	var total, players float64
+	for _, j := range joins {
+		size := float64(len(j.ticket.Players))
+		total, players = total+size*float64(j.wait), players+size
+	}
+	off := total/players/float64(target) - 1
+	t.Logf("%.0f players are %+.2f off target", players, off)
+	if math.Abs(off) > leeway {
+		t.Errorf("that is over %.2f", leeway)
 	}
 }
 

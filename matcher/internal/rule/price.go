@@ -16,11 +16,11 @@ const (
 	// Without it the first matches use up those who could play support, where others would have done.
 	scarcityDiscount = 0.327
 	// elsewhereDiscount is taken off for a ticket that has other queues to hope for.
-	elsewhereDiscount = 0.149
+	elsewhereDiscount = 0.166
 	// With a target wait, a price follows a power of its rating's sparsity. At 1 every rating would wait equally long.
 	// The power is pairPower in a match of two, and powerPerDoubling more for each doubling of the seats.
-	pairPower        = 0.6
-	powerPerDoubling = 0.1
+	pairPower        = 0.68
+	powerPerDoubling = 0.06
 	mostPower        = 0.9
 	// Sparsity is judged over this part of the ratings that a match's share of the traffic would span.
 	sparsityReach = 0.208

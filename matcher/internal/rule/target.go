@@ -39,7 +39,7 @@ const (
 	// The rate of traffic is measured over at least rateArrivals.
 	rateArrivals = 120
 	// takenElsewhere is the part of those in several queues that is left out of the rate, as another queue will have them.
-	takenElsewhere = 0.75
+	takenElsewhere = 0.77
 	// The gain starts at firstGain, and stays within a factor of gainRange of that.
 	firstGain = 0.1
 	gainRange = 50
