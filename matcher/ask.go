@@ -57,7 +57,7 @@ func (m *Matcher) presentCause(e *model.Entry, now time.Duration) search.Cause {
 	}
 	request.NoHold, request.Within = false, 0
 	m.searcher.Find(request)
-	if cause := m.searcher.Cause(); cause.Code == NeedsTick || cause.Code == NeedsCrowd {
+	if cause := m.searcher.Cause(); cause.Code == NeedsTick || cause.Code == NeedsCrowd || cause.Code == NeedsCloserMatch {
 		return cause
 	}
 	return search.Held

@@ -69,7 +69,8 @@ func (m *Matcher) continueTurn() {
 	}
 }
 
-// playTurn reports whether the turn goes on.
+// playTurn runs a turn's next search. It reports true if the turn needs another: to go on with
+// this one, after older tickets have chosen, or because a match has formed and the turn may find more.
 func (m *Matcher) playTurn(turn *turn) bool {
 	if turn.game != nil && turn.game.open == 0 || turn.ticket != nil && turn.ticket.Gone || m.Len() == 0 {
 		return false
@@ -177,7 +178,7 @@ func (m *Matcher) stepsToResume(turn *turn, result search.Result) int {
 	case turn.kind == owedTurn && (m.judge.ByTeam || m.judge.HasScript() || m.deadline(turn.ticket) <= m.tick.now):
 		return saved / 4
 	case saved > mostResuming/2 && m.isStraggler(turn.ticket):
-		return 1
+		return 1 // the least there is, which allows one more search
 	}
 	return 0
 }

@@ -82,9 +82,10 @@ func TestSharedPlayersYieldOnlyForAWhile(t *testing.T) {
 
 func TestAPlayerOfTheQuickModeAloneIsNotHeldBySharedOnes(t *testing.T) {
 	tb := starved(t)
-	tb.do("other/join", `{"players":[{"id":"duellist","rating":2}]}`)
+	tb.do("other/join", `{%s}`, party("duellist"))
 	tb.pass(100)
-	tb.expect("matched", "duellist", "a")
+	tb.expect("matched", "duellist")
+	tb.expect("queued", "a")
 }
 
 func TestAFailedReadyCheckReturnsATicketToAllItsQueues(t *testing.T) {

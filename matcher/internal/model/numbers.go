@@ -43,6 +43,7 @@ func (h Hash) WithText(text string) Hash {
 func (h Hash) Code() float64 { return float64(h >> 11) }
 
 // CodeOf returns a number that stands for a text. Rules compare these, which takes a fifth off a search with regions and maps.
+// Two texts share one by a chance of 1 in 2^53, and to forge one gains nothing over sending the text itself.
 func CodeOf(text string) float64 { return Hash(0).WithText(text).Code() }
 
 // Zeroed returns n zeros, in the memory of s if that is large enough.

@@ -148,6 +148,9 @@ func (s *Searcher) seatOwed(e *model.Entry, anyRating bool) int {
 		if s.Forced && other == s.Anchor { // the match is forced for its sake
 			continue
 		}
+		if s.yields(e) && !s.yields(other) {
+			continue
+		}
 		if (anyRating || other.Rating == e.Rating) && other.Likeness() == e.Likeness() && e.Before(other) && (latest < 0 || picks[latest].entry.Before(other)) {
 			latest = i
 		}

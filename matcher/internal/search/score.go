@@ -140,7 +140,7 @@ func (s *Searcher) consider(within time.Duration) {
 		overdueIn = 0
 	}
 	dueIn := s.dueIn(legalIn, overdueIn, cost, t.allowance/players, t.growth/players)
-	dueIn = max(dueIn, s.yieldsFor(len(s.seated), func(i int) *model.Entry { return s.seated[i].entry }))
+	dueIn = s.afterYielding(dueIn, len(s.seated), func(i int) *model.Entry { return s.seated[i].entry })
 	if legalIn < s.LegalIn && legalIn > 0 {
 		s.nearMiss.note(l)
 	}
@@ -151,14 +151,17 @@ func (s *Searcher) consider(within time.Duration) {
 	}
 }
 
-// yieldsFor is the time for which all of a lineup's tickets leave the first choice to other queues.
-func (s *Searcher) yieldsFor(tickets int, nth func(int) *model.Entry) time.Duration {
+// afterYielding puts a lineup off for as long as all its tickets leave the first choice to other queues.
+func (s *Searcher) afterYielding(dueIn time.Duration, tickets int, nth func(int) *model.Entry) time.Duration {
 	least := s.anchorYields
-	for i := 0; i < tickets && least > 0; i++ {
+	for i := 0; i < tickets && least > dueIn; i++ {
 		least = min(least, s.policy.YieldsFor(nth(i), s.Now))
 	}
-	return least
+	s.heldByYielding = s.heldByYielding || dueIn == 0 && least > 0
+	return max(dueIn, least)
 }
+
+func (s *Searcher) yields(e *model.Entry) bool { return s.policy.YieldsFor(e, s.Now) > 0 }
 
 // dueIn is the time until a lineup is to be formed.
 func (s *Searcher) dueIn(legalIn, overdueIn time.Duration, cost, allowance, growth float64) time.Duration {

@@ -97,6 +97,8 @@ type task struct {
 	holds        bool
 	// anchorYields is the time for which the anchor leaves the first choice to other queues.
 	anchorYields time.Duration
+	// heldByYielding says that a lineup would be due but for that.
+	heldByYielding bool
 	// mostPrice is the highest among the tickets that have been weighed.
 	mostPrice float32
 	// crowdIn is the time for which the load factor still holds every lineup, and crowd what it asks for.

@@ -135,6 +135,8 @@ var (
 	Ready = Cause{Obstacle: model.Obstacle{Code: model.NeedsTick, Message: "a match is ready"}}
 	// Held is that of one whose legal match is not good enough yet.
 	Held = Cause{Obstacle: model.Obstacle{Code: model.NeedsCloserMatch, Message: "holding briefly for a closer match"}}
+	// yielding is that of one that leaves the first choice to a larger queue.
+	yielding = Cause{Obstacle: model.Obstacle{Code: model.NeedsCloserMatch, Name: "also", Message: "holding for a larger match in another queue"}}
 )
 
 // Explain returns the obstacle with its message complete.
@@ -166,6 +168,8 @@ func (s *Searcher) Cause() Cause {
 		return Ready
 	case s.LegalIn == 0 && s.crowdIn > 0:
 		return Cause{Obstacle: model.Obstacle{Code: model.NeedsCrowd}, need: s.crowd}
+	case s.heldByYielding:
+		return yielding
 	case s.LegalIn == 0:
 		return Held
 	case s.windows.used:

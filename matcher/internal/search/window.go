@@ -152,7 +152,7 @@ func (s *Searcher) windowDueIn(start int, wait time.Duration, variance float64) 
 		growth := (w.sums[start].growth + w.sums[last].growth + s.anchor.growth) / n
 		dueIn, ratio = s.dueIn(legalIn, overdueIn, cost, allowance, growth), cost/allowance
 	}
-	dueIn = max(dueIn, s.yieldsFor(s.judge.Seats, func(i int) *model.Entry { return w.near[start+i].Entry }))
+	dueIn = s.afterYielding(dueIn, s.judge.Seats, func(i int) *model.Entry { return w.near[start+i].Entry })
 	s.LegalIn, s.DueIn = min(s.LegalIn, legalIn), min(s.DueIn, dueIn)
 	return dueIn, ratio
 }
@@ -184,13 +184,13 @@ func (s *Searcher) proposeWindow(start int) {
 }
 
 // takeEarliest puts a window's tickets in the best lineup. The window may start among equal ratings,
-// of which it holds the latest: it gets the earliest instead.
+// of which it holds the latest: it gets the earliest instead, unless that one yields to another queue.
 func (s *Searcher) takeEarliest(start int) {
 	w, b := &s.windows, &s.best
 	window := w.near[start : start+s.judge.Seats]
 	if low := window[0].Rating; start == 0 || w.near[start-1].Rating == low {
 		for item := range s.pool.All.From(s.pool.All.Seek(low)) {
-			if len(b.picks) == len(window) || window[len(b.picks)].Rating > low {
+			if len(b.picks) == len(window) || window[len(b.picks)].Rating > low || len(b.picks) == 0 && s.yields(item.Entry) {
 				break
 			}
 			if s.pool.NotPlain == 0 || item.Entry.Plain() {
