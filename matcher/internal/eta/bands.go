@@ -48,9 +48,12 @@ func (s *Estimator) Usual(e *model.Entry, noTime bool, now time.Duration) (f For
 		return s.Hopeless(e, now), noTime || s.joins > manyForecasts
 	}
 	b := s.bandOf(e.Rating)
+	if noTime && now >= b.waitUntil { // once for all of this tick's joins
+		b.wait, b.waitUntil = s.plausible(s.bandWait(e.Rating, now)), now+s.tick()
+	}
 	wait, current := s.usualWait(e, b, now)
 	if noTime || current && (wait <= 2*s.tick() || s.joins > manyForecasts) {
-		return s.guess(e, b, wait, current, now), true
+		return s.guess(e, b, wait, now), true
 	}
 	return f, false
 }
@@ -61,8 +64,8 @@ func (s *Estimator) Guess(e *model.Entry, now time.Duration) Forecast {
 		return s.Hopeless(e, now)
 	}
 	b := s.bandOf(e.Rating)
-	wait, current := s.usualWait(e, b, now)
-	return s.guess(e, b, wait, current, now)
+	wait, _ := s.usualWait(e, b, now)
+	return s.guess(e, b, wait, now)
 }
 
 func (s *Estimator) bandOf(rating float64) *band { return &s.bands[s.scale.Index(rating)] }
@@ -74,13 +77,13 @@ func (s *Estimator) usualWait(e *model.Entry, b *band, now time.Duration) (wait 
 	}
 	k := s.kinds[e.Kind()]
 	if k == nil || !k.usual.Known() {
-		return 0, false
+		return b.wait, false
 	}
 	return s.plausible(b.wait.Seconds() * k.usual.Value()), now < b.waitUntil
 }
 
-func (s *Estimator) guess(e *model.Entry, b *band, wait time.Duration, current bool, now time.Duration) Forecast {
-	if !current {
+func (s *Estimator) guess(e *model.Entry, b *band, wait, now time.Duration) Forecast {
+	if now >= b.waitUntil {
 		wait = s.plausible(s.bandWait(e.Rating, now))
 	}
 	// One who has outstayed the usual wait can expect about as long again.

@@ -41,26 +41,32 @@ type Attributes struct {
 // Of returns a player's values: their own, else the ticket's, else the default.
 // The result is valid until the next call.
 func (a *Attributes) Of(e *Entry, player int, name string) []string {
-	if name == "id" {
+	switch number, isNumber := ownNumber(e, player, name); {
+	case isNumber:
+		a.one[0] = attribute.Number(number)
+	case name == "id":
 		a.one[0] = e.PlayerID(player)
-		return a.one[:]
-	}
-	var shared map[string][]string
-	var p *Player
-	if e.Party != nil {
-		p, shared = &e.Party.Players[player], e.Party.Attributes
-	} else {
-		p = &Player{Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}
-	}
-	switch {
-	case name == "rating" && !p.NoRating:
-		a.one[0] = attribute.Number(p.Rating)
-	case name == "tier" && !p.NoTier:
-		a.one[0] = attribute.Number(float64(p.Tier))
+	case e.Party == nil:
+		return a.Defaults[name]
 	default:
-		return a.Given(p, shared, name)
+		return a.Given(&e.Party.Players[player], e.Party.Attributes, name)
 	}
 	return a.one[:]
+}
+
+// ownNumber returns a player's rating or tier, if that is what a name asks for and they have one.
+func ownNumber(e *Entry, player int, name string) (float64, bool) {
+	switch {
+	case name == "rating" && e.Party == nil:
+		return e.Rating, !e.NoRating
+	case name == "rating":
+		return e.Party.Players[player].Rating, !e.Party.Players[player].NoRating
+	case name == "tier" && e.Party == nil:
+		return 0, !e.NoTier
+	case name == "tier":
+		return float64(e.Party.Players[player].Tier), !e.Party.Players[player].NoTier
+	}
+	return 0, false
 }
 
 // Given is Of for a player on a ticket with these attributes. It leaves id, rating and tier aside.
@@ -76,6 +82,9 @@ func (a *Attributes) Given(p *Player, ticket map[string][]string, name string) [
 
 // Meets reports whether a player meets a condition, which must be [Condition.Sorted].
 func (a *Attributes) Meets(e *Entry, player int, c *Condition) bool {
+	if x, ok := ownNumber(e, player, c.Attribute); ok && c.In == nil && c.NotIn == nil { // making a value of it would take an allocation
+		return c.bounds(x, x)
+	}
 	return c.Passes(a.Of(e, player, c.Attribute))
 }
 
@@ -91,7 +100,12 @@ func (c *Condition) Passes(values []string) bool {
 			low, high = min(low, x), max(high, x)
 		}
 	}
-	return (c.In == nil || listed) && (c.Min == nil || high >= *c.Min) && (c.Max == nil || low <= *c.Max)
+	return (c.In == nil || listed) && c.bounds(low, high)
+}
+
+// bounds reports whether Min and Max each admit one of some numbers, given the lowest and the highest.
+func (c *Condition) bounds(low, high float64) bool {
+	return (c.Min == nil || high >= *c.Min) && (c.Max == nil || low <= *c.Max)
 }
 
 // Meeting counts a ticket's players who meet a condition.

@@ -2,8 +2,8 @@ package search
 
 import "github.com/muster/muster/matcher/internal/pool"
 
-// ticketsAhead is how many tickets of a walk are touched at a time.
-const ticketsAhead = 16
+// ticketsAhead is how many tickets of a walk are touched at a time: about as many as it usually takes.
+const ticketsAhead = SmallPool
 
 // readAhead touches what the rules will read of the next few tickets, so that their cache misses
 // overlap. It changes no result, and takes an eighth off a match in a busy queue with roles or regions.
