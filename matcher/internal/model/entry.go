@@ -54,6 +54,8 @@ type Party struct {
 	Supply []uint8
 	// Terms holds Require and Avoid, ready for testing.
 	Terms []Requirement
+	// Avoided is set if the last of them is Avoid.
+	Avoided *IDFilter
 	// Serial is unique in the queue.
 	Serial uint64
 

@@ -45,7 +45,9 @@ func (r *terms) Admit(e *model.Entry) error {
 		return model.Errorf("avoid", "%q is on this ticket", p.Avoid[i])
 	}
 	if len(p.Avoid) > 0 {
-		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: model.SortedSet(p.Avoid)}})
+		p.Avoid = model.SortedSet(p.Avoid) // a second copy would double the garbage collector's work
+		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: p.Avoid}})
+		p.Avoided = model.NewIDFilter(p.Avoid)
 	}
 	e.HasTerms = len(p.Terms) > 0
 	for i, term := range p.Terms {
@@ -105,7 +107,11 @@ func (r *terms) Add(l *model.Lineup) Verdict {
 
 // lapse returns the time until no term of one ticket refuses another.
 func (r *terms) lapse(l *model.Lineup, owner, other *model.Pick) (delay time.Duration) {
-	all := owner.Entry.Party.Terms
+	all, avoided := owner.Entry.Party.Terms, owner.Entry.Party.Avoided
+	l.Steps += len(all) * other.Entry.Size()
+	if avoided != nil && !avoided.MayHold(other.Entry) {
+		all = all[:len(all)-1]
+	}
 	for i := range all {
 		term := &all[i]
 		left := model.Never
@@ -116,7 +122,6 @@ func (r *terms) lapse(l *model.Lineup, owner, other *model.Pick) (delay time.Dur
 			delay = left
 		}
 	}
-	l.Steps += len(all) * other.Entry.Size()
 	return delay
 }
 
