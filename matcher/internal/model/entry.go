@@ -16,7 +16,7 @@ type Entry struct {
 	// Price says how hard the ticket is to place. It is 1 for a usual one.
 	Price   float32
 	Players uint8
-	// NoFill says that the ticket wants a team to itself, and HasTerms that its party has terms.
+	// NoFill says that the ticket wants a team to itself, and HasTerms that it requires or avoids anything.
 	NoFill, HasTerms bool
 	// Elsewhere, and Yield below, are those of the [Ticket].
 	Elsewhere bool
@@ -52,17 +52,15 @@ type Party struct {
 	Sum, Scatter float64
 	// Supply counts what the ticket brings towards each of the rules' demands.
 	Supply []uint8
-	// Terms holds Require and Avoid, ready for testing.
+	// Terms holds Require, ready for testing.
 	Terms []Requirement
-	// Avoided is set if the last of them is Avoid.
-	Avoided *IDFilter
+	Avoid *IDSet
 	// Serial is unique in the queue.
 	Serial uint64
 
 	// Players have the ratings and tiers that count in this queue. Given has those of the join.
 	Players, Given []Player
 	Attributes     map[string][]string
-	Avoid          []string
 	Require        []Requirement
 }
 
@@ -145,7 +143,7 @@ func (e *Entry) Wait(now time.Duration) time.Duration { return max(0, now-e.Plac
 func (e *Entry) Ticket() Ticket {
 	t := Ticket{ID: e.ID, Tag: e.Tag, NoFill: e.NoFill, Elsewhere: e.Elsewhere, Yield: e.Yield}
 	if p := e.Party; p != nil {
-		t.Players, t.Attributes, t.Avoid, t.Require = p.Given, p.Attributes, p.Avoid, p.Require
+		t.Players, t.Attributes, t.Avoid, t.Require = p.Given, p.Attributes, p.Avoid.List(), p.Require
 	} else {
 		t.Players = []Player{{ID: e.FirstPlayer, Rating: e.Rating, NoRating: e.NoRating, NoTier: e.NoTier}}
 	}

@@ -92,7 +92,7 @@ func (j *Judge) newEntry(t *model.Ticket, place model.Place) (*model.Entry, erro
 	memory := new(partyMemory)
 	e, p := &memory.entry, &memory.party
 	startEntry(e, t, place)
-	p.Given, p.Attributes, p.Avoid, p.Require = clonePlayers(t.Players), t.Attributes, t.Avoid, t.Require
+	p.Given, p.Attributes, p.Avoid, p.Require = clonePlayers(t.Players), t.Attributes, model.NewIDSet(t.Avoid), t.Require
 	p.Facts, p.Supply = model.Zeroed(memory.facts[:], j.slots), model.Zeroed(memory.supply[:], len(j.Demands))
 	e.Party, p.Players, p.Serial = p, p.Given, j.serial
 	for i := range p.Given {
@@ -173,7 +173,7 @@ func (j *Judge) summarize(e *model.Entry) {
 			kind = kind.With(uint64(p.Supply[i]))
 		}
 	}
-	likeness := hashTerms(kind, p.Terms)
+	likeness := hashTerms(kind, p.Terms).WithIDs(p.Avoid)
 	for i := range p.Facts {
 		fact := &p.Facts[i]
 		kind, likeness = kind.WithText(fact.Group), hashValues(likeness, fact.Values)

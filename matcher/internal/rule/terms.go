@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/muster/muster/internal/indicator"
 	"github.com/muster/muster/matcher/internal/model"
 )
 
-// terms is the rule that each ticket's own requirements hold. To avoid a player is one of them.
+// terms is the rule that each ticket's own requirements hold, and that it meets nobody whom it avoids.
 type terms struct {
 	base
 	judge      *Judge
@@ -41,30 +42,25 @@ func (r *terms) Admit(e *model.Entry) error {
 		term.Condition = term.Sorted()
 		p.Terms = append(p.Terms, term)
 	}
-	if i := slices.IndexFunc(p.Avoid, e.Has); i >= 0 {
-		return model.Errorf("avoid", "%q is on this ticket", p.Avoid[i])
+	if own := p.Avoid.AnyOf(e); own != "" {
+		return model.Errorf("avoid", "%q is on this ticket", own)
 	}
-	if len(p.Avoid) > 0 {
-		p.Avoid = model.SortedSet(p.Avoid) // a second copy would double the garbage collector's work
-		p.Terms = append(p.Terms, model.Requirement{Condition: model.Condition{Attribute: "id", NotIn: p.Avoid}})
-		p.Avoided = model.NewIDFilter(p.Avoid)
-	}
-	e.HasTerms = len(p.Terms) > 0
+	e.HasTerms = len(p.Terms) > 0 || p.Avoid != nil
 	for i, term := range p.Terms {
-		if slices.ContainsFunc(p.Terms, func(other model.Requirement) bool { return barsForGood(other, term) }) {
+		if asksOnlyFor(term, p.Avoid.Has) || slices.ContainsFunc(p.Terms, func(other model.Requirement) bool { return barsForGood(other, term) }) {
 			return barred("require", i)
 		}
-		if asksOnlyForOwn(e, term) && r.judge.needsOthers(e, term.Of) {
+		if asksOnlyFor(term, e.Has) && r.judge.needsOthers(e, term.Of) {
 			return model.Errorf(fmt.Sprintf("require[%d]", i), "can never hold: it tests the other tickets' players, but lists only ids that are on this ticket")
 		}
 	}
 	return nil
 }
 
-// asksOnlyForOwn reports whether a term asks for good for ids that only its own ticket has.
-func asksOnlyForOwn(e *model.Entry, term model.Requirement) bool {
-	isAnothers := func(id string) bool { return !e.Has(id) }
-	return term.Until == 0 && term.Attribute == "id" && term.In != nil && !slices.ContainsFunc(term.In, isAnothers)
+// asksOnlyFor reports whether a term asks for good for ids, and all of them are among some.
+func asksOnlyFor(term model.Requirement, among func(id string) bool) bool {
+	isOther := func(id string) bool { return !among(id) }
+	return term.Until == 0 && term.Attribute == "id" && term.In != nil && !slices.ContainsFunc(term.In, isOther)
 }
 
 // barsForGood reports whether one term leaves nobody who could ever meet another.
@@ -107,10 +103,10 @@ func (r *terms) Add(l *model.Lineup) Verdict {
 
 // lapse returns the time until no term of one ticket refuses another.
 func (r *terms) lapse(l *model.Lineup, owner, other *model.Pick) (delay time.Duration) {
-	all, avoided := owner.Entry.Party.Terms, owner.Entry.Party.Avoided
-	l.Steps += len(all) * other.Entry.Size()
-	if avoided != nil && !avoided.MayHold(other.Entry) {
-		all = all[:len(all)-1]
+	all, avoid := owner.Entry.Party.Terms, owner.Entry.Party.Avoid
+	l.Steps += (len(all) + indicator.Of[int](avoid != nil)) * other.Entry.Size()
+	if avoid.AnyOf(other.Entry) != "" {
+		return model.Never
 	}
 	for i := range all {
 		term := &all[i]
