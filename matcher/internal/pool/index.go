@@ -163,7 +163,8 @@ func (x *Index) insertInto(b int, e *model.Entry, latest bool) {
 		x.blocks, x.tops = append(x.blocks, []Item{ItemOf(e)}), append(x.tops, e.Rating)
 		return
 	}
-	block, item := append(x.blocks[b], Item{}), ItemOf(e)
+	block, item := x.blocks[b], ItemOf(e)
+	block = append(block, item)
 	i := len(block) - 1
 	for ; i > 0 && block[i-1].Rating > item.Rating; i-- {
 		block[i] = block[i-1]
