@@ -49,6 +49,7 @@ func TestATargetWaitHoldsForEveryRatingInAnyGame(t *testing.T) {
 		{"rooms", "teams: [25], target_wait: 12s", 6000, 7, bellRated},
 		{"two peaks", "teams: [2, 2], target_wait: 18s", 3000, 0.9, twoPeaks},
 		{"one a minute", "teams: [1, 1], target_wait: 150s", 6000, 1.0 / 60, bellRated},
+		{"about one for each target", "teams: [1, 1], target_wait: 7s", 5000, 1.0 / 6, bellRated},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -85,4 +86,11 @@ func TestATargetThatTheTrafficCannotMeetIsReportedAsMissed(t *testing.T) {
 	if mean, missed := q.RecentWait(); !missed || mean < 15*second {
 		t.Errorf("the mean wait is %v; missed: %v", mean, missed)
 	}
+}
+
+func TestANightThatMissesTheTargetDoesNotSpoilTheMorning(t *testing.T) {
+	q := newETAQueue(t, configured(t, "{teams: [4, 4], target_wait: 10s, max_wait: 600s, tick: 500ms}"))
+	q.play(2000, 0.2, bellRated)
+	q.play(150, 2, bellRated) // the rate is measured over about so many
+	wantMeanWait(t, q.play(800, 2, bellRated), q.rules.TargetWait, 0.17)
 }

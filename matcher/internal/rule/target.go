@@ -48,8 +48,10 @@ const (
 	firstSteps = 2.0
 	// A band of ratings is left alone while its waits are within bandSlack of the target.
 	bandSlack = 0.2
-	// A ticket that had no legal match for blockedTargets times the target teaches nothing.
+	// A ticket that had no legal match for blockedTargets times the target teaches nothing. In a quiet queue
+	// that befalls anyone who passes up a match, so it must also have lasted while the players for blockedMatches came.
 	blockedTargets = 3
+	blockedMatches = 9
 	// recentPlayers is about how many players' waits make the recent mean.
 	recentPlayers = 200
 	// missedBy is how many times the target the recent mean must be to count as a miss.
@@ -93,22 +95,41 @@ func (t *Target) Ended(e *model.Entry, waited, blocked time.Duration) {
 	players := float64(e.Size())
 	t.recent = min(t.recent+players, recentPlayers)
 	t.recentWait += (waited.Seconds() - t.recentWait) * players / t.recent
-	// No allowance could have met the target, so a larger one would only spoil the others' matches.
-	if t.wait == 0 || t.blind || float64(blocked) > blockedTargets*float64(t.wait) {
+	if t.wait == 0 || t.blind || t.outOfReach(blocked) {
 		return
 	}
-	// The waits show a change only one target wait later, so the players of that time must not overcorrect.
-	const mostPerTarget, longest, firstMatches = 0.25, 8, 10
+	const longest = 8
 	t.lessons += players
-	step := players * min(max(gainStep, firstSteps/(t.lessons+firstMatches*float64(t.seats))), mostPerTarget*t.share/float64(t.seats))
-	excess := min(float64(waited)/float64(t.wait), longest) - 1
-	t.gain = min(max(t.gain*math.Exp(step*excess), firstGain/gainRange), firstGain*gainRange)
+	excess := players * (min(float64(waited)/float64(t.wait), longest) - 1)
+	t.gain = min(max(t.gain*math.Exp(t.step(t.lessons)*excess), firstGain/gainRange), firstGain*gainRange)
 
+	// In a quiet queue prices are blurred over a wide reach. A band then has more to correct, and counts only its own lessons.
+	const quietShare = 0.75
+	lessons := t.lessons
+	if t.share > quietShare {
+		lessons /= float64(len(t.bands))
+	}
 	// The slack pulls a band's gain back to 1, unless its waits are further off than that.
 	const nearNone, widest = 0.05, 1.5
 	band := t.band(e.Rating)
-	*band += step * (excess - bandSlack*min(max(*band/nearNone, -1), 1))
+	*band += t.step(lessons) * (excess - players*bandSlack*min(max(*band/nearNone, -1), 1))
 	*band = min(max(*band, -widest), widest)
+}
+
+// outOfReach reports whether no allowance could have met the target, for a ticket that had no legal match for some time.
+// A larger one would then only spoil the others' matches.
+func (t *Target) outOfReach(blocked time.Duration) bool {
+	// Even if matches formed as soon as they had the players, these would wait for half of the others.
+	leastMeanWait := t.share * float64(t.seats-1) / float64(2*t.seats)
+	return leastMeanWait > 1 || float64(blocked) > float64(t.wait)*max(blockedTargets, blockedMatches*t.share)
+}
+
+// step is how far one player's error moves the logarithm of a gain that has learned from so many.
+func (t *Target) step(lessons float64) float64 {
+	// The waits show a change only one target wait later, so the players of that time must not overcorrect.
+	const mostPerTarget, firstMatches = 0.25, 10
+	seats := float64(t.seats)
+	return min(max(gainStep, firstSteps/(lessons+firstMatches*seats)), mostPerTarget*t.share/seats)
 }
 
 // overstay allows for those who wait long being the likeliest to be found waiting: their mean is higher even on target.
