@@ -100,6 +100,20 @@ func TestEmptyCollectionsOfLuaAndPHP(t *testing.T) {
 	})
 }
 
+func TestAnInfinitePingAndANullAttributeAreAccepted(t *testing.T) {
+	inBothEncodings(t, func(t *testing.T, format codec.Format) {
+		t.Helper()
+		l := servedLab(t, format, tourConfig)
+		player := object{"id": "a", "rating": 1, "latency_ms": object{"eu": 9, "us": math.Inf(1)}, "attributes": object{"map": nil, "level": 3}}
+		join := map[codec.Format][]byte{
+			codec.MessagePack: must(msgpack.Marshal(object{"ticket": "a", "players": []any{player}})),
+			codec.JSON: []byte(`{"ticket": "a", "players": [
+				{"id": "a", "rating": 1, "latency_ms": {"eu": 9, "us": 1e999}, "attributes": {"map": null, "level": 3}}]}`),
+		}[format]
+		l.match(l.decode(must(l.nc.Request("mm.queue.duel.join", join, rig.Patience))), queued)
+	})
+}
+
 func TestMangledRequestsNeverStopTheService(t *testing.T) {
 	inBothEncodings(t, func(t *testing.T, format codec.Format) {
 		t.Helper()
