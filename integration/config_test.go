@@ -38,6 +38,11 @@ func (w wire) expectRankedDrains() {
 	w.ask("ranked.set_state", `{"state": "draining"}`, `{"state": "draining"}`)
 	w.await("ranked.status", `{"ticket": "bb"}`, `{"state": "matched"}`)
 	w.ask("ranked.stats", "", `{"waiting": 2, "expired": 0}`)
+	w.expectAWeeksRetention()
+}
+
+func (w wire) expectAWeeksRetention() {
+	w.Helper()
 	if age := streamInfo(w, w.nc, "MM_EVENTS").Config.MaxAge; age != 168*time.Hour {
 		w.Errorf("events are kept for %v", age)
 	}
@@ -81,6 +86,7 @@ func TestAStandbyWithoutTheConfigChangesNothing(t *testing.T) {
 	if claims := must(service.Queues(t.Context(), w.nc, codec.DefaultPrefix)); len(claims) != 1 {
 		t.Errorf("the standby claimed its queues: %v", claims)
 	}
+	w.expectAWeeksRetention()
 	leader.Stop(syscall.SIGKILL)
 	w.expectRankedDrains()
 }
