@@ -166,3 +166,29 @@ func TestAStoreLimitRefusesJoinsWhileAllElseStillWorks(t *testing.T) {
 		})
 	}
 }
+
+// NATS does not tell a client of the server's own limit, so there is no warning: the first sign is a write that fails.
+func TestAFullExistingNATSServerIsNamedAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	_, address := rig.NATS(t, fmt.Sprintf("jetstream {store_dir: %q, max_file_store: 4MB}", t.TempDir()))
+	n, joined := guest(t, address, "event_max_bytes: 1MiB\n"+damageConfig).serve(), 0
+	js := must(jetstream.New(n.nc))
+	must(js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "OTHER", Subjects: []string{"other"}}))
+	for range 3 {
+		must(js.Publish(t.Context(), "other", make([]byte, 1_000_000)))
+	}
+	join := func() object { return n.ask("duel.join", largeJoin(joined+1), `{}`) }
+	reply := join()
+	for ; reply["error"] == nil; reply = join() {
+		joined++
+	}
+	mustContain(t, fmt.Sprint(reply["error"]), "busy", "max_file_store")
+
+	n.Stop(syscall.SIGKILL)
+	before := len(n.Log())
+	n.Start()
+	rig.Eventually(t, "the restart names the setting", func() bool { return strings.Contains(n.Log()[before:], "max_file_store") })
+	rig.Check(t, js.DeleteStream(t.Context(), "OTHER"))
+	n.await("duel.stats", "", fmt.Sprintf(`{"waiting": %d}`, joined))
+	n.ask("duel.leave", `{"ticket": "t1"}`, `{"state": "left"}`)
+}
