@@ -41,7 +41,7 @@ func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 	m.startAsking()
 	cause := m.presentCause(e, now)
 	m.budget.questions -= m.stepsAsked()
-	if m.judge.Meter.Interrupted && cause.Code != NeedsTick { // the script is too slow to ask again
+	if m.judge.Meter.Interrupted && !hasLegalMatch(cause) { // the script is too slow to ask again
 		return m.causes.known[e.Cause].Obstacle, true
 	}
 	return cause.Explain(), true
@@ -57,10 +57,14 @@ func (m *Matcher) presentCause(e *model.Entry, now time.Duration) search.Cause {
 	}
 	request.NoHold, request.Within = false, 0
 	m.searcher.Find(request)
-	if cause := m.searcher.Cause(); cause.Code == NeedsTick || cause.Code == NeedsCrowd || cause.Code == NeedsCloserMatch {
+	if cause := m.searcher.Cause(); hasLegalMatch(cause) {
 		return cause
 	}
 	return search.Held
+}
+
+func hasLegalMatch(cause search.Cause) bool {
+	return cause.Code == NeedsTick || cause.Code == NeedsCrowd || cause.Code == NeedsCloserMatch
 }
 
 // prospect finds out when those who wait could make a match with a ticket.
