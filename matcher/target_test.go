@@ -17,7 +17,7 @@ func TestATargetWaitHoldsAtAnyPaceAndScale(t *testing.T) {
 	for _, c := range []struct {
 		teams            string
 		perSecond, scale float64
-	}{{"[1, 1]", 0.3, 200}, {"[1, 1]", 5, 0.01}, {"[8]", 2, 1e6}} {
+	}{{"[1, 1]", 0.3, 200}, {"[1, 1]", 5, 0.01}, {"[8]", 2, 1e6}, {"[{size: 40, min_size: 8}]", 0.6, 200}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			q := newETAQueue(t, configured(t, "{teams: "+c.teams+", target_wait: 20s, max_wait: 600s, tick: 500ms}"))
 			joins := q.play(2000+int(1000*c.perSecond), c.perSecond, func(random *rand.Rand) matcher.Ticket { return ratedAt(c.scale * random.NormFloat64()) })
@@ -56,6 +56,9 @@ func TestATargetWaitHoldsForEveryRatingInAnyGame(t *testing.T) {
 			q := newETAQueue(t, configured(t, "{"+c.keys+", max_wait: 1h, tick: 500ms}"))
 			for _, pace := range []float64{1, 2} {
 				joins := q.play(c.tickets, pace*c.perSecond, c.next)
+				if len(joins) < c.tickets/2*9/10 { // play returns the matched ones of the second half
+					t.Fatalf("only %d were matched", len(joins))
+				}
 				wantMeanWait(t, joins, q.rules.TargetWait, 0.17)
 				slices.SortFunc(joins, func(a, b etaJoin) int { return cmp.Compare(a.ticket.Players[0].Rating, b.ticket.Players[0].Rating) })
 				for fifth := range slices.Chunk(joins, len(joins)/5+1) {
@@ -75,7 +78,7 @@ func wantMeanWait(t *testing.T, joins []etaJoin, target time.Duration, leeway fl
 	}
 	off := total/players/float64(target) - 1
 	t.Logf("%.0f players are %+.2f off target", players, off)
-	if math.Abs(off) > leeway {
+	if players == 0 || math.Abs(off) > leeway {
 		t.Errorf("that is over %.2f", leeway)
 	}
 }
@@ -91,6 +94,9 @@ func TestATargetThatTheTrafficCannotMeetIsReportedAsMissed(t *testing.T) {
 func TestANightThatMissesTheTargetDoesNotSpoilTheMorning(t *testing.T) {
 	q := newETAQueue(t, configured(t, "{teams: [4, 4], target_wait: 10s, max_wait: 600s, tick: 500ms}"))
 	q.play(2000, 0.2, bellRated)
-	q.play(150, 2, bellRated) // the rate is measured over about so many
+	if mean, missed := q.RecentWait(); !missed {
+		t.Fatalf("the night met the target, with %v", mean)
+	}
+	q.play(150, 2, bellRated) // the rate is measured over the last 120 arrivals
 	wantMeanWait(t, q.play(800, 2, bellRated), q.rules.TargetWait, 0.17)
 }

@@ -18,6 +18,8 @@ type Target struct {
 	traffic *traffic.Traffic
 	wait    time.Duration
 	seats   int
+	// fewest is the players of the smallest match that is legal at the target wait.
+	fewest int
 	// share is the seats of a match over the players who come within the target wait.
 	share float64
 	// blind is set while too few have come to tell.
@@ -48,8 +50,8 @@ const (
 	firstSteps = 2.0
 	// A band of ratings is left alone while its waits are within bandSlack of the target.
 	bandSlack = 0.2
-	// A ticket that had no legal match for blockedTargets times the target teaches nothing. In a quiet queue
-	// that befalls anyone who passes up a match, so it must also have lasted while the players for blockedMatches came.
+	// A ticket teaches nothing if it had no legal match for blockedTargets times the target or, if that is longer, for the time
+	// in which blockedMatches matches' worth of players join. In a quiet queue, anyone who passes up a match is alone for a while.
 	blockedTargets = 3
 	blockedMatches = 9
 	// recentPlayers is about how many players' waits make the recent mean.
@@ -62,6 +64,9 @@ func (t *Target) setRules(j *Judge, arrivals *traffic.Traffic) {
 	if c := &j.Config; t.wait != c.TargetWait || t.seats != j.Seats {
 		*t = Target{traffic: arrivals, wait: c.TargetWait, seats: j.Seats, gain: firstGain, share: 1, blind: true}
 	}
+	var sizes Sizes
+	j.SizesAt(t.wait, &sizes)
+	t.fewest = sizes.Players
 }
 
 func (t *Target) update(now time.Duration, waiting int) {
@@ -103,7 +108,7 @@ func (t *Target) Ended(e *model.Entry, waited, blocked time.Duration) {
 	excess := players * (min(float64(waited)/float64(t.wait), longest) - 1)
 	t.gain = min(max(t.gain*math.Exp(t.step(t.lessons)*excess), firstGain/gainRange), firstGain*gainRange)
 
-	// In a quiet queue prices are blurred over a wide reach. A band then has more to correct, and counts only its own lessons.
+	// A quiet queue judges sparsity over many ratings, and so prices the rarest too low. Its bands start with larger steps.
 	const quietShare = 0.75
 	lessons := t.lessons
 	if t.share > quietShare {
@@ -119,9 +124,9 @@ func (t *Target) Ended(e *model.Entry, waited, blocked time.Duration) {
 // outOfReach reports whether no allowance could have met the target, for a ticket that had no legal match for some time.
 // A larger one would then only spoil the others' matches.
 func (t *Target) outOfReach(blocked time.Duration) bool {
-	// Even if matches formed as soon as they had the players, these would wait for half of the others.
-	leastMeanWait := t.share * float64(t.seats-1) / float64(2*t.seats)
-	return leastMeanWait > 1 || float64(blocked) > float64(t.wait)*max(blockedTargets, blockedMatches*t.share)
+	// Even in the smallest match, formed at once, the mean party waits for half of the other players to come.
+	awaited, comeWithinTarget := (float64(t.fewest)-t.traffic.Ratings.PartySize)/2, float64(t.seats)/t.share
+	return awaited > comeWithinTarget || float64(blocked) > float64(t.wait)*max(blockedTargets, blockedMatches*t.share)
 }
 
 // step is how far one player's error moves the logarithm of a gain that has learned from so many.
