@@ -22,6 +22,7 @@ func (a answer) hasLegalMatch() bool {
 }
 
 // askEveryone checks that a ticket is told of a rule only if it has no legal match, and only of one that is in its way.
+// A lack of players or of fair teams may be given for any such ticket.
 func (w *world) askEveryone() map[string]answer {
 	answers := map[string]answer{}
 	for _, t := range w.line() {
@@ -68,7 +69,7 @@ func (w *world) standsInTheWay(t *waiter, code string) bool {
 
 func TestWhatATicketIsToldAgreesWithTheTick(t *testing.T) {
 	counts := map[string]int{}
-	eachSeed(t, 200, func(t *testing.T, seed uint64) {
+	play := func(t *testing.T, seed uint64) {
 		t.Helper()
 		w := newWorld(t, seed, smallShapes, counts)
 		for range 30 {
@@ -76,9 +77,12 @@ func TestWhatATicketIsToldAgreesWithTheTick(t *testing.T) {
 			w.stir(7)
 			w.tickAfterAsking()
 		}
-	})
+	}
+	eachSeed(t, 200, play)
+	play(t, 1752) // the script's allowance ends just after a legal match is found
 	wantPlenty(t, counts, full, short, fill, matcher.NeedsTick, matcher.NeedsCloserMatch, matcher.NeedsPlayers, matcher.NeedsRule, matcher.NeedsSide,
-		matcher.NeedsRequirement, matcher.NeedsRole, matcher.NeedsRegion, matcher.NeedsAttribute, matcher.NeedsScript, matcher.NeedsTeams)
+		matcher.NeedsRequirement, matcher.NeedsRole, matcher.NeedsRegion, matcher.NeedsAttribute, matcher.NeedsScript, matcher.NeedsTeams,
+		matcher.NeedsTier, matcher.NeedsCrowd)
 	if counts[misjudged] > counts[foreseen]/20 {
 		t.Errorf("next_tick was wrong about %d ticks, and right about %d", counts[misjudged], counts[foreseen])
 	}

@@ -41,7 +41,7 @@ func (m *Matcher) WaitingOn(ticket string, now time.Duration) (Obstacle, bool) {
 	m.startAsking()
 	cause := m.presentCause(e, now)
 	m.budget.questions -= m.stepsAsked()
-	if m.judge.Meter.Interrupted && !hasLegalMatch(cause) { // the script is too slow to ask again
+	if m.judge.Meter.Interrupted && !hasLegalMatch(cause) && e.Cause != noTurnYet { // the script is too slow to ask again
 		return m.causes.known[e.Cause].Obstacle, true
 	}
 	return cause.Explain(), true

@@ -58,6 +58,18 @@ type slowScript struct {
 
 func (s slowScript) Steps() int { return *s.steps }
 
+func TestAScriptTooSlowToAskPromisesNoMatch(t *testing.T) {
+	steps, rules := 0, open(1, 1)
+	rules.Script = slowScript{steps: &steps, ownRules: ownRules{allows: func(_, _ *matcher.Group, _ matcher.Relation) (bool, error) {
+		steps += 200_000
+		return false, nil
+	}}}
+	q := newQueue(t, rules, equals(3)...)
+	if got, _ := q.WaitingOn("p0", q.now); got.Code != matcher.NeedsScript {
+		t.Errorf("before its first turn a ticket is told %+v", got)
+	}
+}
+
 func TestASlowScriptStallsNobody(t *testing.T) {
 	const scriptStepsPerStep = 5
 	for _, perCall := range []int{1000, 25_000, 200_000} {
