@@ -82,7 +82,7 @@ func (m *Matcher) StartTick(now time.Duration) {
 // Ticking reports whether a tick has been started and has work left.
 func (m *Matcher) Ticking() bool { return m.tick.phase != 0 }
 
-// Continue does a millisecond or less of the tick, and returns what that decided. Any other call may come
+// Continue does about a millisecond of the tick, and returns what that decided. Any other call may come
 // between two of them. The outcome's slices are valid until the next Tick, Continue or Expire.
 func (m *Matcher) Continue() Outcome {
 	m.results.reset()
