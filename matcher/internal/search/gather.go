@@ -71,6 +71,9 @@ func (s *Searcher) gather() {
 	// Half as many again as the seats, each way, leaves a choice of roles and party sizes.
 	open := s.judge.Seats - s.lineup.Filled
 	wanted := quota{s.Breadth * (open + open/2), s.Breadth * (SmallPool - 1)}
+	if s.unprobed { // a hasty search builds only one lineup, and needs less choice
+		wanted.tickets = min(wanted.tickets, open)
+	}
 	s.sources, s.dimension = append(s.sources[:0], &s.pool.All), -1
 	if s.Anchor != nil {
 		s.sources, s.dimension = s.pool.Partitions(s.Anchor, s.sources[:0])
