@@ -153,7 +153,10 @@ func (s *Searcher) consider(within time.Duration) {
 
 // afterYielding puts a lineup off for as long as all its tickets leave the first choice to other queues.
 func (s *Searcher) afterYielding(dueIn time.Duration, tickets int, nth func(int) *model.Entry) time.Duration {
-	least := s.anchorYields
+	if !s.holds {
+		return dueIn
+	}
+	least := s.policy.YieldsFor(s.Anchor, s.Now)
 	for i := 0; i < tickets && least > dueIn; i++ {
 		least = min(least, s.policy.YieldsFor(nth(i), s.Now))
 	}

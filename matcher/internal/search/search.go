@@ -95,9 +95,7 @@ type task struct {
 	// Ratings are measured from centre, to keep their digits. unit is what a penalty of 1 costs.
 	centre, unit float64
 	holds        bool
-	// anchorYields is the time for which the anchor leaves the first choice to other queues.
-	anchorYields time.Duration
-	// heldByYielding says that a lineup would be due but for that.
+	// heldByYielding says that a lineup would be due, but its tickets leave the first choice to other queues.
 	heldByYielding bool
 	// mostPrice is the highest among the tickets that have been weighed.
 	mostPrice float32
@@ -143,12 +141,9 @@ func (s *Searcher) begin(r Request) {
 	}
 	s.holds = !r.Forced && !r.NoHold && r.Now < s.policy.HoldsUntil(r.Anchor)
 	if s.holds {
-		s.anchorYields = s.policy.YieldsFor(r.Anchor, r.Now)
 		s.awaitCrowd()
 	}
 }
-
-func (s *Searcher) stopHolding() { s.holds, s.anchorYields = false, 0 }
 
 func (s *Searcher) end() Result {
 	s.Steps = s.lineup.Steps
@@ -245,8 +240,7 @@ func (s *Searcher) preferFuller() {
 	} else if !s.holds {
 		return
 	}
-	s.stopHolding()
-	s.Effort, s.Patience = s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
+	s.holds, s.Effort, s.Patience = false, s.lineup.Steps+s.Effort, s.lineup.Steps+s.Patience
 	s.build()
 	s.searchTree()
 }

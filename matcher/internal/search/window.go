@@ -174,8 +174,7 @@ func (s *Searcher) proposeWindow(start int) {
 	for _, p := range b.picks {
 		tickets = append(tickets, p.entry)
 	}
-	s.earlier.tickets, s.Anchor, s.Found = tickets, tickets[0], false
-	s.stopHolding()
+	s.earlier.tickets, s.Anchor, s.holds, s.Found = tickets, tickets[0], false, false
 	s.recall(tickets[1:])
 	s.build()
 	if len(tickets) <= largeLineup {
