@@ -21,13 +21,9 @@ func TestATargetWaitHoldsAtAnyPaceAndScale(t *testing.T) {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			q := newETAQueue(t, configured(t, "{teams: "+c.teams+", target_wait: 20s, max_wait: 600s, tick: 500ms}"))
 			joins := q.play(2000+int(1000*c.perSecond), c.perSecond, func(random *rand.Rand) matcher.Ticket { return ratedAt(c.scale * random.NormFloat64()) })
-			var total time.Duration
-			for _, j := range joins {
-				total += j.wait
-			}
-			mean := total / time.Duration(len(joins))
-			if recent, missed := q.RecentWait(); missed || (mean-target).Abs() > target/4 {
-				t.Errorf("the mean wait is %v, and lately %v; missed: %v", mean, recent, missed)
+			wantMeanWait(t, joins, target, 0.25)
+			if recent, missed := q.RecentWait(); missed {
+				t.Errorf("the target counts as missed, with a recent wait of %v", recent)
 			}
 		})
 	}
